@@ -1,0 +1,1 @@
+"""Audio to phone scores: decoding, features, speech detection, networks and their training."""

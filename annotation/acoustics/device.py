@@ -1,0 +1,28 @@
+"""Where networks run, and in which number format."""
+
+from dataclasses import dataclass
+
+import torch
+
+from schemas.errors import UsageError
+
+
+@dataclass(frozen=True)
+class Device:
+    place: torch.device
+    dtype: torch.dtype
+
+    def autocast(self) -> torch.autocast:
+        return torch.autocast(self.place.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16)
+
+
+def choose_device(name: str | None = None) -> Device:
+    """CUDA when it is there. bf16 only where the hardware has it: emulated, it is far slower than float."""
+    if name == "cuda" and not torch.cuda.is_available():
+        raise UsageError("--device cuda: torch finds no CUDA device. Leave the option out to use the processor.")
+    if name != "cpu" and torch.cuda.is_available():
+        place, native = "cuda", torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        capabilities = torch.cpu.get_capabilities()
+        place, native = "cpu", bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+    return Device(torch.device(place), torch.bfloat16 if native else torch.float32)

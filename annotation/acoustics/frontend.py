@@ -1,0 +1,36 @@
+"""The one front end: log mel spectra every 10 ms, as Whisper defines them."""
+
+from functools import cache
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from annotation.acoustics.arrays import Floats
+from schemas.clock import RATE
+
+WINDOW, HOP, BANDS = 400, 160, 80
+RANGE = 8.0  # decades of power kept below the peak
+USUAL_PEAK = 1.0  # log10 of the strongest band of speech at a usual level
+MOST_GAIN = 3.0  # decades by which quiet audio is raised to that; more would turn a pause into noise
+
+
+@cache
+def _filters() -> Tensor:
+    """[bins, bands] triangles of equal area on Slaney's scale: linear up to 1 kHz (15 mel), logarithmic above."""
+    step = np.log(6.4) / 27
+    mels = np.linspace(0, 15 + np.log(RATE / 2 / 1000) / step, BANDS + 2)
+    corners = np.where(mels < 15, mels * 1000 / 15, 1000 * np.exp(step * (mels - 15)))
+    hertz = np.fft.rfftfreq(WINDOW, 1 / RATE)
+    triangles = [np.interp(hertz, corners[i : i + 3], [0, 2 / (corners[i + 2] - corners[i]), 0]) for i in range(BANDS)]
+    return torch.tensor(np.stack(triangles, axis=1), dtype=torch.float32)
+
+
+def log_mel(wave: Floats) -> Tensor:
+    """[samples // 160, 80], roughly within ±1, and the same however loud the recording is."""
+    spectrum = torch.stft(
+        torch.from_numpy(wave), WINDOW, HOP, window=torch.hann_window(WINDOW), pad_mode="constant", return_complex=True
+    ).T[:-1]
+    decades = ((spectrum.real.square() + spectrum.imag.square()) @ _filters()).clamp_(min=1e-12).log10_()
+    decades += min(USUAL_PEAK - float(decades.max()), MOST_GAIN)
+    return (decades.clamp_(min=USUAL_PEAK - RANGE) + 4) / 4

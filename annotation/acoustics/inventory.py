@@ -1,0 +1,54 @@
+"""The one multilingual set of units that the acoustic models score.
+
+It is coarse on purpose. Length, stress and fine shades of vowels are labelled differently in every language, and
+telling one word from another seldom hangs on them.
+"""
+
+import unicodedata
+from functools import cache
+
+BLANK = 0
+UNITS = (
+    "_", "a", "æ", "e", "ə", "i", "ɨ", "o", "ø", "u", "y", "ẽ", "õ", "p", "b", "t", "d", "k", "ɡ", "f", "v", "θ", "ð",
+    "s", "z", "ʃ", "ʒ", "ɕ", "ʑ", "x", "ɣ", "h", "ts", "dz", "tʃ", "dʒ", "tɕ", "dʑ", "m", "n", "ɲ", "ŋ", "l", "ʎ", "r",
+    "ʁ", "w", "j",
+)  # fmt: skip
+
+_MERGED = {
+    "a": "ɑ ɐ ʌ ä", "e": "ɛ", "ə": "ɜ ɘ ɚ ɝ", "i": "ɪ ᵻ", "ɨ": "ɯ ɤ", "o": "ɔ ɒ", "ø": "œ ɵ", "u": "ʊ", "y": "ʏ ʉ",
+    "ẽ": "ɛ̃ œ̃", "õ": "ɔ̃ ɑ̃", "b": "β", "t": "ʈ", "d": "ɖ", "k": "q c", "ɡ": "g ɟ ɢ", "f": "ɸ", "v": "ʋ", "ʃ": "ʂ ɬ r̝̊",
+    "ʒ": "ʐ r̝", "x": "χ ç", "ɣ": "ɰ", "h": "ɦ ħ", "tʃ": "tʂ ʈʂ ʧ", "dʒ": "dʐ ɖʐ ʤ", "ts": "ʦ", "tɕ": "ʨ", "dʑ": "ʥ",
+    "m": "ɱ", "n": "ɳ", "l": "ɫ ɭ", "r": "ɾ ɹ ɽ ɻ", "ʁ": "ʀ", "j": "ʝ ɥ", "w": "ʍ",
+}  # fmt: skip
+_INDEX = {unicodedata.normalize("NFD", unit): index for index, unit in enumerate(UNITS)} | {
+    unicodedata.normalize("NFD", sound): UNITS.index(unit)
+    for unit, sounds in _MERGED.items()
+    for sound in sounds.split()
+}
+_ALIKE = ("p b", "t d θ ð", "k ɡ", "f v", "s z ts dz", "ʃ ʒ ɕ ʑ", "tʃ dʒ tɕ dʑ", "x ɣ h ʁ", "n ɲ ŋ", "l ʎ", "e æ ẽ", "ə ɨ ø", "o õ")
+# For each unit, the first of those that a weak model confuses it with.
+BROAD_CLASS = [UNITS.index(next((a.split()[0] for a in _ALIKE if unit in a.split()), unit)) for unit in UNITS]
+_UNHEARD = "ʔʕ"
+
+
+@cache
+def units_of(ipa: str) -> tuple[int, ...]:
+    """The units of one IPA phone: usually one, and two for a diphthong."""
+    rest, found = unicodedata.normalize("NFD", ipa).replace("\u0361", "").replace("\u035c", ""), []
+    while rest:
+        size = next((size for size in (3, 2, 1) if rest[:size] in _INDEX), 0)
+        if size:
+            found.append(_INDEX[rest[:size]])
+        elif unicodedata.category(rest[0]) in ("Ll", "Lo") and rest[0] not in _UNHEARD:
+            found += _nearest(rest[0])
+        rest = rest[size or 1 :]
+    return tuple(found)
+
+
+def _nearest(sound: str) -> list[int]:
+    from panphon.distance import Distance  # slow to load, and never needed for Turkish or Polish
+
+    distance = Distance()
+    if not distance.fm.seg_known(sound):
+        return []
+    return [min(range(1, len(UNITS)), key=lambda unit: distance.weighted_feature_edit_distance(sound, UNITS[unit]))]

@@ -1,0 +1,64 @@
+"""Speech detection, by Silero or WebRTC."""
+
+from collections.abc import Callable
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from annotation.acoustics.arrays import Audio, Floats, runs, to_float
+from schemas.clock import FRAME, RATE, Span, frames
+
+SILERO_HOP, SILERO_CONTEXT = 512, 64  # samples, fixed by the model
+SILERO_BLOCK = 512  # hops in one call
+STARTS, HOLDS = 0.5, 0.35  # Silero's own thresholds: speech needs the first somewhere, and lasts while above the second
+SHORTEST_PAUSE, SHORTEST_SPEECH = frames(0.1), frames(0.1)
+
+
+@cache
+def _silero_session() -> Any:
+    import onnxruntime
+
+    spec = find_spec("silero_vad")  # importing it would load torch, and set it to one thread
+    assert spec and spec.origin
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 3
+    model = Path(spec.origin).parent / "data" / "silero_vad_16k_sequence.onnx"
+    return onnxruntime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])
+
+
+def silero(audio: Audio) -> Floats:
+    hidden = cell = np.zeros((1, 1, 128), np.float32)
+    scores = []
+    for start in range(0, len(audio), SILERO_HOP * SILERO_BLOCK):
+        wave = to_float(audio[max(0, start - SILERO_CONTEXT) : start + SILERO_HOP * SILERO_BLOCK])
+        wave = np.pad(wave, (0 if start else SILERO_CONTEXT, 0))
+        wave = np.pad(wave, (0, -(len(wave) - SILERO_CONTEXT) % SILERO_HOP))
+        hops = np.lib.stride_tricks.sliding_window_view(wave, SILERO_HOP + SILERO_CONTEXT)[::SILERO_HOP]
+        inputs = {"input": np.ascontiguousarray(hops), "h": hidden, "c": cell}
+        block, hidden, cell = _silero_session().run(["speech_probs", "hn", "cn"], inputs)
+        scores.append(block.ravel())
+    by_hop = np.concatenate(scores)
+    centres = (np.arange(len(audio) // FRAME) + 0.5) * FRAME
+    return np.asarray(np.interp(centres, (np.arange(len(by_hop)) + 0.5) * SILERO_HOP, by_hop), np.float32)
+
+
+def webrtc(audio: Audio) -> Floats:
+    import webrtcvad
+
+    detector = webrtcvad.Vad(3)
+    rows = audio[: len(audio) // FRAME * FRAME].reshape(-1, FRAME)
+    return np.array([detector.is_speech(row.tobytes(), RATE) for row in rows], np.float32)
+
+
+# Each gives the [frames] probabilities of speech.
+DETECTORS: dict[str, Callable[[Audio], Floats]] = {"silero": silero, "webrtc": webrtc}
+
+
+def speech_spans(probabilities: Floats) -> list[Span]:
+    """The frames of each stretch of speech."""
+    found = runs(probabilities >= HOLDS, SHORTEST_PAUSE)
+    return [span for span in found if span.length >= SHORTEST_SPEECH and probabilities[span.slice].max() >= STARTS]

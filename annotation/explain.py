@@ -1,0 +1,91 @@
+"""Putting a doubt into words: which word, what was heard there, and what the text should perhaps say."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from rapidfuzz import process
+from rapidfuzz.distance import Levenshtein
+
+from annotation.acoustics.arrays import Ints
+from annotation.acoustics.inventory import UNITS, units_of
+from annotation.evidence import Evidence, Window, filled
+from annotation.verify import SIDES
+from g2p.language import Language
+
+CANDIDATES = 20  # the transcript's words that are nearest to what was heard, and are tried in its place
+CLEARLY_BETTER = 6.0  # log-likelihood by which a correction must beat the text
+NEARLY_AS_HEARD = 0.6  # and may fall short, for each of its phones, of what was heard
+NO_UNITS = np.zeros(0, np.int32)
+
+
+class Doubt(NamedTuple):
+    reason: str
+    word: int  # the placed word that it marks
+    heard: str
+    correction: tuple[int, int, str] | None  # these placed words, from and up to, should be this text
+
+
+class Explainer:
+    def __init__(self, evidence: Evidence, language: Language) -> None:
+        self.evidence = evidence
+        self.symbols = {units: phone for phone, ipa in reversed(language.phones.items()) if (units := units_of(ipa))}
+        self.symbols |= {units: phone for phone, ipa in language.phones.items() if (units := units_of(ipa)) and ipa == UNITS[units[0]]}
+
+    @cached_property
+    def _vocabulary(self) -> tuple[list[tuple[int, ...]], list[str]]:
+        found = {
+            choice.units: choice.words[0].word
+            for slot in self.evidence.slots
+            for choice in slot.choices
+            if choice.units and len(choice.words) == 1
+        }
+        return list(found), list(found.values())
+
+    def spelled(self, units: Sequence[int]) -> str:
+        return " ".join(self.symbols.get((unit,), UNITS[unit]) for unit in units)
+
+    def text(self, index: int) -> str:
+        word = self.evidence.placed[index]
+        return " ".join(said.word for said in self.evidence.slots[word.slot].choices[word.choice].words)
+
+    def _better(self, window: Window, written: Ints, heard: Ints) -> str | None:
+        """The word, or nothing at all, that the audio clearly has in place of `written`."""
+        odds, (known, words) = self.evidence.odds(window), self._vocabulary
+
+        def score(units: Ints) -> float:
+            return filled(odds, window.before, units, window.after)
+
+        near = process.extract(tuple(heard.tolist()), known, scorer=Levenshtein.distance, limit=CANDIDATES)
+        options = [(np.array(known[at], np.int32), words[at]) for _, _, at in near] + [(NO_UNITS, "")]
+        units, word = max(options, key=lambda option: score(option[0]))
+        fits = score(units) >= score(heard) - NEARLY_AS_HEARD * max(len(units), 2)
+        return word if fits and score(units) >= score(written) + CLEARLY_BETTER else None
+
+    def heard_at_word(self, index: int) -> str:
+        return self.spelled(self.evidence.heard_in(self.evidence.word_window(index)[1]).tolist())
+
+    def word(self, index: int) -> Doubt:
+        window, own = self.evidence.word_window(index)
+        better, heard = self._better(window, self.evidence.units[index], self.evidence.heard_in(own)), self.heard_at_word(index)
+        found = f"/{heard}/ was heard" + (f", perhaps “{better}”" if better else "") if heard else "nothing was heard"
+        correction = None if better is None else (index, index + 1, better)
+        return Doubt(f"“{self.text(index)}” is in doubt: {found}", index, heard, correction)
+
+    def gap(self, index: int, side: int) -> Doubt:
+        left, right = SIDES[side]
+        junction, marked = self.evidence.junctions[index], index - 1 if left else index
+        place = f"after “{self.text(marked)}”" if left else f"before “{self.text(marked)}”"
+        window, own = self.evidence.gap_window(index, left, right)
+        units = self.evidence.heard_in(own)
+        heard = self.spelled(units.tolist())
+        better = self._better(window, NO_UNITS, units)
+        correction = (index, index, better) if better else None
+        if junction.skipped > 0 and (side == 0 or not heard):
+            first = self.evidence.placed[index - 1].slot + 1 if index else 0
+            lost = " ".join(w.word for s in self.evidence.slots[first:][: junction.skipped] for w in s.choices[0].words)
+            found = f": /{heard}/ was heard there" if heard else ""
+            return Doubt(f"“{lost}” was not found {place}{found}", marked, heard, correction or (None if heard else (index, index, "")))
+        found = f": /{heard}/ was heard" + (f", perhaps “{better}”" if better else "") if heard else ""
+        return Doubt(f"a word may be missing {place}{found}", marked, heard, correction)

@@ -1,0 +1,34 @@
+"""Times of words and phones, from the frames at which the aligner placed their units."""
+
+from collections.abc import Iterator
+
+from annotation.evidence import Evidence
+from schemas.clock import Span, frame_seconds, frames
+from schemas.records import Phone, Word
+
+EARLIER = 1  # frames by which a phone starts before its spike
+LAST_PHONE = frames(0.08)  # what a phone lasts after its spike when a pause follows
+JOINED = frames(0.16)  # words closer than this have no pause between them
+
+
+def timed_words(evidence: Evidence, words: Span, edges: Span, confidences: list[float]) -> Iterator[tuple[int, Word]]:
+    """Each spoken word of a run of placed ones, with the index of the one that it is part of."""
+    for index in range(*words):
+        placed = evidence.placed[index]
+        following = evidence.placed[index + 1].start if index + 1 < words.end else edges.end + JOINED + EARLIER
+        end = following - EARLIER if following - placed.end < JOINED else min(placed.end + LAST_PHONE, edges.end)
+        marks = [max(edges.start, start - EARLIER) for start in placed.starts.tolist()]
+        said = evidence.slots[placed.slot].choices[placed.choice].words
+        if len(marks) < sum(sum(word.sizes) for word in said) or not all(word.phones for word in said):
+            step = (end - marks[0]) / len(said)  # a word without phones: the slot's time is shared out
+            for at, word in enumerate(said):
+                start, stop = (frame_seconds(round(marks[0] + step * n)) for n in (at, at + 1))
+                yield index, Word(word.word, start, stop, 0.0, ())
+            continue
+        times, at = [frame_seconds(mark) for mark in (*marks, end)], 0
+        for word in said:
+            phones = []
+            for symbol, size in zip(word.phones, word.sizes, strict=True):
+                phones.append(Phone(symbol, times[at], times[at + size]))
+                at += size
+            yield index, Word(word.word, phones[0].start, phones[-1].end, confidences[index - words.start], tuple(phones))

@@ -1,0 +1,1 @@
+"""Reading transcripts and subtitles, down to what is said."""

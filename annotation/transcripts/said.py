@@ -1,0 +1,89 @@
+"""From the cues of a file to what is said in them: no markup, names, notes, lyrics or credits."""
+
+import html
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from annotation.transcripts.cues import Cue
+from g2p.data import read_rows
+from schemas.marks import MARKS
+
+_NOTES = [(row[0].lstrip(), tuple(row[1].split())) for row in read_rows(Path(__file__).with_name("notes.tsv"))]
+_VOICE = re.compile(r"<v(?:\.[\w.-]+)?[ \t]+([^<>]{1,80})>")
+_MARKUP = re.compile(r"<(?!disfluency>)/?[A-Za-z\d][^<>]{0,200}>|\{[^{}]{0,500}\}")
+_NOTE = re.compile(r"\[([^\[\]]{0,200})\]|\(([^()]{0,200})\)|\*([^*\s][^*]{0,60}[^*\s])\*(?!\w)")
+_LYRIC = re.compile(r"[♪♫][^♪♫]*(?:[♪♫]|$)|^#(?!\w+#)[^#]*#?$")
+_DASH = re.compile(r"^(?:[-–—‐]+(?!\d)|>>+)\s*")
+_LABEL = re.compile(r"^([^\W\d_][\w.'’-]*(?: [\w.'’-]+){0,3}) ?:(?:\s+|$)")
+_CREDIT = re.compile(
+    r"^\W*(movie info:|subedit b|www\.\S+ -|napisy(24| \w+)?\W*(:|by\b|-)|(tłumaczenie|korekta|synchro\w*|tekst|çeviri|"
+    r"çevirmen|çeviren|altyazı\w*|senkron|subtitles?|translat\w+|sync\w*)( \w+){0,3} ?(:|by\b| -)|"
+    r".*(opensubtitles|napiprojekt|napisy24|amara\.org))",
+    re.IGNORECASE,
+)
+CREDIT_CUES = 8  # credits are looked for in this many cues at each end
+
+
+def _note(match: re.Match[str], is_subtitle: bool) -> str:
+    """A note gives way to its mark, if it has one. Running text has round brackets that are said, and those stay."""
+    inside = (match[1] or match[2] or match[3] or "").strip()
+    words = re.findall(r"\w+", inside.replace("İ", "i").lower())
+    if f"#{inside.lower()}#" in MARKS:
+        return f" #{inside.lower()}# "
+    known = next((mark for mark, stems in _NOTES if len(words) <= 4 and any(w.startswith(stems) for w in words)), "")
+    alone = match[0] == match.string.strip(" -\n") or (inside.isupper() and len(inside) > 4)
+    if match[1] is not None or known or (is_subtitle and (alone or not match.start()) and not match[3]):
+        return f" {known} "
+    return match[0]
+
+
+def _without_rolling(cues: Sequence[Cue]) -> Iterator[Cue]:
+    """YouTube's automatic captions open each cue with the last line of the one before."""
+    rows = [[line.strip() for line in _MARKUP.sub("", cue.text).split("\n") if line.strip()] for cue in cues]
+    repeats = [bool(before and own) and own[0] == before[-1] for before, own in zip([[], *rows], rows, strict=False)]
+    rolling = sum(repeats) > max(1, len(cues) / 2) and any(len(own) > 1 for own in rows)
+    for cue, own, repeated in zip(cues, rows, repeats, strict=True):
+        yield cue._replace(text="\n".join(own[repeated:])) if rolling else cue
+
+
+def _is_name(label: str, count: int, line: str) -> bool:
+    """`SPİKER:` is a name if the rest is not in capitals; `Anna Nowak:` if it comes again."""
+    is_titled = all(word[0].isupper() or word.isdecimal() for word in label.split())
+    return is_titled and (count > 1 or (label.isupper() and not line[len(label) :].isupper()))
+
+
+def what_is_said(cues: Sequence[Cue], is_subtitle: bool) -> list[Cue]:
+    """Cues that hold two speakers' turns are split. A cue that is repeated with the same times is taken once."""
+    timed = is_subtitle and all(cue.start is not None for cue in cues)
+    cues = list(_without_rolling(list(dict.fromkeys(cues)))) if timed else cues
+    plain = []
+    for index, cue in enumerate(cues):
+        voice = _VOICE.search(cue.text)
+        text = html.unescape(_MARKUP.sub("", _VOICE.sub(r"\n\1\t", cue.text) if voice else cue.text))
+        if is_subtitle and min(index, len(cues) - 1 - index) < CREDIT_CUES and _CREDIT.match(text):
+            continue
+        text = _NOTE.sub(lambda match: _note(match, is_subtitle), _LYRIC.sub(" #music# ", text))
+        plain.append((cue, bool(voice), [line.strip(" /") for line in text.split("\n") if line.strip(" /")]))
+    labels = Counter(m[1] for _, _, lines in plain for line in lines if (m := _LABEL.match(_DASH.sub("", line))))
+    said: list[Cue] = []
+    speaker, turn = None, False
+    for cue, has_voices, lines in plain:
+        speaker, turn, opens = cue.speaker or speaker, turn or cue.new_turn, True
+        for line in lines:
+            rest = _DASH.sub("", line)
+            label = _LABEL.match(rest)
+            if has_voices and "\t" in rest:
+                speaker, _, rest = rest.partition("\t")
+            elif label and _is_name(label[1], labels[label[1]], rest):
+                speaker, rest, turn = label[1], rest[label.end() :], True
+            elif rest != line and is_subtitle:
+                speaker, turn = cue.speaker, True
+            if rest := " ".join(rest.split()):
+                if opens or turn or speaker != said[-1].speaker:
+                    said.append(cue._replace(text=rest, speaker=speaker, new_turn=turn))
+                else:
+                    said[-1] = said[-1]._replace(text=f"{said[-1].text} {rest}")
+                turn = opens = False
+    return said

@@ -1,0 +1,162 @@
+"""The corpus on disk: one SQLite file, and a FLAC for each recording."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+from msgspec import Struct
+
+from schemas.errors import CorpusError
+from schemas.records import Segment
+
+FORMAT = 1
+DATABASE = "corpus.db"
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS recordings (
+    name TEXT PRIMARY KEY, seconds REAL NOT NULL, problem TEXT, body BLOB NOT NULL, transcript BLOB
+);
+CREATE TABLE IF NOT EXISTS segments (
+    id TEXT PRIMARY KEY, recording TEXT NOT NULL, start REAL NOT NULL, end REAL NOT NULL, status TEXT NOT NULL,
+    cause TEXT NOT NULL, speaker TEXT, transcript_words INTEGER NOT NULL, voice BLOB, body BLOB NOT NULL
+);
+CREATE INDEX IF NOT EXISTS in_order ON segments (recording, start, end);
+CREATE INDEX IF NOT EXISTS account ON segments (status, cause, speaker, start, end, transcript_words);
+CREATE TABLE IF NOT EXISTS profiles (id INTEGER PRIMARY KEY, body BLOB NOT NULL, weights BLOB NOT NULL);
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+_decode_segment = msgspec.json.Decoder(Segment).decode
+
+
+class Settings(Struct, frozen=True):
+    """What a corpus is built with. A later build keeps what it is not told to change."""
+
+    lang: str
+    acoustic_model: str | None = None
+    vad: str = "silero"
+    lexicon: dict[str, list[str]] = {}
+
+
+class Recording(Struct, frozen=True, kw_only=True):
+    name: str
+    source: str  # the absolute path that it was last read from
+    size: int = 0
+    modified: int = 0  # nanoseconds; with the size, it saves hashing the source again
+    sha256: str = ""  # of the source; empty if it could not be decoded
+    seconds: float = 0.0
+    key: str = ""  # of the transcript and settings that its segments come from
+    imported: bool = False
+    problem: str | None = None  # why nothing of it is accepted
+    transcript_words: int = 0
+    metadata: dict[str, str] = {}
+
+
+def audio_path(corpus: Path, sha256: str) -> Path:
+    return corpus / "audio" / f"{sha256[:32]}.flac"
+
+
+class Store:
+    def __init__(self, folder: Path, create: bool = False) -> None:
+        self.folder = folder
+        if not (folder / DATABASE).is_file():
+            if not create:
+                raise CorpusError(f"{folder}: not a corpus. Give the folder that `corpus build -o` made.")
+            if folder.is_file() or (folder / "release.json").exists():
+                raise CorpusError(f"{folder}: is a file or a release. Name a folder for the corpus.")
+            folder.mkdir(parents=True, exist_ok=True)
+        with self._explained():
+            self.db = sqlite3.connect(folder / DATABASE, timeout=60, isolation_level=None)
+            (version,) = self.db.execute("PRAGMA user_version").fetchone()
+            if version > FORMAT:
+                raise CorpusError(f"{folder}: made by a newer broadcast-corpus (format {version}). Upgrade to open it.")
+            if not version:
+                self.db.execute("PRAGMA journal_mode = WAL")
+                self.db.executescript(_SCHEMA)
+            self.db.execute("PRAGMA synchronous = NORMAL")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self.db.close()
+        if isinstance(error, sqlite3.Error):
+            with self._explained():
+                raise error
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+            raise
+        except sqlite3.DatabaseError as error:
+            remedy = "Check the disk's free space and permissions, then run the same command again"
+            raise CorpusError(f"{self.folder / DATABASE}: {error}. {remedy}.") from error
+
+    @contextmanager
+    def transaction(self, write: bool = True) -> Iterator[None]:
+        """All or nothing; or for reading, one unchanging view. Inside another transaction it is part of that."""
+        if self.db.in_transaction:
+            yield
+            return
+        self.db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+        with self.db:
+            yield
+
+    def fact(self, name: str, kind: Any) -> Any:
+        row = self.db.execute("SELECT value FROM facts WHERE name = ?", (name,)).fetchone()
+        return row and msgspec.json.decode(row[0], type=kind)
+
+    def set_fact(self, name: str, value: object) -> None:
+        self.db.execute("REPLACE INTO facts VALUES (?, ?)", (name, msgspec.json.encode(value)))
+
+    @property
+    def settings(self) -> Settings:
+        settings: Settings | None = self.fact("settings", Settings)
+        if not settings:
+            raise CorpusError(f"{self.folder}: nothing has been built here yet. Run `corpus build` with --lang.")
+        return settings
+
+    def recordings(self) -> dict[str, Recording]:
+        rows = self.db.execute("SELECT name, body FROM recordings ORDER BY name")
+        return {name: msgspec.json.decode(body, type=Recording) for name, body in rows}
+
+    def transcript(self, name: str) -> bytes | None:
+        row = self.db.execute("SELECT transcript FROM recordings WHERE name = ?", (name,)).fetchone()
+        return row[0] if row else None
+
+    def put_recording(self, recording: Recording, transcript: bytes | None = None) -> None:
+        """Without `transcript`, the one that is stored stays."""
+        self.db.execute(
+            "INSERT INTO recordings VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE "
+            "SET seconds = ?2, problem = ?3, body = ?4, transcript = coalesce(?5, transcript)",
+            (recording.name, recording.seconds, recording.problem, msgspec.json.encode(recording), transcript),
+        )
+
+    def put_segments(self, recording: str, segments: Sequence[Segment], voices: Sequence[bytes | None]) -> None:
+        """In place of those that the recording had."""
+        self.db.execute("DELETE FROM segments WHERE recording = ?", (recording,))
+        self.db.executemany(
+            "INSERT INTO segments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                (s.id, recording, s.start, s.end, s.status, s.cause, s.speaker, s.transcript_words, voice, msgspec.json.encode(s))
+                for s, voice in zip(segments, voices, strict=True)
+            ),
+        )
+
+    def segments(self, status: str = "all", recording: str | None = None) -> Iterator[Segment]:
+        """In the order of recordings and of time."""
+        own = "recording = :recording AND" if recording is not None else ""
+        rows = self.db.execute(
+            f"SELECT speaker, body FROM segments INDEXED BY in_order WHERE {own} :status IN ('all', status) "
+            "ORDER BY recording, start, end",
+            {"status": status, "recording": recording},
+        )
+        for speaker, body in rows:
+            segment = _decode_segment(body)
+            yield segment if segment.speaker == speaker else msgspec.structs.replace(segment, speaker=speaker)

@@ -1,0 +1,1 @@
+"""Text to phones: normalisation, pronunciation rules and lexicons."""

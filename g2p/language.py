@@ -1,0 +1,66 @@
+"""A language: how its text is read aloud and pronounced, with the user's own lexicon on top."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from importlib import import_module
+
+from g2p.rules import Pronunciation, Rule
+from g2p.tokens import Token
+from schemas.marks import MARKS, is_broken
+
+Variants = list[Pronunciation]
+_MODULES = {"pl": "g2p.polish", "tr": "g2p.turkish"}
+_OTHER_NAMES = {"pol": "pl", "polish": "pl", "polski": "pl", "tur": "tr", "turkish": "tr", "türkçe": "tr"}
+
+
+def _any_variant(word: str, variants: Variants, following: str | None) -> Variants:
+    return variants
+
+
+@dataclass(frozen=True)
+class Language:
+    code: str
+    tags: tuple[str, ...]  # what file names and audio tracks call it
+    lower: Callable[[str], str]
+    tokenise: Callable[[str], list[Token]]
+    rules: Callable[[Sequence[str]], list[Variants]]
+    phones: Mapping[str, str] = field(default_factory=dict)  # SAMPA to IPA; empty where any X-SAMPA will do
+    before: Callable[[str, Variants, str | None], Variants] = _any_variant  # those that fit the next word's first phone
+    loosely: Sequence[Rule] = ()  # rewrite a pronunciation so that those which both pass as right become equal
+    impossible: Sequence[tuple[str, str]] = ()  # patterns of phones that no word has, and why
+    lexicon: Mapping[str, Variants] = field(default_factory=dict)
+
+    def normalize(self, text: str) -> str:
+        """The likeliest reading of written text: lower case, numbers in words, no punctuation."""
+        return " ".join(word for token in self.tokenise(text) for word in token.readings[0])
+
+    def pronounce(self, words: Iterable[str]) -> dict[str, Variants]:
+        """The variants of normalised words, the likeliest first. None for marks and for what cannot be pronounced."""
+        distinct = list(dict.fromkeys(words))
+        ruled = [word for word in distinct if word not in self.lexicon and word not in MARKS and not is_broken(word)]
+        found = dict(zip(ruled, self.rules(ruled), strict=True))
+        return {word: found.get(word) or self.lexicon.get(word) or [] for word in distinct}
+
+    def ipa(self, phone: str) -> str:
+        if phone in self.phones:
+            return self.phones[phone]
+        from g2p.xsampa import to_ipa
+
+        return to_ipa(phone)
+
+    def with_lexicon(self, lexicon: Mapping[str, Variants]) -> "Language":
+        return replace(self, lexicon=lexicon)
+
+
+@cache
+def get_language(name: str) -> Language:
+    """`pl` and `tr` have our own rules. Any other code is read by epitran if it has it, and else needs a lexicon."""
+    code = name.lower().replace("_", "-").partition("-")[0]
+    code = _OTHER_NAMES.get(code, code)
+    if code in _MODULES:
+        language: Language = import_module(_MODULES[code]).LANGUAGE
+        return language
+    from g2p.other import other_language
+
+    return other_language(name)

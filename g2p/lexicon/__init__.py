@@ -1,0 +1,1 @@
+"""Lexicons: reading, building, writing and checking them."""

@@ -1,0 +1,199 @@
+"""Lexicon files: ours, the SpeeCon table, Kaldi, HTK, MFA and CMUdict."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from pathlib import Path
+
+from g2p import xsampa
+from g2p.language import Language, Variants
+from g2p.phones import SILENCE
+from schemas.errors import CorpusError
+from schemas.marks import MARKS
+from schemas.tables import TITLE_LINES, format_table, split_line
+from schemas.text import lines_of, read_text
+
+RULE, PERSON = "rule", "person"
+COLUMNS = ("word", "count", "phones", "probability", "source")
+_HEADINGS = {
+    "word": ("word", "words", "orthography", "grapheme", "kelime", "sözcük", "słowo", "wyraz"),
+    "count": ("count", "frequency", "freq"),
+    "phones": ("phones", "phonemes", "pronunciation", "transcription", "sampa", "ipa", "variants", "telaffuz", "wymowa"),
+}
+_COLUMN_OF = {heading: name for name, headings in _HEADINGS.items() for heading in headings}
+_DECIMAL = re.compile(r"\d*[.,]\d+(e-?\d+)?|\d(\.\d*)?e-\d+")
+_NOT_A_WORD = re.compile(r"<.*>|\[.*\]|!sil|sil|sp|!enter|!exit|sent-(start|end)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Entry:
+    word: str
+    phones: str
+    count: int | None = None
+    probability: float | None = None
+    source: str = PERSON
+    line: int = 0
+
+    @property
+    def is_word(self) -> bool:
+        """False for the silence and noise entries that toolkits keep in their lexicons."""
+        return self.word not in MARKS and not (_NOT_A_WORD.fullmatch(self.word) and len(self.phones.split()) <= 1)
+
+
+@dataclass(frozen=True)
+class LexiconFile:
+    """A lexicon as it is written: nothing is corrected, and the phones are in the file's own alphabet."""
+
+    lines: list[str]
+    entries: list[Entry]
+    alphabet: str  # sampa, ipa or arpabet
+
+    def in_sampa(self, phones: str, language: Language) -> str:
+        if self.alphabet == "arpabet":
+            return xsampa.from_arpabet(phones)
+        as_ipa = self.alphabet == "ipa" or not (phones.isascii() or language.phones)
+        return xsampa.from_ipa(phones, language.phones) if as_ipa else " ".join(phones.split())
+
+
+def _separator(lines: Sequence[str]) -> str | None:
+    """None where only spaces part the word from its phones."""
+    return next((sign for sign in "\t;,|" if sum(sign in line for line in lines) > len(lines) / 2), None)
+
+
+def _entry(number: int, cells: list[str], has_weight: bool) -> Iterator[Entry]:
+    """From a line without a header: a word, any numbers, then one or more variants."""
+    word, *rest = cells
+    if has_weight and " " in word.strip():  # Kaldi: a space before the probability, a tab after it
+        word, _, weight = word.rpartition(" ")
+        rest = [weight, *rest]
+    count = probability = None
+    if len(rest) > 1 and rest[0].strip().isdecimal() and len(rest[0]) < 16 and not has_weight:
+        count, rest = int(rest[0]), rest[1:]
+    tokens = re.sub(r"^\s*\[[^\]]*\]\s+(?=\S)", "", "\t".join(rest))  # HTK's output symbol
+    while (first := re.match(r"\s*(\S+)(?:\s|$)", tokens)) and (
+        _DECIMAL.fullmatch(first[1]) or (has_weight and probability is None and first[1] in ("0", "1"))
+    ):
+        probability = float(first[1].replace(",", ".")) if probability is None else probability
+        tokens = tokens[first.end() :]
+    for phones in [variant for variant in tokens.split("\t") if variant.strip()] or [""]:
+        yield Entry(re.sub(r"(?<=.)\(\d+\)$", "", word), re.sub(" s(p|il)$", "", phones), count, probability, line=number)
+
+
+def _named_entry(number: int, cells: list[str], header: list[str]) -> Iterator[Entry]:
+    row = dict(zip(reversed(header[: len(cells)]), reversed(cells[: len(header)]), strict=True))
+    count, weight = row.get("count", "").strip(), row.get("probability", "").strip()
+    more = [cell for name, cell in zip(header + ["phones"] * len(cells), cells, strict=False) if name == "phones"]
+    for phones in [variant for variant in more if variant.strip()] or [""]:
+        yield Entry(
+            row.get("word", ""),
+            phones.removeprefix("'"),
+            int(count) if count.isdecimal() and len(count) < 16 else None,
+            float(weight.replace(",", ".")) if _DECIMAL.fullmatch(weight) or weight in ("0", "1") else None,
+            RULE if row.get("source", "").strip().lower() == RULE else PERSON,
+            number,
+        )
+
+
+def parse_lexicon(text: str) -> LexiconFile:
+    lines = lines_of(text)
+    used = [(n, line) for n, line in enumerate(lines, 1) if line.strip("\t;,| ") and not line.startswith((";;;", "# "))]
+    separator = _separator([line for _, line in used])
+    rows = [
+        (number, split_line(line, separator) if separator and separator in line else line.split(None, 1))
+        for number, line in used
+    ]
+    entries: list[Entry] = []
+    for at, (_, cells) in enumerate(rows[:TITLE_LINES]):
+        header = [_COLUMN_OF.get(name := cell.strip().replace("İ", "I").lower(), name) for cell in cells]
+        if {"word", "phones"} <= set(header):
+            entries = [entry for row in rows[at + 1 :] if row[1] != cells for entry in _named_entry(*row, header)]
+            break
+    else:
+        seconds = [" ".join(cells).split()[1:3] for _, cells in rows]
+        weights = [second[0] for second in seconds if len(second) == 2]
+        has_weight = bool(weights) and all(_DECIMAL.fullmatch(weight) or weight == "1" for weight in weights)
+        has_weight &= any(map(_DECIMAL.fullmatch, weights)) or (not separator and len(weights) > 20)
+        entries = [entry for row in rows for entry in _entry(*row, has_weight)]
+    said = [entry.phones for entry in entries if entry.phones and entry.is_word]
+    alphabet = "sampa"
+    if sum(not phones.isascii() for phones in said) > len(said) / 3:
+        alphabet = "ipa"
+    elif sum(all(map(xsampa.is_arpabet, phones.split())) for phones in said) > len(said) / 2:
+        alphabet = "arpabet"
+    return LexiconFile(lines, entries, alphabet)
+
+
+def normal_word(word: str, language: Language) -> str:
+    return re.sub("['’]", "", language.lower(word.strip()))
+
+
+def read_lexicon(path: Path, language: Language) -> list[Entry]:
+    """A user's lexicon in any format, with its words normalised and its phones in the language's SAMPA."""
+    file = parse_lexicon(read_text(path, language.code))
+    entries = []
+    for entry in file.entries:
+        if not entry.is_word or not entry.phones.strip():
+            continue
+        phones = file.in_sampa(entry.phones, language)
+        unknown = [phone for phone in phones.split() if language.phones and phone not in language.phones]
+        if phones in (SILENCE, "spn"):
+            continue
+        if unknown:
+            raise CorpusError(
+                f"{path}, line {entry.line}: {unknown[0]} is not a phone of the language. "
+                f"`corpus lexicon check {path} --lang {language.code}` lists all such faults."
+            )
+        entries.append(replace(entry, word=normal_word(entry.word, language), phones=phones))
+    if not entries:
+        raise CorpusError(f"{path}: no pronunciations found. Each line should hold a word, a tab, and its phones.")
+    return entries
+
+
+def variants_by_word(entries: Sequence[Entry]) -> dict[str, Variants]:
+    """The likeliest first."""
+    found: dict[str, dict[str, None]] = {}
+    for entry in sorted(entries, key=lambda entry: -(entry.probability or 0)):
+        found.setdefault(entry.word, {})[entry.phones] = None
+    return {word: list(variants) for word, variants in found.items()}
+
+
+def _groups(entries: Sequence[Entry]) -> Iterator[list[Entry]]:
+    return (list(group) for _, group in groupby(entries, key=lambda entry: entry.word))
+
+
+def _relative(entries: Sequence[Entry]) -> Iterator[tuple[Entry, float]]:
+    """Kaldi and MFA want the likeliest variant at 1, and none at 0."""
+    for group in _groups(entries):
+        best = max(entry.probability or 0 for entry in group)
+        yield from ((entry, max((entry.probability or 0) / best, 0.01) if best else 1.0) for entry in group)
+
+
+def _ours(entries: Sequence[Entry]) -> str:
+    return format_table([COLUMNS, *((e.word, e.count, e.phones, e.probability, e.source) for e in entries)])
+
+
+def _speecon(entries: Sequence[Entry]) -> str:
+    return "".join(
+        "\t".join([group[0].word, str(group[0].count or 0), *(entry.phones for entry in group)]) + "\n"
+        for group in _groups(entries)
+    )
+
+
+def _cmudict(entries: Sequence[Entry]) -> str:
+    return "".join(
+        f"{entry.word}{f'({rank})' if rank else ''}  {entry.phones}\n"
+        for group in _groups(entries)
+        for rank, entry in enumerate(group)
+    )
+
+
+# Each format's file name and writer. Entries come sorted by word.
+WRITERS: dict[str, tuple[str, Callable[[Sequence[Entry]], str]]] = {
+    "tsv": ("lexicon.tsv", _ours),
+    "speecon": ("lexicon.tbl", _speecon),
+    "kaldi": ("lexiconp.txt", lambda entries: "".join(f"{e.word} {p:.3f} {e.phones}\n" for e, p in _relative(entries))),
+    "htk": ("lexicon.dic", lambda entries: "".join(f"{e.word} [{e.word}] {e.phones}\n" for e in entries)),
+    "mfa": ("lexicon.dict", lambda entries: "".join(f"{e.word}\t{p:.3f}\t{e.phones}\n" for e, p in _relative(entries))),
+    "cmudict": ("lexicon.cmudict", _cmudict),
+}

@@ -1,0 +1,369 @@
+"""Polish as it is read aloud: numbers and abbreviations take the case and gender that their neighbours ask for."""
+
+import re
+from itertools import dropwhile
+from pathlib import Path
+
+from g2p.data import read_rows
+from g2p.polish import agreement
+from g2p.polish.agreement import MONTHS, Context, Guess
+from g2p.polish.morphology import analyse, decline, forms_of, lemmas_of
+from g2p.polish.numerals import CASES, Form, adjective, cardinal, counted, figure, one_by_one, ordinal, prefix
+from g2p.polish.pronounce import LETTER_NAMES
+from g2p.tokens import DASH, LETTER, SPACE, WORD_END, Reading, Tokeniser, among_capitals, words_after, words_before
+from g2p.tokens import Form as WrittenForm
+from g2p.written import ADDRESS, LONGEST_NUMBER, ROMAN, acronym_choices, address_choices, combine, roman_value, spell
+
+Match = re.Match[str]
+
+
+def _rows(name: str) -> dict[str, list[str]]:
+    return {written: rest for written, *rest in read_rows(Path(__file__).with_name(name))}
+
+
+ABBREVIATIONS, ACRONYMS, UNITS = map(_rows, ("abbreviations.tsv", "acronyms.tsv", "units.tsv"))
+SIGNS = {sign: said.split(",") for sign, (said,) in _rows("signs.tsv").items()}
+SCALES = {"tys": "tysiąc", "mln": "milion", "mld": "miliard", "bln": "bilion"}
+VOWELS = "aąeęioóuy"
+
+WHOLE = rf"(?:[1-9]\d{{0,2}}(?:{SPACE}\d{{3}}(?!\d)){{1,4}}|[1-9]\d{{0,2}}(?:\.\d{{3}}(?!\d)){{1,4}}|\d+)"
+NUMBER = rf"{WHOLE}(?:,\d+(?!,\d)|\.\d+(?!\.?\d))?"
+AMOUNTS = rf"(?P<first>{NUMBER})(?:{DASH}(?P<second>{NUMBER}))?"
+SIGN = r"(?:(?<![^\s(])(?P<sign>(?<=[\w,] )[-−]|[−+]))?"
+UNIT = "|".join(map(re.escape, sorted(UNITS, key=len, reverse=True)))
+CLOCK = r"(?:[01]?\d|2[0-4])[.:][0-5]\d"
+LOWER = "[a-ząćęłńóśźż]"
+
+
+def _context(match: Match) -> Context:
+    return Context(words_before(match), words_after(match))
+
+
+def _say(number: int, guess: Guess) -> str:
+    return (ordinal if guess.is_ordinal else cardinal)(number, guess.form)
+
+
+def _value(written: str) -> int | None:
+    """None for a decimal, and for digits that are not a quantity."""
+    digits = re.sub(r"\D", "", written)
+    plain = re.fullmatch(WHOLE, written) and len(digits) <= LONGEST_NUMBER and (digits[0] != "0" or digits == "0")
+    return int(digits) if plain else None
+
+
+def _decimal(written: str, form: Form) -> list[str]:
+    if re.fullmatch(WHOLE, written):
+        digits = re.sub(r"\D", "", written)
+        return [figure(digits), one_by_one(digits)]
+    before, decimals = re.split(r"[,.](?=\d+$)", written)
+    whole = _value(before)
+    if whole is None or len(decimals) > 6:
+        return [f"{figure(re.sub(r'[^0-9]', '', before))} przecinek {one_by_one(decimals)}"]
+    head, part = cardinal(whole, form), Form(form.case, "f")
+    case, plural = counted(int(decimals), part)
+    share = f"{cardinal(int(decimals), part)} {ordinal(10 ** len(decimals), Form(case, 'f', plural))}"
+    choices = [f"{cardinal(whole)} przecinek {figure(decimals)}", f"{head} i {share}" if whole else share]
+    choices += [f"{head} przecinek {figure(decimals)}", f"{cardinal(whole)} {figure(decimals)}"]
+    if decimals == "5":
+        choices.insert(0, {0: "pół", 1: "półtorej" if form.gender == "f" else "półtora"}.get(whole, f"{head} i pół"))
+    return choices + [f"{cardinal(whole)} kropka {figure(decimals)}"] * ("." in written)
+
+
+def _amount(written: str, guess: Guess) -> list[str]:
+    value = _value(written)
+    return _decimal(written, guess.form) if value is None else [_say(value, guess)]
+
+
+def _span(match: Match, guess: Guess) -> list[str]:
+    """One amount or a range of two, with its sign, in one form."""
+    sign = {None: [""], "+": ["plus"]}.get(match.groupdict().get("sign"), ["minus", ""])
+    first = _amount(match["first"], guess)
+    return combine(sign, first, *([["", "do"], _amount(match["second"], guess)] if match["second"] else []))
+
+
+def _interleave(rows: list[list[str]]) -> list[str]:
+    """The first choice of the first row, then the others by how far down both rankings they are."""
+    ranked = [(2 * rank + row, choice) for row, choices in enumerate(rows) for rank, choice in enumerate(choices)]
+    return [choice for _, choice in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def _from_to(match: Match) -> list[str]:
+    first, second = (_amount(match[name], Guess(False, Form("gen")))[0] for name in ("first", "second"))
+    return [f"od {first} do {second}", f"{first} do {second}"]
+
+
+def _number(match: Match) -> Reading:
+    context, value = _context(match), _value(match["second"] or match["first"])
+    if value is None:
+        gender = next((form.gender for form in sorted(agreement.noun_after(context.after))), "m3")
+        cases = agreement.cases_after(context.before)
+        guesses = [Guess(False, Form(case, "f" if gender == "f" else "m3")) for case in cases]
+    elif match["second"] and context.previous in ("latach", "lat", "lata", "latami", "roczników", "sezonie", "("):
+        guesses = [Guess(False, Form()), Guess(True, Form()), Guess(True, Form("gen"))]
+    else:
+        first = _value(match["first"]) or 0
+        guesses = agreement.guesses(first if 1000 < first < 2100 else value, context)
+    rows = [_span(match, guess) for guess in dict.fromkeys([*guesses, Guess(False, Form())])]
+    if match["second"]:
+        rows.insert(2, _from_to(match))
+    elif value and value > 99 and not guesses[0].is_ordinal and not agreement.noun_after(context.after):
+        rows.insert(3, [one_by_one(str(value))])
+    return Reading(_interleave(rows))
+
+
+def _dotted(match: Match) -> Reading | None:
+    """`5.` is an ordinal when the sentence goes on after it."""
+    context, numbers = _context(match), [int(digits) for digits in re.findall(r"\d+", match[0])]
+    goes_on = context.next[:1].isalpha() and context.after[0][0].islower() or context.next in (",", ")", "-", "–")
+    is_decade = agreement.is_decade(context) and numbers[-1] % 10 == 0 and numbers[-1] < 100
+    opens_name = forms_of(context.next, "adjective") or agreement.governor(context.before)
+    is_name = context.previous.isalpha() and opens_name and agreement.noun_after(context.after) and numbers[-1] < 1000
+    if not (goes_on or is_decade or is_name):
+        return None
+    guesses = agreement.guesses(numbers[-1], context, dotted=True)
+    return Reading([" ".join(_say(number, guess) for number in numbers) for guess in guesses], is_decade)
+
+
+def _measure(match: Match) -> Reading:
+    """An amount with a scale or a unit in short form. The two are one token because they agree."""
+    scale, (unit, gender) = SCALES.get(match["scale"] or ""), UNITS.get(match["unit"] or "", ["", "m3"])
+    value = _value(match["second"] or match["first"])
+    rows = []
+    for case in dict.fromkeys([*agreement.cases_after(words_before(match)), "nom", "gen"]):
+        form = Form(case, "m3" if scale else gender)
+        noun_case, plural = ("gen", False) if value is None else counted(value, form)
+        if scale:
+            noun = f"{decline(scale, 'm3', noun_case, plural)} {decline(unit, gender, 'gen', True)}"
+        else:
+            noun = decline(unit, gender, noun_case, plural)
+        rows.append(combine(_span(match, Guess(False, form)), [noun]))
+        if unit == "złoty" and not scale and (price := re.fullmatch(rf"({WHOLE}),(\d\d)", match["first"])):
+            rows[-1] = [*_price(_value(price[1]) or 0, int(price[2]), case), *rows[-1]]
+    if match["second"]:
+        plural_noun = f"{decline(scale or '', 'm3', 'gen', True)} {decline(unit, gender, 'gen', True)}"
+        rows.insert(2, combine(_from_to(match), [plural_noun]))
+    return Reading(_interleave(rows), match[0].endswith("."))
+
+
+def _price(main: int, change: int, case: str) -> list[str]:
+    def counted_noun(number: int, noun: str) -> str:
+        return f"{cardinal(number, Form(case))} {decline(noun, 'm3', *counted(number, Form(case)))}"
+
+    whole = counted_noun(main, "złoty")
+    return [f"{whole} {counted_noun(change, 'grosz')}", f"{whole} {cardinal(change)}"] if change else [whole]
+
+
+def _compound(match: Match) -> Reading | None:
+    """50-letni, and the endings that some writers add as a hint: 5-ciu, 10-tego, 80-tych."""
+    number, tail = int(match["number"]), match["tail"].lower()
+    if len(tail) <= 4 and tail not in ("lat", "krot"):
+        forms = [Form(case, gender, plural) for plural in (False, True) for gender in ("m3", "f", "n") for case in CASES]
+        every = [Guess(is_ordinal, form) for is_ordinal in (False, True) for form in forms]
+        said = [_say(number, guess) for guess in agreement.guesses(number, _context(match)) + every] + [prefix(number)]
+        if fitting := [words for words in said if words.endswith(tail)]:
+            return Reading(fitting)
+    if len(tail) <= 3:
+        return None
+    tail = re.sub("^(?:cio|mio|sto|ro|to|o)-", "", tail)
+    if match["half"]:
+        return Reading([("półtora" if number == 1 else prefix(number) + "ipół") + tail])
+    alone = ["roczn" + tail[5:]] if number == 1 and tail == "letni" else []
+    return Reading([prefix(number) + tail, *alone])
+
+
+def _date(match: Match) -> Reading | None:
+    written = match["month"]
+    day, month = int(match["day"]), int(written) if written.isdecimal() else roman_value(written)
+    if not (1 <= day <= 31 and 1 <= month <= 12):
+        return None
+    days = dict.fromkeys(_say(day, guess) for guess in agreement.day(words_before(match)))
+    years = [_say(int(match["year"]), Guess(True, Form(case))) for case in ("gen", "nom")] if match["year"] else [""]
+    return Reading(combine(days, [MONTHS[month - 1], f"{'zero ' * written.startswith('0')}{ordinal(month, Form('gen'))}"], years))
+
+
+def _time(match: Match) -> Reading | None:
+    context = _context(match)
+    near = {word.lower() for word in context.before[:4]}
+    by_clock = any(word.startswith("godz") for word in near) or context.next in ("rano", "wieczorem", "w", "nad")
+    led = context.previous in ("o", "od", "do", "po", "przed", "około", "między", "a", "na", "z", "jest", "była")
+    is_score = any(lemmas_of(word) & {"wygrać", "przegrać", "wynik", "pokonać", "prowadzić", "zremisować"} for word in near)
+    counts = Form("gen", "m3") in agreement.noun_after(context.after) and context.next not in ("rano", "czasu")
+    if not by_clock and (is_score or ("." in match[0] and (not (led or match[0].endswith(".00")) or counts))):
+        return None
+    rows = []
+    for guess in agreement.hour(context.before):
+        parts = []
+        for clock in re.split(DASH, match[0]):
+            hour, minutes = re.split("[.:]", clock)
+            said = _say(int(hour), guess) if int(hour) else "zero"
+            short = said if minutes == "00" else f"{said} {cardinal(int(minutes))}"
+            exact = f"{said} {figure(minutes)}"
+            parts.append([short, exact] if minutes == "00" else [exact, short])
+        rows.append(combine(*parts))
+    return Reading(_interleave(rows))
+
+
+def _score(match: Match) -> Reading:
+    first, second = int(match[1]), int(match[2])
+    return Reading(
+        [
+            f"{cardinal(first)} do {cardinal(second, Form('gen'))}",
+            f"{cardinal(first)} {cardinal(second)}",
+            f"{cardinal(first)} do {cardinal(second)}",
+        ]
+    )
+
+
+def _fraction(match: Match) -> Reading:
+    top, bottom = int(match[1]), int(match[2])
+    plain = combine([figure(match[1])], ["", "łamane przez", "na", "przez"], [figure(match[2])])
+    if not 0 < top < bottom <= 100 or match[2][0] == "0":
+        return Reading(plain)
+    shares = []
+    for case in dict.fromkeys([*agreement.cases_after(words_before(match)), "nom"]):
+        noun_case, plural = counted(top, Form(case, "f"))
+        shares.append(f"{cardinal(top, Form(case, 'f'))} {ordinal(bottom, Form(noun_case, 'f', plural))}")
+    return Reading([*shares, *(["pół"] if (top, bottom) == (1, 2) else []), *plain])
+
+
+def _telephone(match: Match) -> Reading | None:
+    is_called = any(word.lower().startswith(("tel", "numer", "nr", "dzwo", "zadzwo")) for word in words_before(match))
+    if re.fullmatch(WHOLE, match[0]) and not is_called:
+        return None
+    groups, plus = re.findall(r"\d{2,3}(?!\d(?!\d))|\d+", match[0]), "plus " * match[0].startswith("+")
+    return Reading([plus + " ".join(map(figure, groups)), plus + one_by_one("".join(groups))])
+
+
+def _roman(match: Match) -> Reading | None:
+    context = _context(match)
+    numerals = re.split(f"{DASH}|/", match[0])
+    name = "".join(context.before[:1])
+    nouns = agreement.noun_after([w for w in context.after if not re.fullmatch(ROMAN, w) and w not in ("i", "-", "–")])
+    if context.next == "w" and context.after[1:2] == ["."]:
+        nouns = {Form(case) for case in CASES}
+    is_name = name.istitle() and not agreement.is_ranked(context.next) and name.lower() not in agreement.GOVERNS
+    if match[0] in ACRONYMS or (set(match[0]) & set("CDM") and len(match[0]) < 4) or match[0] == "L":
+        return None
+    opens_sentence = not name.isalpha() and name not in (",", "(")
+    if match[0] == "I" and (among_capitals(match) or (opens_sentence and not agreement.is_ranked(context.next))):
+        return None
+    values = [roman_value(numeral) for numeral in numerals]
+    rest = list(dropwhile(lambda word: word.istitle() and word.lower() not in agreement.GOVERNS, context.before[1:]))
+    ahead = agreement.agreeing_ordinals(nouns, context.before)
+    names = forms_of(name, "noun") if name.lower() not in agreement.GOVERNS else set()
+    men = {form for form in names if form.gender == "m1" and not form.plural}
+    named = agreement.agreeing_ordinals(men or names, rest) or [Guess(True, Form())] * is_name
+    is_person = is_name and (bool(men) or not ahead)
+    century = lemmas_of(context.next or "-") & {"wiek", "stulecie"}
+    guesses = named + ahead if not century and (is_person or agreement.label(context) and not ahead) else ahead + named
+    choices = [" ".join(_say(value, guess) for value in values) for guess in [*guesses, Guess(True, Form())]]
+    letter = spell(match[0].lower(), LETTER_NAMES) if len(match[0]) == 1 else []
+    return Reading([*choices, " ".join(map(cardinal, values)), *letter])
+
+
+def _roman_compound(match: Match) -> Reading:
+    return Reading([prefix(roman_value(match["numeral"])) + match["tail"]])
+
+
+def _abbreviation(match: Match) -> Reading | None:
+    key = match[0].lower().replace(" ", "")
+    if key not in ABBREVIATIONS or (len(key) == 2 and match[0][0].isupper() and key[1] == "."):
+        return None
+    phrase, kind, *notes = ABBREVIATIONS[key]
+    context = _context(match)
+    beside_number = any(word.isdecimal() or re.fullmatch(ROMAN, word) for word in (*context.before[:1], *context.after[:1]))
+    if ("number" in notes and not beside_number) or ("name" in notes and not "".join(context.after[:1]).istitle()):
+        return None
+    if kind == "fixed":
+        return Reading(phrase.split(","), "closes" in notes)
+    choices = [decline(phrase, kind, case, False) for case in dict.fromkeys([*_cases(key, kind, context), *CASES])]
+    if phrase[-1] == "y" or kind == "m1":  # a title may be a woman's: świętej, and doktor undeclined
+        feminine = [adjective(phrase, Form(case, "f")) for case in ("gen", "nom")] if phrase[-1] == "y" else [phrase]
+        first = context.next.endswith(("y", "i", "a")) and any(f.gender == "f" for f in forms_of(context.after[0], "noun"))
+        first = first and not any(form.gender == "m1" for form in forms_of(context.after[0], "noun"))
+        choices = feminine + choices if first else choices[:2] + feminine + choices[2:]
+    return Reading(choices, "closes" in notes)
+
+
+def _cases(key: str, gender: str, context: Context) -> list[str]:
+    """The likely cases of a noun that is written short."""
+    before = context.before
+    if key in ("r.", "w.") and before and not before[0].islower():
+        rest = [word for word in before[1:] if not re.fullmatch(rf"\d+|{ROMAN}|\.|{DASH}", word)]
+        dated = "".join(rest[:1]).lower() in MONTHS or before[1:2] == ["."]
+        return ["gen"] if dated else agreement.year_cases(rest)
+    if key == "godz.":
+        return [{"o": "loc", "po": "loc"}.get(context.previous) or agreement.hour(before)[0].form.case]
+    nouns = forms_of(context.after[0], "noun") if gender == "m1" and context.after else set()
+    nouns = {form for form in nouns if form.gender == "m1" and not form.plural}
+    return [guess.form.case for guess in agreement.agreeing_ordinals(nouns or {Form(case) for case in CASES}, before)]
+
+
+def _letters(word: str) -> list[str]:
+    return spell(word, LETTER_NAMES)
+
+
+def _acronym(match: Match) -> Reading | None:
+    written, ending = match["letters"].replace(".", ""), match.groupdict().get("ending") or ""
+    word = written.lower()
+    if written in ACRONYMS:
+        choices = ACRONYMS[written][0].split(",")
+    elif sum(map(str.isupper, written)) < max(1, len(written) - 1) or written.istitle() and len(written) > 1:
+        return None
+    elif len(written) == 1:
+        is_word = word in "aiouwz" and not match["letters"].endswith(".")
+        return None if is_word else Reading(_letters(word))
+    elif "." in match["letters"]:
+        choices = _letters(word)
+    elif set(word) & set(VOWELS) and (among_capitals(match) or (len(word) > 3 and _is_common_word(word))):
+        return None
+    else:
+        choices = acronym_choices(word, _letters(word), VOWELS)
+    return Reading([choice + ending for choice in choices])
+
+
+def _is_common_word(word: str) -> bool:
+    return any(analysis.kind != "ign" and not analysis.is_name for analysis in analyse(word))
+
+
+def _address(match: Match) -> Reading:
+    def part(text: str) -> list[str]:
+        return [figure(text)] if text.isdecimal() else [text] if set(text) & set(VOWELS) else _letters(text)[:1]
+
+    return Reading(address_choices(match[0].lower(), SIGNS, part))
+
+
+def _sign(match: Match) -> Reading:
+    if match[0] in SIGNS:
+        return Reading(SIGNS[match[0]])
+    unit, gender = UNITS.get(match[0]) or (SCALES[match[0].rstrip(".")], "m3")
+    forms = [("gen", True), ("nom", True), ("nom", False), ("gen", False), ("loc", True)]
+    return Reading([decline(unit, gender, *form) for form in forms])
+
+
+SCALE = rf"(?:{SPACE}?(?P<scale>tys|mln|mld|bln){WORD_END}\.?)"
+FORMS: list[WrittenForm] = [
+    (ADDRESS, _address),
+    (r"(?P<day>\d\d?)([./-])(?P<month>\d\d?)\2(?P<year>\d{4}|\d\d)(?!\d)", _date),
+    (r"(?P<year>\d{4})-(?P<month>\d\d)-(?P<day>\d\d)(?!\d)", _date),
+    (r"(?P<day>\d\d?)\.(?P<month>\d\d)\.(?P<year>)(?= [a-z])", _date),
+    (rf"(?P<day>\d\d?)[ .](?P<month>[IVX]{{1,4}})(?:[ .](?P<year>\d{{4}})(?!\d)|(?![\w-]| {LOWER}{{4}}))", _date),
+    (r"(?:\+48 ?)?(?:\d{3}[ -]\d{3}[ -]\d{3}|(?:\d\d )?\d{3}[ -]\d\d[ -]\d\d)(?![ -]?\d)", _telephone),
+    (rf"(?P<unit>[$€£]){SPACE}?{AMOUNTS}{SCALE}?", _measure),
+    (rf"{SIGN}{AMOUNTS}{SCALE}?{SPACE}?(?P<unit>{UNIT}){WORD_END}", _measure),
+    (rf"{SIGN}{AMOUNTS}{SCALE}(?P<unit>)", _measure),
+    (rf"{CLOCK}(?:{DASH}{CLOCK})?(?![.,:]?\d)", _time),
+    (r"(\d{1,3}) ?: ?(\d{1,3})(?!\d)", _score),
+    (r"(\d{1,9})/(\d{1,9})(?![\d/])", _fraction),
+    (rf"(?P<number>\d{{1,6}})(?P<half>,5)?(?:{DASH}| ?{DASH} (?=le[tc]|lat[ekc])| (?=leci[aeu]))?(?P<tail>(?:{LOWER}{{1,3}}-)?{LETTER}+)", _compound),
+    (rf"\d{{1,4}}\.(?:{DASH}\d{{1,4}}\.)?(?![\d.])", _dotted),
+    (rf"{SIGN}{AMOUNTS}", _number),
+    (rf"(?P<numeral>{ROMAN}){DASH}(?P<tail>(?:wieczn|leci|letn){LOWER}+)", _roman_compound),
+    (rf"{ROMAN}(?:(?:{DASH}|/){ROMAN})?{WORD_END}", _roman),
+    (rf"(?:{LETTER}{{1,2}}\. ?){{1,2}}{LETTER}{{1,2}}\.", _abbreviation),
+    (rf"{LETTER}+\.", _abbreviation),
+    (rf"{LETTER}+{WORD_END}", _abbreviation),
+    (rf"(?P<letters>(?:[A-ZŁŚŻ]\.){{2,8}}|[A-ZŁŚŻ]\.(?= [A-ZŁŚŻ])|{LETTER}+)(?:-(?P<ending>{LOWER}{{1,4}}){WORD_END})?", _acronym),
+    (rf"[%$€£&+=@§°×½¼¾]|(?:zł|km|kg|cm|mm|mln|mld){WORD_END}|tys\.|proc\.", _sign),
+]  # fmt: skip
+
+tokenise = Tokeniser(str.lower, FORMS, special=[*ABBREVIATIONS, *UNITS, *SCALES])

@@ -1,0 +1,135 @@
+"""Written text to tokens, each with its possible readings and its place in the text.
+
+A language lists its written forms (dates, money, abbreviations) as patterns with a function that reads a match.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from enum import IntEnum
+from functools import cache
+from typing import NamedTuple
+
+from schemas import marks
+
+MOST_READINGS = 8
+LETTER = r"[^\W\d_]"
+WORD_END = r"(?![^\W_])"
+APOSTROPHE = "['’‘`´ʼ]"
+DASH = "[-‐‑–—−]"
+SPACE = "[ \u00a0\u202f\u2009]"
+
+
+class Break(IntEnum):
+    """What the punctuation after a token says."""
+
+    NONE = 0
+    CLAUSE = 1
+    SENTENCE = 2
+
+
+class Token(NamedTuple):
+    start: int  # characters of the written text, with the punctuation that is attached
+    end: int
+    readings: tuple[tuple[str, ...], ...]  # the words of each, the likeliest reading first
+    after: Break = Break.NONE
+
+
+class Reading(NamedTuple):
+    """What a form makes of a match. Spaces separate the words of each choice."""
+
+    choices: Iterable[str]
+    may_end_sentence: bool = False  # the match ends in a dot that can be a full stop as well
+
+
+Form = tuple[str, Callable[[re.Match[str]], Reading | None]]  # None passes the place on to the next form
+
+_WORD = rf"{LETTER}(?:{LETTER}|[\u0300-\u036f\u0900-\u0dff]|{APOSTROPHE}(?={LETTER})|[\u00ad\u200c\u200d])*"
+_NOT_SAID = re.compile(rf"{APOSTROPHE}|[\u00ad\u200c\u200d]")
+_MARK = re.compile(
+    r"#(sta|int|fil|spk|music)#|\[(sta|int|fil|spk)\]|(<disfluency>)"
+    rf"|(?<!\S)(\*\*(?![\w*])|\*{_WORD}(?![\w*])(?![^*\n]*\w\*(?!\w))|~{_WORD}|{_WORD}~)",
+    re.IGNORECASE,
+)
+_FILLER = re.compile(r"e{3,}m*|ı{2,}m*|y{2,}m*|h+m+|m{3,}|a{3,}|e+h*m{2,}|ee|yhm")
+_START = re.compile(r"[^\W_]|[#\[<*~%$€£₺§+&=@°×−¼½¾-]")
+_PLAIN = re.compile(rf"{LETTER}+(?=[,;:!?]?(?:\s|$))")
+_MATCH_WORD = re.compile(_WORD).match
+_STOP = re.compile(r"[.!?…؟।]")
+_CLAUSE = re.compile(r"[,;:()\[\]–—\n]|\s-|-\s")
+_ATTACHED = re.compile(r"\S*(?=\s|$)")
+_WORDS = re.compile(r"[^\W_]+|[^\w\s]")
+_REACH = 90  # characters of context
+_compiled = cache(re.compile)  # on first use, so that pronouncing a word starts quickly
+
+
+def words_before(match: re.Match[str]) -> list[str]:
+    """The words and punctuation marks before a match, the nearest first."""
+    return _WORDS.findall(match.string, max(0, match.start() - _REACH), match.start())[::-1]
+
+
+def words_after(match: re.Match[str]) -> list[str]:
+    return _WORDS.findall(match.string, match.end(), match.end() + _REACH)
+
+
+def among_capitals(match: re.Match[str]) -> bool:
+    """Whether the text here is all capitals, as teletext is, so that they are no sign of an acronym."""
+    for side in (words_before(match), words_after(match)):
+        near = [word for word in side if word.isalpha() and len(word) > 1][:2]
+        if near and all(word.isupper() for word in near) and len("".join(near)) + len(match[0]) > 7:
+            return True
+    return False
+
+
+class Tokeniser:
+    def __init__(self, lower: Callable[[str], str], forms: Sequence[Form], special: Iterable[str] = ()) -> None:
+        """`special` has the lower-case words that a form reads even when they stand alone, such as `km`."""
+        self.lower, self.forms, self.special = lower, forms, frozenset(special)
+
+    def _word(self, written: str) -> str:
+        word = _NOT_SAID.sub("", self.lower(written))
+        return marks.FILLER if _FILLER.fullmatch(word) else word
+
+    def _read(self, text: str, at: int) -> tuple[int, Reading | None]:
+        """Where the token that starts at `at` ends, and how it is read."""
+        plain = _PLAIN.match(text, at)
+        if plain and plain[0][1:].islower() and self.lower(plain[0]) not in self.special:
+            return plain.end(), Reading([self._word(plain[0])])
+        if mark := _MARK.match(text, at):
+            name = "fil" if mark[3] else mark[1] or mark[2]
+            return mark.end(), Reading([f"#{name.lower()}#" if name else self._word(mark[4])])
+        for pattern, read in self.forms:
+            if (match := _compiled(pattern).match(text, at)) and (reading := read(match)):
+                return match.end(), reading
+        if word := _MATCH_WORD(text, at):
+            return word.end(), Reading([self._word(word[0])])
+        if text[at].isalnum():  # digits in a language whose numbers we cannot read stay, and cannot be pronounced
+            end = next((i for i in range(at, len(text)) if not text[i].isalnum()), len(text))
+            return end, Reading([text[at:end]])
+        return at + 1, None
+
+    def __call__(self, text: str) -> list[Token]:
+        found: list[tuple[int, int, Reading]] = []
+        at = 0
+        while start := _START.search(text, at):
+            at, reading = self._read(text, start.start())
+            if reading:
+                found.append((start.start(), at, reading))
+        tokens: list[Token] = []
+        opening = found[0][0] - len(re.split(r"\s", text[: found[0][0]])[-1]) if found else 0
+        for index, (_, end, reading) in enumerate(found):
+            following = found[index + 1][0] if index + 1 < len(found) else len(text)
+            between = text[end:following]
+            choices = dict.fromkeys(tuple(choice.split()) for choice in reading.choices)
+            attached = _ATTACHED.match(between)
+            closing = end + (attached.end() if attached else 0)
+            after = _break(between, text[following : following + 1], reading)
+            tokens.append(Token(opening, closing, tuple(choices)[:MOST_READINGS], after))
+            opening = max(closing, following - len(between.split(" ")[-1].split("\n")[-1]))
+        return tokens
+
+
+def _break(between: str, next_letter: str, reading: Reading) -> Break:
+    stop = reading.may_end_sentence or _STOP.search(between)
+    if "\n\n" in between or (stop and not next_letter.islower()):
+        return Break.SENTENCE
+    return Break.CLAUSE if _STOP.search(between) or _CLAUSE.search(between) else Break.NONE

@@ -1,0 +1,23 @@
+"""Turkish: how it is read aloud and pronounced."""
+
+from g2p.language import Language
+from g2p.phones import TURKISH
+from g2p.turkish.normalize import tokenise
+from g2p.turkish.numerals import lower
+from g2p.turkish.pronounce import RULES
+
+# Both tables are matched against phones with a space before and after each.
+_LOOSELY = [
+    (":", ""), (" G", ""), (" c", " k"), (" gj", " g"), (" 5", " l"), (" N", " n"), (" w", " v"),
+    (r"(?<= [ie]) j(?= [aeiou] )", ""),
+    (r" ([aeiou12y])(?: \1)+(?= )", r" \1"),
+]  # fmt: skip
+_IMPOSSIBLE = [
+    (r"^ G ", "no word starts with soft g"),
+    (r" N(?! (?:[kgc]|gj) )", "N occurs only before k, g, c or gj"),
+    (r" ([^aeiou12y ]+) \1 \1 ", "no consonant occurs three times in a row"),
+]
+
+LANGUAGE = Language(
+    "tr", ("tr", "tur"), lower, tokenise, RULES.pronounce, TURKISH, loosely=_LOOSELY, impossible=_IMPOSSIBLE
+)

@@ -1,0 +1,50 @@
+"""Written forms that Turkish and Polish have in common: Roman numerals, acronyms and web addresses."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import islice, product
+
+from g2p.tokens import MOST_READINGS, WORD_END
+
+ROMAN = r"(?=[IVXLCDM])M{0,3}(?:C[MD]|D?C{0,3})(?:X[CL]|L?X{0,3})(?:I[XV]|V?I{0,3})(?<=[IVXLCDM])"
+ADDRESS = (
+    r"(?:https?://)?(?:[\w.+-]{1,64}@)?(?:[\w-]{1,63}\.){1,6}(?i:com|org|net|gov|edu|info|pl|tr|eu|tv|io)"
+    + WORD_END
+    + r"(?:/[\w/.-]*\w)?"
+)
+_ROMAN_VALUES = dict(zip("IVXLCDM", (1, 5, 10, 50, 100, 500, 1000), strict=True))
+LONGEST_NUMBER = 15  # digits; more are read one by one
+
+
+def roman_value(numeral: str) -> int:
+    values = [_ROMAN_VALUES[letter] for letter in numeral]
+    return sum(-value if value < after else value for value, after in zip(values, [*values[1:], 0], strict=True))
+
+
+def combine(*parts: Iterable[str]) -> list[str]:
+    """Each part has ranked choices; the ranked choices for all the parts in a row."""
+    ranked = islice(product(*(enumerate(part) for part in parts)), 512)
+    best = sorted(ranked, key=lambda choice: sum(rank for rank, _ in choice))[:MOST_READINGS]
+    return [" ".join(words for _, words in choice) for choice in best]
+
+
+def spell(word: str, names: Mapping[str, Sequence[str]]) -> list[str]:
+    """Letter by letter: with the first name of every letter, then with the last."""
+    return list(dict.fromkeys(" ".join(names.get(letter, [letter])[pick] for letter in word) for pick in (0, -1)))
+
+
+def acronym_choices(word: str, spelled: list[str], vowels: str) -> list[str]:
+    """`nato` is read as a word and `tbmm` letter by letter; what lies between may be either."""
+    shape = "".join("v" if letter in vowels else "c" for letter in word)
+    if "v" not in shape:
+        return spelled
+    if len(word) > 5:
+        return [word]
+    sayable = shape in ("cvc", "vcv") or (len(word) > 3 and not re.search("ccc|^cc.$|vvv", shape))
+    return [word, *spelled] if sayable else [*spelled, word]
+
+
+def address_choices(address: str, said: Mapping[str, Sequence[str]], other: Callable[[str], list[str]]) -> list[str]:
+    """`said` has the names of signs and of usual parts; `other` reads the remaining runs of letters or digits."""
+    parts = re.findall(r"[^\W\d_]+|\d+|.", re.sub("^https?://", "", address))
+    return combine(*(said.get(part) or other(part) for part in parts))

@@ -1,0 +1,80 @@
+"""Between IPA, X-SAMPA, ARPAbet and a language's own SAMPA."""
+
+import csv
+import re
+import unicodedata
+from collections.abc import Mapping
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+_ARPABET = dict(
+    pair.split("=")
+    for pair in """AA=A AE={ AH=V AH0=@ AO=O AW=aU AY=aI B=b CH=tS D=d DH=D EH=E ER=3` EY=eI F=f G=g HH=h IH=I IY=i JH=dZ
+    K=k L=l M=m N=n NG=N OW=oU OY=OI P=p R=r\\ S=s SH=S T=t TH=T UH=U UW=u V=v W=w Y=j Z=z ZH=Z""".split()  # noqa: SIM905
+)
+_UNMARKED = re.compile("[ˈˌ./\\[\\]‿]")  # stress, syllable breaks and enclosing brackets
+_TIES = re.compile("[\u0361\u035c]")
+_IPA_PHONE = re.compile(".(?:[\u0361\u035c].|[\u0300-\u036fʰʲʷˠˤːˑ˞])*")
+# How other lexicons write the sounds of our two phone sets.
+_SAME_SOUND = {
+    "ɛ": "e", "ɔ": "o", "ɑ": "a", "æ": "e", "ɪ": "i", "ʊ": "u", "ʏ": "y", "œ": "ø", "ɯ": "ɨ", "ɘ": "ɨ", "ʂ": "ʃ", "ʐ": "ʒ",
+    "ɾ": "r", "g": "ɡ", "ɰ": "ɣ", "ʋ": "v", "β": "v", "ɸ": "f", "ʎ": "l", "ç": "h", "ʈ": "t", "ɖ": "d",
+}  # fmt: skip
+_ELSE = {"c": "k", "ɟ": "ɡ", "h": "x", "x": "h", "ɣ": "x", "ɫ": "l"}  # in the language that lacks it
+
+
+@cache
+def _pairs() -> list[tuple[str, str]]:
+    """(IPA, X-SAMPA) from panphon's table, read without importing panphon, which takes seconds."""
+    spec = find_spec("panphon")
+    assert spec and spec.origin
+    with (Path(spec.origin).parent / "data" / "ipa-xsampa.csv").open(encoding="utf-8") as file:
+        return [("ɡ", "g"), *((unicodedata.normalize("NFD", row[0]), row[1]) for row in list(csv.reader(file))[1:])]
+
+
+@cache
+def _converter(to_xsampa: bool) -> tuple[re.Pattern[str], dict[str, str]]:
+    table = {ipa if to_xsampa else sampa: sampa if to_xsampa else ipa for ipa, sampa in reversed(_pairs())}
+    return re.compile("|".join(map(re.escape, sorted(filter(None, table), key=len, reverse=True)))), table
+
+
+def _convert(phone: str, to_xsampa: bool) -> str:
+    pattern, table = _converter(to_xsampa)
+    return pattern.sub(lambda match: table[match[0]], phone)
+
+
+def to_ipa(phone: str) -> str:
+    return _convert(phone, False)
+
+
+def is_arpabet(phone: str) -> bool:
+    return phone.rstrip("012") in _ARPABET
+
+
+def from_arpabet(phones: str) -> str:
+    return " ".join(_ARPABET.get(phone) or _ARPABET.get(phone.rstrip("012"), phone) for phone in phones.split())
+
+
+def _plain(ipa: str) -> str:
+    return "".join(_SAME_SOUND.get(sound, sound) for sound in _TIES.sub("", ipa))
+
+
+def from_ipa(transcription: str, phone_set: Mapping[str, str]) -> str:
+    """IPA, with or without spaces, in the SAMPA of `phone_set`, or in X-SAMPA if that is empty.
+
+    A sound that the set has no symbol for stays as it is.
+    """
+    text = unicodedata.normalize("NFD", _UNMARKED.sub("", transcription)).replace("c\u0327", "ç").strip()
+    phones = text.split() if " " in text else _IPA_PHONE.findall(text)
+    if not phone_set:
+        return " ".join(_convert(_TIES.sub("", unicodedata.normalize("NFD", phone)), True) for phone in phones)
+    own = {_plain(unicodedata.normalize("NFD", ipa)): symbol for symbol, ipa in phone_set.items()}
+    symbols = []
+    for phone in phones:
+        plain = _plain(phone)
+        bare = re.sub("[\u0300-\u036fʰʲʷˠˤːˑ]", "", plain)
+        fits = [plain, re.sub("[^ː\u0303]", "", plain).join([bare, ""]), bare, _ELSE.get(bare, "")]
+        symbol = next((own[fit] for fit in fits if fit in own), phone)
+        symbols += [symbol] * (2 if "ː" in phone and bare in own and bare[0] not in "aeiouyøɨ" else 1)
+    return " ".join(symbols)

@@ -1,0 +1,107 @@
+"""Train the two phone networks that ship with the package. Needs the espeak-ng command.
+
+    python -m recipes.acoustic ../shared/data
+
+The head on Whisper's encoder learns by CTC. The built-in network learns from that head's scores as well, frame by
+frame, which takes it further on three hours of speech than CTC alone can.
+"""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import click
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from annotation.acoustics.ctc import Example, apart, ctc_loss, deal, end_to_end, masked
+from annotation.acoustics.device import Device, choose_device
+from annotation.acoustics.encoders import WHISPER, Spectrum, Whisper, find_whisper
+from annotation.acoustics.frontend import BANDS
+from annotation.acoustics.inventory import UNITS
+from annotation.acoustics.network import WEIGHTS, FrameNetwork, Shape, save_network
+from annotation.acoustics.training import Schedule, Trainer, spread
+from recipes.material import open_sounds, open_speech, set_aside
+from recipes.scenes import scenes
+
+MIXINGS = 6  # of the whole material; their features take 12 GB
+HEAD_EPOCHS, BUILTIN_EPOCHS = 12, 24
+BATCH_FRAMES = 2500
+
+
+def fit(
+    network: FrameNetwork,
+    loss: Callable[[list[int]], Tensor],
+    mixings: list[range],
+    lengths: list[int],
+    epochs: int,
+    device: Device,
+    file: Path,
+) -> None:
+    """An epoch goes through one mixing, given as the indices of its examples. The file is saved after each."""
+    rng = np.random.default_rng(0)
+    trainer = Trainer(network, loss, Schedule(2e-3, weight_decay=0.1), device)
+    for epoch in range(epochs):
+        own = mixings[epoch % len(mixings)]
+        batches = [[own[i] for i in batch] for batch in deal([lengths[i] for i in own], BATCH_FRAMES, rng)]
+        cost = np.mean(list(trainer.steps(spread(batches, epoch, epochs))))
+        click.echo(f"{file.stem}: epoch {epoch + 1} of {epochs}, cost {cost:.4f}", err=True)
+        save_network(network, file)
+
+
+def hide_bands(spectrum: Tensor, rng: np.random.Generator) -> Tensor:
+    bands = spectrum.clone().view(len(spectrum), 2, BANDS)
+    for start in rng.integers(BANDS, size=2):
+        bands[:, :, start : start + rng.integers(10)] = 0
+    return bands.flatten(1)
+
+
+@click.command(help=__doc__)
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--output", type=click.Path(file_okay=False, path_type=Path), default=WEIGHTS)
+def main(data: Path, output: Path) -> None:
+    torch.manual_seed(0)
+    rng, device = np.random.default_rng(0), choose_device()
+    clips, sounds = set_aside(open_speech(data))[0], open_sounds(data)
+    whisper, spectrum = Whisper(find_whisper(WHISPER), device), Spectrum(device)
+    examples: list[Example] = []
+    spectra: list[Tensor] = []
+    mixings: list[range] = []
+    with ThreadPoolExecutor(torch.get_num_threads(), initializer=torch.set_num_threads, initargs=(1,)) as pool:
+        for _ in range(MIXINGS):
+            first = len(examples)
+            mixed = scenes(clips, sounds, rng)
+            for example, bands in pool.map(lambda s: (Example(whisper(s.wave), s.labels), spectrum(s.wave)), mixed):
+                examples.append(example)
+                spectra.append(bands)
+            mixings.append(range(first, len(examples)))
+            click.echo(f"mixed and encoded {len(mixings)} of {MIXINGS}", err=True)
+    lengths = [len(bands) for bands in spectra]
+    labels = [example.labels for example in examples]
+
+    def ctc(logits: Tensor, batch: Sequence[int]) -> Tensor:
+        return ctc_loss(apart(logits, [lengths[i] for i in batch]), [labels[i] for i in batch]) / len(logits)
+
+    def head_loss(batch: list[int]) -> Tensor:
+        return ctc(head(masked(end_to_end([examples[i].features for i in batch]), rng, 0.2, 0.06)), batch)
+
+    head = FrameNetwork(Shape(whisper.width, 320, (1, 2, 1), len(UNITS)))
+    fit(head, head_loss, mixings, lengths, HEAD_EPOCHS, device, output / "whisper-phones.safetensors")
+
+    with torch.no_grad(), device.autocast():
+        taught = [head(end_to_end([example.features]))[: len(example.features)].softmax(-1) for example in examples]
+    examples.clear()
+
+    def builtin_loss(batch: list[int]) -> Tensor:
+        logits = builtin(masked(end_to_end([hide_bands(spectra[i], rng) for i in batch]), rng, 0.0, 0.03))
+        imitation = functional.cross_entropy(logits.float(), end_to_end([taught[i] for i in batch]).float())
+        return imitation + 0.3 * ctc(logits, batch)
+
+    builtin = FrameNetwork(Shape(spectrum.width, 224, (1, 1, 2, 1, 3, 1, 5, 2, 8, 1), len(UNITS)))
+    fit(builtin, builtin_loss, mixings, lengths, BUILTIN_EPOCHS, device, output / "builtin-phones.safetensors")
+
+
+if __name__ == "__main__":
+    main()

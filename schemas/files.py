@@ -1,0 +1,44 @@
+"""Writing files and folders whole or not at all, and hashing them."""
+
+import hashlib
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from schemas.errors import CorpusError
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def unfinished_beside(path: Path) -> list[Path]:
+    """What killed runs of `whole` have left."""
+    return [found for found in path.parent.glob(".*.unfinished") if found.name.startswith(f".{path.name}.")]
+
+
+def remove(path: Path) -> None:
+    shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+
+
+@contextmanager
+def whole(path: Path) -> Iterator[Path]:
+    """A hidden name at which to make a file or folder. It becomes `path` if the block ends well."""
+    path = Path(os.path.abspath(path))  # noqa: PTH100
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.unfinished")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        remove(draft)
+
+
+def require_new(path: Path, what: str) -> None:
+    """An empty folder counts as new."""
+    if path.is_file() or (path.is_dir() and any(path.iterdir())):
+        raise CorpusError(f"{path}: already exists, and {what} is never overwritten. Name a new folder.")

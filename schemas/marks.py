@@ -1,0 +1,14 @@
+"""Noise marks, and the notation for words that are not said whole."""
+
+STEADY, PASSING, FILLER, SPEAKER_NOISE, MUSIC = "#sta#", "#int#", "#fil#", "#spk#", "#music#"
+MARKS = (STEADY, PASSING, FILLER, SPEAKER_NOISE, MUSIC)
+UNINTELLIGIBLE = "**"
+
+
+def is_broken(word: str) -> bool:
+    """`*word` is mispronounced, `wor~` and `~ord` are cut by the recording, `**` is unintelligible."""
+    return word.startswith(("*", "~")) or word.endswith("~")
+
+
+def spoken_words(text: str) -> list[str]:
+    return [word for word in text.split() if word not in MARKS]

@@ -1,0 +1,75 @@
+"""The records of a corpus. Times are seconds from the start of the source file, as a player shows them."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Status = Literal["accepted", "review", "rejected"]
+STATUSES: tuple[Status, ...] = ("accepted", "review", "rejected")
+Origin = Literal["transcript", "import", "draft"]
+Cause = Literal["", "doubt", "mismatch", "unpronounced", "length", "overlap", "draft", "not-said", "no-text"]
+CAUSES: dict[Cause, str] = {
+    "doubt": "a word is in doubt",
+    "mismatch": "the audio says something else",
+    "unpronounced": "a word cannot be pronounced",
+    "length": "too long, with no pause to cut at",
+    "overlap": "two people talk at once",
+    "draft": "a machine's draft",
+    "not-said": "nobody says it",
+    "no-text": "speech without text",
+}
+
+
+class Phone(Struct, frozen=True, gc=False):
+    symbol: str
+    start: float
+    end: float
+
+
+class Word(Struct, frozen=True, gc=False, omit_defaults=True):
+    text: str
+    start: float
+    end: float
+    confidence: float
+    phones: tuple[Phone, ...]
+    heard: str | None = None  # the phones that were recognised here, if the word is in doubt
+
+
+class Event(Struct, frozen=True, gc=False):
+    tag: str
+    start: float
+    end: float
+    confidence: float
+
+
+class Quality(Struct, frozen=True, gc=False):
+    snr: float  # dB
+    clipping: float  # percentage of samples
+    bandwidth: Literal["studio", "telephone"]
+
+
+class Segment(Struct, frozen=True, gc=False, kw_only=True):
+    """A stretch of a recording. Text that nobody says is a rejected segment of no length, at its place."""
+
+    id: str = ""
+    recording: str = ""
+    start: float
+    end: float
+    text: str = ""  # as said, with noise marks in place
+    written: str = ""  # as in the transcript
+    speaker: str | None = None
+    status: Status
+    cause: Cause = ""  # the kind of `reason`
+    reason: str = ""
+    confidence: float = 0.0  # that every word is right
+    suggestion: str | None = None  # the text with a correction that the audio supports
+    origin: Origin = "transcript"
+    transcript_words: int = 0  # those it accounts for: a line that is said twice is counted once
+    tags: tuple[str, ...] = ()
+    events: tuple[Event, ...] = ()
+    quality: Quality | None = None
+    words: tuple[Word, ...] = ()
+
+    @property
+    def duration(self) -> float:
+        return self.end - self.start

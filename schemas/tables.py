@@ -1,0 +1,108 @@
+"""Tables as people save them, and tables for people to open."""
+
+import csv
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from schemas.errors import CorpusError
+from schemas.text import lines_of, read_text
+
+SEPARATORS = "\t,;|"
+TITLE_LINES = 20  # the header is looked for this far down
+
+
+class Row(NamedTuple):
+    place: str  # the file and line, for messages
+    cells: dict[str, str]
+
+    def number(self, column: str) -> float | None:
+        text = self.cells.get(column, "")
+        if text and not re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d\d?)?", text):
+            raise CorpusError(f"{self.place}: {column} is {text!r}, which is not a number. Write it like 12.5.")
+        return float(text.replace(",", ".")) if text else None
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    """The cells of one line. Between tabs a quote is text, unless a spreadsheet has put the whole cell in quotes."""
+    if separator != "\t":
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    cells = line.split("\t")
+    return [cell[1:-1].replace('""', '"') if re.fullmatch(r'"(?:[^"]|"")*"', cell) else cell for cell in cells]
+
+
+def read_table(path: Path, names: Mapping[str, Sequence[str]], required: Sequence[str], lang: str | None) -> list[Row]:
+    """TSV, CSV or JSON lines. `names` lists other headings that a column goes by; unknown columns are kept."""
+    known = {other: name for name, others in names.items() for other in (name, *others)}
+
+    def column(heading: str) -> str:
+        plain = re.sub(r"[\s-]+", "_", heading.strip().replace("İ", "I").lower())
+        return known.get(plain, plain)
+
+    lines = lines_of(read_text(path, lang))
+    try:
+        if "".join(lines[:TITLE_LINES]).lstrip().startswith("{"):
+            found = [(number, _json_cells(path, number, line)) for number, line in enumerate(lines, 1) if line.strip()]
+        else:
+            found = _separated_cells(path, lines, required, column)
+    except csv.Error as error:
+        raise CorpusError(f"{path}: not a table that can be read ({error}). Look for a quote left open.") from error
+    rows = []
+    for number, cells in found:
+        row: dict[str, str] = {}
+        for heading, cell in cells:
+            name = column(heading)
+            row[name] = cell.strip() if name == heading.strip().lower() or name not in row else row[name]
+        rows.append(Row(f"{path}, line {number}", row))
+    return rows
+
+
+Cells = list[tuple[str, str]]
+
+
+def _json_cells(path: Path, number: int, line: str) -> Cells:
+    try:
+        return [(key, "" if value is None else str(value)) for key, value in json.loads(line).items()]
+    except (ValueError, AttributeError, RecursionError) as error:
+        raise CorpusError(f"{path}, line {number}: not a JSON object. Put one whole object on each line.") from error
+
+
+def _separated_cells(
+    path: Path, lines: list[str], required: Sequence[str], column: Callable[[str], str]
+) -> list[tuple[int, Cells]]:
+    for at, line in enumerate(lines[:TITLE_LINES]):
+        for separator in SEPARATORS:
+            header = split_line(line, separator)
+            if set(required) <= set(map(column, header)):
+                found = []
+                for number, cells in _records(lines, at + 1, separator):
+                    if any(cell.strip() for cell in cells[len(header) :]):
+                        raise CorpusError(
+                            f"{path}, line {number}: more cells than the header has. "
+                            f"Put quotes around a cell that holds {separator!r}."
+                        )
+                    if any(cell.strip() for cell in cells) and cells != header:
+                        found.append((number, list(zip(header, cells, strict=False))))
+                return found
+    raise CorpusError(f"{path}: no header with the columns {' and '.join(required)}. Add one as the first line.")
+
+
+def _records(lines: list[str], first: int, separator: str) -> Iterator[tuple[int, list[str]]]:
+    if separator == "\t":
+        yield from enumerate((split_line(line, separator) for line in lines[first:]), first + 1)
+        return
+    reader = csv.reader((line + "\n" for line in lines[first:]), delimiter=separator, skipinitialspace=True, strict=True)
+    for cells in reader:
+        yield first + reader.line_num, cells
+
+
+def format_table(rows: Iterable[Iterable[object]]) -> str:
+    """Tab-separated lines. A cell never holds a tab or a line end, and a spreadsheet runs none as a formula."""
+
+    def cell(value: object) -> str:
+        text = re.sub(r"[\t\r\n]", " ", "" if value is None else str(value))
+        return "'" + text if isinstance(value, str) and text.startswith(("=", "+", "-", "@", '"')) else text
+
+    return "".join("\t".join(map(cell, row)) + "\n" for row in rows)

@@ -1,0 +1,48 @@
+"""Reading a text file, whatever it was saved with."""
+
+import re
+import sys
+import unicodedata
+from pathlib import Path
+
+from schemas.errors import CorpusError
+
+LARGEST_MB = 200
+_UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_CENTRAL = ["cp1250", "iso8859_2"]
+_CODE_PAGES = {"tr": ["cp1254"], "ru": ["cp1251"], "uk": ["cp1251"]} | dict.fromkeys(
+    ("pl", "cs", "hu", "ro", "sl", "hr"), _CENTRAL
+)
+
+
+def read_bytes(path: Path | None, largest_mb: int = LARGEST_MB) -> bytes:
+    """The content of a file, or of standard input for None."""
+    try:
+        if path and path.stat().st_size > largest_mb * 1e6:
+            raise CorpusError(f"{path}: larger than the limit of {largest_mb} MB. Split it into parts.")
+        return path.read_bytes() if path else sys.stdin.buffer.read()
+    except OSError as error:
+        raise CorpusError(f"{path}: {error.strerror}.") from error
+
+
+def to_text(data: bytes, name: object, lang: str | None = None) -> str:
+    """With plain line ends. `lang` says which older code pages are possible."""
+    import charset_normalizer
+
+    pages = _CODE_PAGES.get(lang, ["cp1252"]) if lang else [*_CENTRAL, "cp1254", "cp1252"]
+    match = charset_normalizer.from_bytes(
+        data, cp_isolation=_UNICODE + pages, threshold=1.0, preemptive_behaviour=False
+    ).best()
+    if match is None or "\0" in str(match):
+        raise CorpusError(f"{name}: not a text file in a known encoding. Save it as UTF-8 text.")
+    return re.sub("\r*\n|\r", "\n", str(match)).replace("\ufeff", "")
+
+
+def read_text(path: Path | None, lang: str | None = None, largest_mb: int = LARGEST_MB) -> str:
+    """In NFC."""
+    return unicodedata.normalize("NFC", to_text(read_bytes(path, largest_mb), path or "standard input", lang))
+
+
+def lines_of(text: str) -> list[str]:
+    """The lines as an editor numbers them: unlike `splitlines`, only a line end ends one."""
+    return text.removesuffix("\n").split("\n") if text else []
