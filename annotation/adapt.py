@@ -13,7 +13,8 @@ from torch import Tensor
 
 from annotation.acoustics.arrays import Floats, Ints
 from annotation.acoustics.ctc import Example, apart, ctc_loss, deal, end_to_end, masked
-from annotation.acoustics.model import AcousticModel, Hearing, Mapper, unit_bias
+from annotation.acoustics.hearing import Hearing, unit_bias
+from annotation.acoustics.model import AcousticModel, Mapper
 from annotation.acoustics.network import FrameNetwork
 from annotation.acoustics.training import Schedule, Trainer, spread
 from annotation.align import Placed

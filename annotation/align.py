@@ -1,6 +1,6 @@
 """Viterbi alignment of text to phone scores, in a band, with states for foreign audio and for skipped text."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from annotation.acoustics.arrays import Floats, Ints
 from annotation.acoustics.ctc_path import best_path
 from annotation.acoustics.inventory import BLANK, UNITS
-from annotation.anchor import Plan, plan
+from annotation.anchor import Plan, plan, whole_plan
 from annotation.script import Slot
 from g2p.tokens import Break
 
@@ -20,10 +20,11 @@ PAUSE, FOREIGN, UNKNOWN, NOTHING = range(len(UNITS), len(UNITS) + 4)
 # Costs, as negative natural logarithms.
 FOREIGN_COST = 2.2  # for each frame of a phone that no text explains; right text loses about 1 a phone, wrong text 6
 UNKNOWN_COST = 1.0  # the same for a word without phones, which is known to be there
-STRETCH_COST = 0.03  # for each blank frame inside a word, so that a word does not reach across a pause
+STRETCH_COST = 0.03  # for each blank frame inside a word
+SILENT_COST = 0.5  # and this more where there is no speech, so that a word does not reach across a pause
 SKIP_COST = 0.3  # for each phone of skipped text
 # Leaving the text, for foreign audio or to skip words, and coming back to it: by what the punctuation says there.
-EDGE_COST = {Break.SENTENCE: 1.0, Break.CLAUSE: 6.0, Break.NONE: 8.0}
+EDGE_COST = {Break.SENTENCE: 1.0, Break.CLAUSE: 10.0, Break.NONE: 13.0}
 IMPOSSIBLE = -1e30
 JUNCTION = 6  # states between two slots
 
@@ -75,21 +76,23 @@ class _Graph:
         return said
 
 
-def _graph(slots: Sequence[Slot], order: Sequence[int]) -> _Graph:
+def _graph(slots: Sequence[Slot], order: Sequence[int], edge_costs: Mapping[Break, float]) -> _Graph:
     graph = _Graph()
-    ready, skipping = graph.junction(-1, -1, 0.0)
+    ready, skipping = graph.junction(-1, -1, edge_costs[Break.SENTENCE])
     for place, index in enumerate(order):
         slot = slots[index]
         skipped = graph.add(NOTHING, skipping, SKIP_COST * len(slot.choices[0].units))
         said = graph.slot(place, slot, ready)
         goes_on = place + 1 < len(order) and order[place + 1] == index + 1
-        ready, skipping = graph.junction(said, skipped, EDGE_COST[slot.after if goes_on else Break.SENTENCE])
+        ready, skipping = graph.junction(said, skipped, edge_costs[slot.after if goes_on else Break.SENTENCE])
     graph.openings.append(len(graph.rows))
     return graph
 
 
 @njit(cache=True, nogil=True)
-def _viterbi(scores: Floats, emits: Ints, sources: Ints, costs: Floats, lows: Ints, highs: Ints) -> Ints:
+def _viterbi(
+    scores: Floats, stretch: Floats, emits: Ints, sources: Ints, costs: Floats, lows: Ints, highs: Ints
+) -> Ints:
     """The state at each frame. `lows` and `highs` bound each frame's states, and never fall."""
     count = len(scores)
     offsets = np.zeros(count + 2, np.int64)
@@ -105,8 +108,8 @@ def _viterbi(scores: Floats, emits: Ints, sources: Ints, costs: Floats, lows: In
             loudest = row[1:PAUSE].max()
             row[PAUSE] = row[BLANK]
             row[FOREIGN] = max(row[BLANK], loudest - FOREIGN_COST)
-            row[UNKNOWN] = max(row[BLANK] - STRETCH_COST, loudest - UNKNOWN_COST)
-            row[BLANK] -= STRETCH_COST
+            row[UNKNOWN] = max(row[BLANK] - stretch[t - 1], loudest - UNKNOWN_COST)
+            row[BLANK] -= stretch[t - 1]
         new[lows[max(t - 3, 0)] : low] = IMPOSSIBLE
         for state in range(low, high):
             if emits[state] == NOTHING:
@@ -130,18 +133,23 @@ def _viterbi(scores: Floats, emits: Ints, sources: Ints, costs: Floats, lows: In
     return path
 
 
-def align_plan(scores: Floats, slots: Sequence[Slot], route: Plan) -> list[Placed]:
+def _align(
+    scores: Floats, speech: Floats, slots: Sequence[Slot], route: Plan, edge_costs: Mapping[Break, float]
+) -> list[Placed]:
     if not len(scores) or not len(route.slots):
         return []
     order = route.slots.tolist()
-    graph = _graph(slots, order)
+    graph = _graph(slots, order, edge_costs)
     table = np.array(graph.rows, np.float64)
     emits, openings = table[:, 0].astype(np.int32), np.array(graph.openings, np.int32)
     lows, highs = openings[route.first], openings[route.last] + JUNCTION
     lows[0], highs[-1] = 0, len(table)
     highs = np.maximum.accumulate(highs)
     lows = np.minimum.accumulate(lows[::-1])[::-1].copy()
-    path = _viterbi(scores, emits, table[:, 1::2].astype(np.int32), table[:, 2::2].astype(np.float32), lows, highs)
+    stretch = (STRETCH_COST + SILENT_COST * np.clip(1 - 2 * speech, 0, 1)).astype(np.float32)
+    path = _viterbi(
+        scores, stretch, emits, table[:, 1::2].astype(np.int32), table[:, 2::2].astype(np.float32), lows, highs
+    )
     in_word = (emits[path] != BLANK) & (emits[path] != PAUSE) & (emits[path] != FOREIGN)
     changes = np.diff(path, prepend=-1, append=-1) != 0
     starts: NDArray[np.int32] = np.flatnonzero(in_word & changes[:-1]).astype(np.int32)
@@ -155,6 +163,14 @@ def align_plan(scores: Floats, slots: Sequence[Slot], route: Plan) -> list[Place
     return placed
 
 
-def align(scores: Floats, slots: Sequence[Slot]) -> list[Placed]:
-    """The slots that are said, in the order of the audio, given its [frames, units] log-probabilities."""
-    return align_plan(scores, slots, plan(*best_path(scores), len(scores), slots))
+def align(scores: Floats, speech: Floats, slots: Sequence[Slot]) -> list[Placed]:
+    """The slots that are said, in the order of the audio.
+
+    `scores` are [frames, units] log-probabilities, and `speech` the [frames] probabilities of speech.
+    """
+    return _align(scores, speech, slots, plan(*best_path(scores), len(scores), slots), EDGE_COST)
+
+
+def force(scores: Floats, speech: Floats, slots: Sequence[Slot]) -> list[Placed]:
+    """For one utterance whose text is trusted: every slot is placed, unless there are too few frames."""
+    return _align(scores, speech, slots, whole_plan(len(slots), len(scores)), dict.fromkeys(Break, 1e4))

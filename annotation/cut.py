@@ -1,11 +1,14 @@
 """Cutting aligned words into pieces: sentences where they hold, and the sound parts of those that do not."""
 
-from collections.abc import Iterator, Sequence
+import math
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
+from annotation.acoustics.arrays import Floats
 from annotation.evidence import LONGEST_GAP, Evidence
 from annotation.verify import HEAD, JOINED, TAIL, Risks
 from g2p.tokens import Break
@@ -13,6 +16,7 @@ from schemas.clock import Span, frames
 
 MAX_SEGMENT = frames(20)  # most training recipes drop anything longer
 LEAD, TRAIL = frames(0.3), frames(0.4)  # of pause kept; a phone's spike lies near its start, so the end needs more
+LONGEST_MARGIN, QUIET_ENOUGH = frames(1.6), 15.0  # more is kept to reach a level this many dB above the lowest
 SENTENCE_PAUSE = frames(0.12)  # phone to phone, for a cut where the text has a full stop
 INNER_PAUSE = frames(0.26)  # the same inside a sentence, where only the pause shows that the cut is clean
 LONG_PAUSE = frames(1.6)  # ends a segment whatever the text says
@@ -24,7 +28,14 @@ class Piece(NamedTuple):
     words: Span  # of the placed words
     frames: Span
     confidence: float
-    salvaged: bool = False
+    standing: Literal["whole", "salvaged", "trusted", "doubted"]
+
+
+class Standards(NamedTuple):
+    """The confidence that a piece needs to be accepted."""
+
+    whole: float
+    salvaged: float  # higher, since the rest of its sentence is known to be wrong
 
 
 def _ends_sentence(evidence: Evidence, index: int) -> bool:
@@ -39,14 +50,23 @@ def _pause(evidence: Evidence, index: int) -> int:
     return min(junction.left_pause.length, junction.right_pause.length)
 
 
-def possible_cuts(evidence: Evidence) -> list[bool]:
-    """For each junction."""
-    return [
+def _words_in(evidence: Evidence, fixed: Sequence[Span]) -> dict[Span, Span]:
+    """The run of words in each span of frames that has any."""
+    middles = np.array([(word.start + word.end) // 2 for word in evidence.placed])
+    return {words: span for span in fixed if (words := Span(*middles.searchsorted(span).tolist())).length}
+
+
+def possible_cuts(evidence: Evidence, fixed: Sequence[Span] = ()) -> list[bool]:
+    """For each junction. `fixed` frames are cut at their edges, and nowhere inside."""
+    cuts = [
         index in (0, len(evidence.placed))
         or _pause(evidence, index) >= (SENTENCE_PAUSE if _ends_sentence(evidence, index) else INNER_PAUSE)
         or _must_cut(evidence, index)
         for index in range(len(evidence.junctions))
     ]
+    for words in _words_in(evidence, fixed):
+        cuts[words.start : words.end + 1] = [True, *[False] * (words.length - 1), True]
+    return cuts
 
 
 def _must_cut(evidence: Evidence, index: int) -> bool:
@@ -69,20 +89,44 @@ def with_skips(risks: Risks, evidence: Evidence) -> Risks:
     return Risks(risks.words, gaps)
 
 
+def _left_share(pause: Span) -> int:
+    return pause.length * TRAIL // (LEAD + TRAIL) if pause.length < 2 * TRAIL else pause.length // 2
+
+
 class Cutter:
-    def __init__(self, evidence: Evidence, risks: Risks, cuts: Sequence[bool]) -> None:
+    def __init__(self, evidence: Evidence, risks: Risks, cuts: Sequence[bool], fixed: Sequence[Span] = ()) -> None:
         self.evidence, self.risks, self.cuts = evidence, risks, cuts
+        self.fixed, self.borders = _words_in(evidence, fixed), sorted(edge for span in fixed for edge in span)
+
+    def _margin(self, outward: Floats, usual: int) -> int:
+        """How many frames of a pause to keep, given their levels from the speech outward: no cut goes through a sound."""
+        if len(outward) <= usual:
+            return len(outward)
+        loudest = np.lib.stride_tricks.sliding_window_view(np.pad(outward, 2, "edge"), 5).max(1)[usual:]
+        return usual + int(np.argmax(loudest <= loudest.min() + QUIET_ENOUGH))
+
+    def _start(self, index: int) -> int:
+        junction, levels = self.evidence.junctions[index], self.evidence.signal.levels
+        pause = junction.right_pause
+        room = min(pause.length if not pause.start else pause.length - _left_share(pause), LONGEST_MARGIN)
+        start = pause.end - self._margin(levels[pause.end - room : pause.end][::-1], LEAD)
+        return max(start, junction.frames.end - LONGEST_GAP)
+
+    def _end(self, index: int) -> int:
+        junction, levels = self.evidence.junctions[index], self.evidence.signal.levels
+        pause = junction.left_pause
+        room = min(pause.length if pause.end == len(levels) else _left_share(pause), LONGEST_MARGIN)
+        return min(pause.start + self._margin(levels[pause.start :][:room], TRAIL), junction.frames.start + LONGEST_GAP)
 
     def edges(self, words: Span) -> Span:
         """The frames of a run of words, with their share of the pauses on both sides."""
-        opening, closing = self.evidence.junctions[words.start], self.evidence.junctions[words.end]
-        before, after = opening.right_pause, closing.left_pause
-        start = before.start if not before.start else before.end - before.length * 3 // 7
-        end = after.end if after.end == len(self.evidence.signal.scores) else after.end - after.length * 3 // 7
-        return Span(
-            max(start, before.end - LEAD, opening.frames.end - LONGEST_GAP),
-            min(end, after.start + TRAIL, closing.frames.start + LONGEST_GAP),
+        if words in self.fixed:
+            return self.fixed[words]
+        start, end = self._start(words.start), self._end(words.end)
+        at = bisect_left(
+            self.borders, (self.evidence.placed[words.start].start + self.evidence.placed[words.start].end) // 2 + 1
         )
+        return Span(max([start, *self.borders[max(at - 1, 0) : at]]), min([end, *self.borders[at : at + 1]]))
 
     def faults(self, words: Span) -> Iterator[tuple[float, int, int | None]]:
         """Each risk of a run of words, with its word or junction, and for a junction its side."""
@@ -92,8 +136,8 @@ class Cutter:
             side = JOINED if index + 1 < words.end else TAIL
             yield float(self.risks.gaps[index + 1, side]), index + 1, side
 
-    def piece(self, words: Span, salvaged: bool = False) -> Piece:
-        return Piece(words, self.edges(words), float(np.prod([1 - risk for risk, _, _ in self.faults(words)])), salvaged)
+    def confidence(self, words: Span) -> float:
+        return math.prod(1 - risk for risk, _, _ in self.faults(words))
 
     def _inner_cuts(self, words: Span) -> list[int]:
         return [index for index in range(words.start + 1, words.end) if self.cuts[index]]
@@ -116,30 +160,43 @@ class Cutter:
         balance = min(index - part.start, part.end - index) / part.length
         return (_pause(self.evidence, index) + frames(0.15) * at_clause) * (0.5 + min(balance, 0.25))
 
-    def sentences(self, changes: Sequence[int] = ()) -> list[Span]:
-        """`changes` are junctions at which the voice changes."""
-        count = len(self.evidence.placed)
+    def _sentences(self) -> list[Span]:
+        count, placed = len(self.evidence.placed), self.evidence.placed
         ends = [
             index
             for index in self._inner_cuts(Span(0, count))
             if _must_cut(self.evidence, index)
             or _ends_sentence(self.evidence, index)
             or self.evidence.junctions[index].frames.length >= LONG_PAUSE
+            or bisect_left(self.borders, placed[index - 1].start) != bisect_left(self.borders, placed[index].end)
         ]
-        spans = [Span(*pair) for pair in pairwise(sorted({0, *ends, *changes, count}))]
-        return [part for span in spans for part in self._shortened(span)]
+        return [part for pair in pairwise(sorted({0, *ends, count})) for part in self._shortened(Span(*pair))]
 
-    def salvage(self, words: Span, enough: float) -> list[Piece]:
+    def _salvage(self, words: Span, enough: float) -> list[Piece]:
         """The split at pauses that keeps most speech in pieces with `enough` confidence; of equals, the fewest."""
-        points = [words.start, *self._inner_cuts(words), words.end]
-        best: list[tuple[float, list[Piece]]] = [(0.0, [])]
+        points, placed = [words.start, *self._inner_cuts(words), words.end], self.evidence.placed
+        best: list[tuple[float, list[tuple[Span, bool]]]] = [(0.0, [])]
         for stop in range(1, len(points)):
             options = []
             for first in range(stop):
-                piece = self.piece(Span(points[first], points[stop]), True)
-                spoken = self.evidence.placed[piece.words.end - 1].end - self.evidence.placed[piece.words.start].start
-                keeps = piece.confidence >= enough and piece.words.length >= SALVAGED_WORDS and spoken >= SALVAGED_FRAMES
-                kept = best[first][0] + (spoken if keeps else 0) - 1
-                options.append((kept, [*best[first][1], piece._replace(salvaged=keeps)]))
+                part = Span(points[first], points[stop])
+                spoken = placed[part.end - 1].end - placed[part.start].start
+                keeps = part.length >= SALVAGED_WORDS and spoken >= SALVAGED_FRAMES and self.confidence(part) >= enough
+                options.append((best[first][0] + spoken * keeps - 1, [*best[first][1], (part, keeps)]))
             best.append(max(options, key=lambda option: option[0]))
-        return best[-1][1]
+        return [
+            Piece(part, self.edges(part), self.confidence(part), "salvaged" if keeps else "doubted")
+            for part, keeps in best[-1][1]
+        ]
+
+    def pieces(self, standards: Standards, changes_in: Callable[[Span], list[int]]) -> list[Piece]:
+        """Each sentence whole, or in parts if only some of it holds. `changes_in` finds changes of voice."""
+        found = []
+        for sentence in self._sentences():
+            for pair in pairwise([sentence.start, *changes_in(sentence), sentence.end]):
+                words = Span(*pair)
+                if (confidence := self.confidence(words)) >= standards.whole:
+                    found.append(Piece(words, self.edges(words), confidence, "whole"))
+                else:
+                    found += self._salvage(words, standards.salvaged)
+        return found

@@ -12,7 +12,7 @@ import numpy as np
 from numba import njit
 from rapidfuzz.distance import Levenshtein
 
-from annotation.acoustics.arrays import Floats, Ints
+from annotation.acoustics.arrays import Floats, Ints, Mask
 from annotation.acoustics.ctc_path import best_path, likelihood
 from annotation.acoustics.inventory import BLANK, BROAD_CLASS, UNITS
 from annotation.align import Placed
@@ -35,6 +35,7 @@ class Signal(NamedTuple):
     scores: Floats  # [frames, units] log-probabilities
     speech: Floats  # probabilities
     levels: Floats  # dB
+    hushed: Mask  # a filler or speaker noise sounds here
 
 
 class Window(NamedTuple):
@@ -128,7 +129,9 @@ class Evidence:
 
     def _is_tight(self, index: int) -> bool:
         junction = self.junctions[index]
-        return 0 < index < len(self.placed) and junction.left_pause.length < PAUSE and junction.frames.length < LONGEST_GAP
+        return (
+            0 < index < len(self.placed) and junction.left_pause.length < PAUSE and junction.frames.length < LONGEST_GAP
+        )
 
     def word_window(self, index: int) -> tuple[Window, Span]:
         """With the neighbours that no pause parts from it; and the frames that are the word's own."""
@@ -192,8 +195,8 @@ class Evidence:
             len(heard),
             len(all_heard) - len(before) - len(after),
             -self.signal.scores[own.slice, BLANK].sum(),
-            own.length,
-            float((loud > -12).sum()),
+            own.length - float(self.signal.hushed[own.slice].sum()),
+            float(((loud > -12) & ~self.signal.hushed[own.slice]).sum()),
             float(speech.mean()) if own.length else 1.0,
             window.frames.length / (len(before) + len(after) + 1),
             left,

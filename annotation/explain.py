@@ -31,7 +31,11 @@ class Explainer:
     def __init__(self, evidence: Evidence, language: Language) -> None:
         self.evidence = evidence
         self.symbols = {units: phone for phone, ipa in reversed(language.phones.items()) if (units := units_of(ipa))}
-        self.symbols |= {units: phone for phone, ipa in language.phones.items() if (units := units_of(ipa)) and ipa == UNITS[units[0]]}
+        self.symbols |= {
+            units: phone
+            for phone, ipa in language.phones.items()
+            if (units := units_of(ipa)) and ipa == UNITS[units[0]]
+        }
 
     @cached_property
     def _vocabulary(self) -> tuple[list[tuple[int, ...]], list[str]]:
@@ -68,7 +72,10 @@ class Explainer:
 
     def word(self, index: int) -> Doubt:
         window, own = self.evidence.word_window(index)
-        better, heard = self._better(window, self.evidence.units[index], self.evidence.heard_in(own)), self.heard_at_word(index)
+        better, heard = (
+            self._better(window, self.evidence.units[index], self.evidence.heard_in(own)),
+            self.heard_at_word(index),
+        )
         found = f"/{heard}/ was heard" + (f", perhaps “{better}”" if better else "") if heard else "nothing was heard"
         correction = None if better is None else (index, index + 1, better)
         return Doubt(f"“{self.text(index)}” is in doubt: {found}", index, heard, correction)
@@ -86,6 +93,11 @@ class Explainer:
             first = self.evidence.placed[index - 1].slot + 1 if index else 0
             lost = " ".join(w.word for s in self.evidence.slots[first:][: junction.skipped] for w in s.choices[0].words)
             found = f": /{heard}/ was heard there" if heard else ""
-            return Doubt(f"“{lost}” was not found {place}{found}", marked, heard, correction or (None if heard else (index, index, "")))
+            return Doubt(
+                f"“{lost}” was not found {place}{found}",
+                marked,
+                heard,
+                correction or (None if heard else (index, index, "")),
+            )
         found = f": /{heard}/ was heard" + (f", perhaps “{better}”" if better else "") if heard else ""
         return Doubt(f"a word may be missing {place}{found}", marked, heard, correction)

@@ -1,8 +1,8 @@
 """Pieces to segments with a status and a reason, and segments for all that is left over."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import TypeVar
 
 import numpy as np
 from msgspec.structs import replace
@@ -17,18 +17,12 @@ from annotation.timing import timed_words
 from g2p.tokens import Break
 from schemas.clock import Span, frame_seconds, frames
 from schemas.marks import is_broken
-from schemas.records import Cause, Segment, Status
+from schemas.records import Cause, Event, Phone, Segment, Status, Word
 
+Timed = TypeVar("Timed", Word, Phone, Event)
 DOUBTFUL = 0.5  # the risk from which a word is marked
 MISMATCH = 0.6  # with this share of its words in doubt, a segment is not worth a person's time
 UNTEXTED_PAUSE, UNTEXTED_PHONES = frames(0.5), 4  # speech without text is cut at such pauses; fewer phones are noise
-
-
-class Standards(NamedTuple):
-    """The confidence that a segment needs to be accepted."""
-
-    whole: float
-    salvaged: float  # higher, since the rest of its sentence is known to be wrong
 
 
 def _slot_range(cutter: Cutter, words: Span) -> Span:
@@ -55,7 +49,9 @@ def _text(cutter: Cutter, explainer: Explainer, words: Span, correction: tuple[i
         if index is None:
             own = [] if correction and start == stop else [word.word for word in slot.choices[0].words]
         else:
-            own = [better] * (bool(correction) and index == start) + [explainer.text(index)] * (not start <= index < stop)
+            own = [better] * (bool(correction) and index == start) + [explainer.text(index)] * (
+                not start <= index < stop
+            )
         parts += [*slot.marks_before, *own, *slot.marks_after]
     return " ".join(" ".join(parts + [better] * (bool(correction) and start == words.end)).split())
 
@@ -70,15 +66,21 @@ def _verdict(cutter: Cutter, piece: Piece, doubt: Doubt | None, explainer: Expla
         return "rejected", "mismatch", f"the audio says something else: /{heard}/ was heard"
     if doubt:
         return "review", "doubt", doubt.reason
+    if piece.standing == "trusted":
+        return "accepted", "", "its text is trusted"
     if piece.frames.length > MAX_SEGMENT:
         return "review", "length", f"longer than {frame_seconds(MAX_SEGMENT):g} s, with no pause to cut at"
-    return "accepted", "", "part of a sentence; its words were all heard" if piece.salvaged else "every word was heard"
+    return (
+        "accepted",
+        "",
+        "part of a sentence; its words were all heard" if piece.standing == "salvaged" else "every word was heard",
+    )
 
 
-def segment_of(cutter: Cutter, piece: Piece, script: Script, explainer: Explainer, is_sound: bool) -> Segment:
+def segment_of(cutter: Cutter, piece: Piece, script: Script, explainer: Explainer) -> Segment:
     doubt = None
     risks = cutter.risks
-    if not is_sound:
+    if piece.standing == "doubted":
         _, index, side = max(cutter.faults(piece.words), key=lambda fault: fault[0])
         doubt = explainer.word(index) if side is None else explainer.gap(index, side)
     confidences = [round(1 - float(risk), 3) for risk in risks.words[piece.words.slice]]
@@ -101,19 +103,22 @@ def segment_of(cutter: Cutter, piece: Piece, script: Script, explainer: Explaine
         cause=cause,
         reason=reason,
         confidence=round(piece.confidence, 4),
-        suggestion=(_text(cutter, explainer, piece.words, doubt.correction) or None) if doubt and doubt.correction else None,
+        suggestion=(_text(cutter, explainer, piece.words, doubt.correction) or None)
+        if doubt and doubt.correction
+        else None,
         words=tuple(words),
     )
 
 
-def judged_pieces(cutter: Cutter, sentences: Sequence[Span], standards: Standards) -> Iterator[tuple[Piece, bool]]:
-    """Each sentence whole, or in parts if some of it can be kept; and whether each piece is sound."""
-    for words in sentences:
-        whole = cutter.piece(words)
-        if whole.confidence >= standards.whole:
-            yield whole, True
-        else:
-            yield from ((piece, piece.salvaged) for piece in cutter.salvage(words, standards.salvaged))
+def shifted(segment: Segment, by: int, start: float, end: float) -> Segment:
+    """A segment of a part that began at frame `by`, on the clock of the whole recording and within these edges."""
+
+    def moved(item: Timed) -> Timed:
+        first, last = (min(max(round(time + frame_seconds(by), 3), start), end) for time in (item.start, item.end))
+        return replace(item, start=first, end=last)
+
+    words = tuple(replace(moved(word), phones=tuple(map(moved, word.phones))) for word in segment.words)
+    return replace(segment, start=start, end=end, words=words, events=tuple(map(moved, segment.events)))
 
 
 def with_unsaid(cutter: Cutter, pieces: Sequence[Piece], segments: Sequence[Segment], script: Script) -> list[Segment]:
@@ -146,11 +151,11 @@ def with_unsaid(cutter: Cutter, pieces: Sequence[Piece], segments: Sequence[Segm
     return found
 
 
-def untexted(speech: Floats, quiet: Floats, heard_at: Ints, taken: Sequence[Segment]) -> list[Segment]:
-    """Speech outside the segments `taken`, cut at pauses so that it can be transcribed."""
+def untexted(speech: Floats, quiet: Floats, heard_at: Ints, taken: Sequence[Span]) -> list[Segment]:
+    """Speech outside the frames `taken`, cut at pauses so that it can be transcribed."""
     free, spoken = np.ones(len(speech), bool), np.zeros(len(speech), bool)
-    for segment in taken:
-        free[frames(segment.start) : frames(segment.end)] = False
+    for span in taken:
+        free[span.slice] = False
     for span in speech_spans(speech):
         spoken[span.slice] = True
     spoken[heard_at[speech[heard_at] > 0.1]] = True

@@ -31,4 +31,7 @@ def timed_words(evidence: Evidence, words: Span, edges: Span, confidences: list[
             for symbol, size in zip(word.phones, word.sizes, strict=True):
                 phones.append(Phone(symbol, times[at], times[at + size]))
                 at += size
-            yield index, Word(word.word, phones[0].start, phones[-1].end, confidences[index - words.start], tuple(phones))
+            yield (
+                index,
+                Word(word.word, phones[0].start, phones[-1].end, confidences[index - words.start], tuple(phones)),
+            )

@@ -1,7 +1,7 @@
 """The corpus on disk: one SQLite file, and a FLAC for each recording."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
@@ -9,7 +9,7 @@ from typing import Any, Self
 import msgspec
 from msgspec import Struct
 
-from schemas.errors import CorpusError
+from schemas.errors import CorpusError, UsageError
 from schemas.records import Segment
 
 FORMAT = 1
@@ -22,11 +22,20 @@ CREATE TABLE IF NOT EXISTS recordings (
 );
 CREATE TABLE IF NOT EXISTS segments (
     id TEXT PRIMARY KEY, recording TEXT NOT NULL, start REAL NOT NULL, end REAL NOT NULL, status TEXT NOT NULL,
-    cause TEXT NOT NULL, speaker TEXT, transcript_words INTEGER NOT NULL, voice BLOB, body BLOB NOT NULL
+    cause TEXT NOT NULL, speaker TEXT, transcript_words INTEGER NOT NULL, body BLOB NOT NULL
 );
 CREATE INDEX IF NOT EXISTS in_order ON segments (recording, start, end);
+CREATE INDEX IF NOT EXISTS by_speaker ON segments (speaker);
 CREATE INDEX IF NOT EXISTS account ON segments (status, cause, speaker, start, end, transcript_words);
-CREATE TABLE IF NOT EXISTS profiles (id INTEGER PRIMARY KEY, body BLOB NOT NULL, weights BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS profiles (kind TEXT PRIMARY KEY, body BLOB NOT NULL, weights BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS voices (recording TEXT NOT NULL, speaker TEXT NOT NULL, mean BLOB NOT NULL, weight REAL NOT NULL);
+CREATE INDEX IF NOT EXISTS voices_of ON voices (recording);
+CREATE TABLE IF NOT EXISTS decisions (
+    number INTEGER PRIMARY KEY, recording TEXT NOT NULL, sha256 TEXT NOT NULL, before BLOB NOT NULL, after BLOB NOT NULL
+);
+CREATE INDEX IF NOT EXISTS decisions_on ON decisions (recording);
+CREATE TABLE IF NOT EXISTS releases (number INTEGER PRIMARY KEY, body BLOB NOT NULL, snapshot BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS splits (id TEXT PRIMARY KEY, split TEXT NOT NULL) WITHOUT ROWID;
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
@@ -39,6 +48,8 @@ class Settings(Struct, frozen=True):
     lang: str
     acoustic_model: str | None = None
     vad: str = "silero"
+    draft: str | None = None  # the Whisper model that writes what the transcripts lack
+    accept_drafts: bool = False
     lexicon: dict[str, list[str]] = {}
 
 
@@ -53,7 +64,15 @@ class Recording(Struct, frozen=True, kw_only=True):
     imported: bool = False
     problem: str | None = None  # why nothing of it is accepted
     transcript_words: int = 0
+    reserved: str | None = None  # the split that it is kept for
+    removed: bool = False
     metadata: dict[str, str] = {}
+
+
+def _segment(speaker: str | None, body: bytes) -> Segment:
+    """The speaker has a column of its own, so that renaming one rewrites no bodies."""
+    segment = _decode_segment(body)
+    return segment if segment.speaker == speaker else msgspec.structs.replace(segment, speaker=speaker)
 
 
 def audio_path(corpus: Path, sha256: str) -> Path:
@@ -108,6 +127,22 @@ class Store:
         with self.db:
             yield
 
+    @contextmanager
+    def locked(self, say: Callable[[str], None]) -> Iterator[None]:
+        """Builds and releases of one corpus take turns. The lock ends with its process, however that ends."""
+        import filelock
+
+        lock = filelock.FileLock(self.folder / "corpus.lock")
+        try:
+            lock.acquire(timeout=0)
+        except filelock.Timeout:
+            say(f"Waiting for another build or release of {self.folder} to finish")
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+
     def fact(self, name: str, kind: Any) -> Any:
         row = self.db.execute("SELECT value FROM facts WHERE name = ?", (name,)).fetchone()
         return row and msgspec.json.decode(row[0], type=kind)
@@ -126,6 +161,25 @@ class Store:
         rows = self.db.execute("SELECT name, body FROM recordings ORDER BY name")
         return {name: msgspec.json.decode(body, type=Recording) for name, body in rows}
 
+    def recording(self, name: str) -> Recording | None:
+        row = self.db.execute("SELECT body FROM recordings WHERE name = ?", (name,)).fetchone()
+        return msgspec.json.decode(row[0], type=Recording) if row else None
+
+    def require_recording(self, name: str) -> Recording:
+        recording = self.recording(name)
+        if not recording or recording.removed:
+            raise UsageError(f"{self.folder}: no recording {name}. `corpus status --recordings` lists them.")
+        return recording
+
+    def confirmed(self, recording: str) -> list[tuple[str, float, float]]:
+        """The text and edges of the accepted segments that were imported, or that a person has checked."""
+        decided = self.db.execute("SELECT 1 FROM decisions WHERE recording = ?", (recording,)).fetchone()
+        if not (decided or self.require_recording(recording).imported):
+            return []
+        return [
+            (s.text, s.start, s.end) for s in self.segments("accepted", recording) if s.checked or s.origin == "import"
+        ]
+
     def transcript(self, name: str) -> bytes | None:
         row = self.db.execute("SELECT transcript FROM recordings WHERE name = ?", (name,)).fetchone()
         return row[0] if row else None
@@ -138,16 +192,34 @@ class Store:
             (recording.name, recording.seconds, recording.problem, msgspec.json.encode(recording), transcript),
         )
 
-    def put_segments(self, recording: str, segments: Sequence[Segment], voices: Sequence[bytes | None]) -> None:
-        """In place of those that the recording had."""
+    def put_segments(self, recording: str, segments: Sequence[Segment]) -> None:
+        """In place of all those that the recording had."""
         self.db.execute("DELETE FROM segments WHERE recording = ?", (recording,))
+        self.replace_segments((), segments)
+
+    def replace_segments(self, old: Sequence[Segment], new: Sequence[Segment]) -> None:
+        self.db.executemany("DELETE FROM segments WHERE id = ?", ((segment.id,) for segment in old))
         self.db.executemany(
-            "INSERT INTO segments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO segments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
-                (s.id, recording, s.start, s.end, s.status, s.cause, s.speaker, s.transcript_words, voice, msgspec.json.encode(s))
-                for s, voice in zip(segments, voices, strict=True)
+                (
+                    s.id,
+                    s.recording,
+                    s.start,
+                    s.end,
+                    s.status,
+                    s.cause,
+                    s.speaker,
+                    s.transcript_words,
+                    msgspec.json.encode(s),
+                )
+                for s in new
             ),
         )
+
+    def segment(self, name: str) -> Segment | None:
+        row = self.db.execute("SELECT speaker, body FROM segments WHERE id = ?", (name,)).fetchone()
+        return _segment(*row) if row else None
 
     def segments(self, status: str = "all", recording: str | None = None) -> Iterator[Segment]:
         """In the order of recordings and of time."""
@@ -157,6 +229,4 @@ class Store:
             "ORDER BY recording, start, end",
             {"status": status, "recording": recording},
         )
-        for speaker, body in rows:
-            segment = _decode_segment(body)
-            yield segment if segment.speaker == speaker else msgspec.structs.replace(segment, speaker=speaker)
+        return (_segment(*row) for row in rows)

@@ -6,7 +6,7 @@ The head on Whisper's encoder learns by CTC. The built-in network learns from th
 frame, which takes it further on three hours of speech than CTC alone can.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -16,39 +16,18 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from annotation.acoustics.ctc import Example, apart, ctc_loss, deal, end_to_end, masked
-from annotation.acoustics.device import Device, choose_device
+from annotation.acoustics.ctc import Example, apart, ctc_loss, end_to_end, masked
+from annotation.acoustics.device import choose_device
 from annotation.acoustics.encoders import WHISPER, Spectrum, Whisper, find_whisper
 from annotation.acoustics.frontend import BANDS
 from annotation.acoustics.inventory import UNITS
-from annotation.acoustics.network import WEIGHTS, FrameNetwork, Shape, save_network
-from annotation.acoustics.training import Schedule, Trainer, spread
+from annotation.acoustics.network import WEIGHTS, FrameNetwork, Shape
+from recipes.epochs import fit
 from recipes.material import open_sounds, open_speech, set_aside
 from recipes.scenes import scenes
 
 MIXINGS = 6  # of the whole material; their features take 12 GB
 HEAD_EPOCHS, BUILTIN_EPOCHS = 12, 24
-BATCH_FRAMES = 2500
-
-
-def fit(
-    network: FrameNetwork,
-    loss: Callable[[list[int]], Tensor],
-    mixings: list[range],
-    lengths: list[int],
-    epochs: int,
-    device: Device,
-    file: Path,
-) -> None:
-    """An epoch goes through one mixing, given as the indices of its examples. The file is saved after each."""
-    rng = np.random.default_rng(0)
-    trainer = Trainer(network, loss, Schedule(2e-3, weight_decay=0.1), device)
-    for epoch in range(epochs):
-        own = mixings[epoch % len(mixings)]
-        batches = [[own[i] for i in batch] for batch in deal([lengths[i] for i in own], BATCH_FRAMES, rng)]
-        cost = np.mean(list(trainer.steps(spread(batches, epoch, epochs))))
-        click.echo(f"{file.stem}: epoch {epoch + 1} of {epochs}, cost {cost:.4f}", err=True)
-        save_network(network, file)
 
 
 def hide_bands(spectrum: Tensor, rng: np.random.Generator) -> Tensor:

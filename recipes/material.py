@@ -6,8 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-
-
 from annotation.acoustics.arrays import Floats, to_float
 from annotation.acoustics.inventory import units_of
 from annotation.acoustics.media import decode

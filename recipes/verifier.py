@@ -1,4 +1,4 @@
-"""Train the verifier, on open speech with planted edits. Run it after `recipes.acoustic`.
+"""Train the verifier, on open speech with planted edits. Run it after the other two recipes.
 
     python -m recipes.verifier ../shared/data
 
@@ -21,12 +21,15 @@ from torch.nn import functional
 
 from annotation.acoustics.arrays import to_audio
 from annotation.acoustics.device import Device, choose_device
-from annotation.acoustics.model import BUILTIN, AcousticModel, hear, load_model, phone_scores
+from annotation.acoustics.hearing import hear, phone_scores
+from annotation.acoustics.kinds import BUILTIN
+from annotation.acoustics.model import AcousticModel, load_model
 from annotation.acoustics.network import WEIGHTS
 from annotation.acoustics.training import Schedule, Trainer, spread
 from annotation.acoustics.vad import silero
 from annotation.align import align
 from annotation.cut import possible_cuts
+from annotation.events import signal_of
 from annotation.evidence import Evidence, Signal
 from annotation.script import Choice, Slot
 from annotation.verify import HEAD, SIDES, TAIL, gap_questions, new_judges
@@ -78,7 +81,7 @@ def plant(sentences: list[list[list[int]]], vocabulary: list[list[int]], rng: Rn
 def labelled(signal: Signal, planted: Planted) -> tuple[Rows, Rows]:
     """Words and gaps. Those right beside an edit are left out: they may look wrong, and no harm comes of it."""
     slots, wrong, dropped = planted
-    evidence = Evidence(signal, slots, align(signal.scores, slots))
+    evidence = Evidence(signal, slots, align(signal.scores, signal.speech, slots))
     words = [
         (evidence.word_measures(index), word.slot in wrong)
         for index, word in enumerate(evidence.placed)
@@ -116,7 +119,7 @@ def programme(clips: list[Clip], sounds: Sounds, models: list[AcousticModel], se
         hearing = hear(audio, speech, model)
         scores = phone_scores(hearing, [model.phones], np.zeros(len(speech), np.int32), units, model.device)
         for _ in range(1 if model.kind == BUILTIN else EDITINGS):
-            yield labelled(Signal(scores, speech, hearing.levels), plant(sentences, vocabulary, rng))
+            yield labelled(signal_of(hearing, scores), plant(sentences, vocabulary, rng))
 
 
 def fit(judge: torch.nn.Module, rows: Rows) -> float:
@@ -146,7 +149,11 @@ def main(data: Path, output: Path) -> None:
         for mixing, clips in enumerate([*[new] * MIXINGS, learned])
     ]
     with ThreadPoolExecutor(torch.get_num_threads(), initializer=torch.set_num_threads, initargs=(1,)) as pool:
-        found = [pair for pairs in pool.map(lambda job: list(programme(job[0], sounds, models, job[1])), jobs) for pair in pairs]
+        found = [
+            pair
+            for pairs in pool.map(lambda job: list(programme(job[0], sounds, models, job[1])), jobs)
+            for pair in pairs
+        ]
     judges = new_judges()
     for kind, (name, judge) in enumerate(judges.items()):
         rows = [row for pair in found for row in pair[kind]]

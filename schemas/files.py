@@ -42,3 +42,13 @@ def require_new(path: Path, what: str) -> None:
     """An empty folder counts as new."""
     if path.is_file() or (path.is_dir() and any(path.iterdir())):
         raise CorpusError(f"{path}: already exists, and {what} is never overwritten. Name a new folder.")
+
+
+def file_names(folder: Path) -> list[str]:
+    """Of all the files below a folder, relative to it."""
+    cut = len(str(folder)) + 1
+    return sorted(
+        os.path.join(place, name)[cut:].replace(os.sep, "/")
+        for place, _, names in os.walk(str(folder))
+        for name in names
+    )  # noqa: PTH118

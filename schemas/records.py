@@ -7,7 +7,20 @@ from msgspec import Struct
 Status = Literal["accepted", "review", "rejected"]
 STATUSES: tuple[Status, ...] = ("accepted", "review", "rejected")
 Origin = Literal["transcript", "import", "draft"]
-Cause = Literal["", "doubt", "mismatch", "unpronounced", "length", "overlap", "draft", "not-said", "no-text"]
+Cause = Literal[
+    "",
+    "doubt",
+    "mismatch",
+    "unpronounced",
+    "length",
+    "overlap",
+    "draft",
+    "reserved",
+    "person",
+    "removed",
+    "not-said",
+    "no-text",
+]
 CAUSES: dict[Cause, str] = {
     "doubt": "a word is in doubt",
     "mismatch": "the audio says something else",
@@ -15,6 +28,9 @@ CAUSES: dict[Cause, str] = {
     "length": "too long, with no pause to cut at",
     "overlap": "two people talk at once",
     "draft": "a machine's draft",
+    "reserved": "reserved for dev or test",
+    "person": "a person said so",
+    "removed": "the speaker was removed",
     "not-said": "nobody says it",
     "no-text": "speech without text",
 }
@@ -48,6 +64,13 @@ class Quality(Struct, frozen=True, gc=False):
     bandwidth: Literal["studio", "telephone"]
 
 
+class Check(Struct, frozen=True, gc=False):
+    """A person has decided on a segment."""
+
+    by: str
+    at: str  # ISO 8601, UTC
+
+
 class Segment(Struct, frozen=True, gc=False, kw_only=True):
     """A stretch of a recording. Text that nobody says is a rejected segment of no length, at its place."""
 
@@ -64,6 +87,7 @@ class Segment(Struct, frozen=True, gc=False, kw_only=True):
     confidence: float = 0.0  # that every word is right
     suggestion: str | None = None  # the text with a correction that the audio supports
     origin: Origin = "transcript"
+    checked: Check | None = None
     transcript_words: int = 0  # those it accounts for: a line that is said twice is counted once
     tags: tuple[str, ...] = ()
     events: tuple[Event, ...] = ()

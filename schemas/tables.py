@@ -93,7 +93,9 @@ def _records(lines: list[str], first: int, separator: str) -> Iterator[tuple[int
     if separator == "\t":
         yield from enumerate((split_line(line, separator) for line in lines[first:]), first + 1)
         return
-    reader = csv.reader((line + "\n" for line in lines[first:]), delimiter=separator, skipinitialspace=True, strict=True)
+    reader = csv.reader(
+        (line + "\n" for line in lines[first:]), delimiter=separator, skipinitialspace=True, strict=True
+    )
     for cells in reader:
         yield first + reader.line_num, cells
 
@@ -106,3 +108,11 @@ def format_table(rows: Iterable[Iterable[object]]) -> str:
         return "'" + text if isinstance(value, str) and text.startswith(("=", "+", "-", "@", '"')) else text
 
     return "".join("\t".join(map(cell, row)) + "\n" for row in rows)
+
+
+def parse_own_table(text: str) -> list[dict[str, str]]:
+    """The inverse of `format_table`, for a table with a header."""
+    header, *rows = (
+        [re.sub(r"^'(?=[=+\-@\"])", "", cell) for cell in line.split("\t")] for line in lines_of(text) or [""]
+    )
+    return [dict(zip(header, row, strict=False)) for row in rows]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from annotation.acoustics.arrays import Audio, Floats, runs
+from annotation.acoustics.arrays import FULL_SCALE, Audio, Floats, runs
 from schemas.clock import FRAME, Span, frames
 
 FAINT = 0.2  # a lower bar than the detector's own: a word that is not encoded cannot be found
@@ -10,10 +10,10 @@ MARGIN = frames(0.36)  # kept around speech; a pause of up to twice this is enco
 LONGEST, SHORTEST = frames(9), frames(3)  # attention costs the square of the length, and gains little past a sentence
 
 
-def loudness(audio: Audio) -> Floats:
+def loudness(audio: Audio, step: int = FRAME) -> Floats:
     """[frames] dB below full scale."""
-    rows = audio[: len(audio) // FRAME * FRAME].reshape(-1, FRAME)
-    power = np.einsum("ij,ij->i", rows, rows, dtype=np.float32, casting="unsafe") / (FRAME * 32768.0**2)
+    rows = audio[: len(audio) // step * step].reshape(-1, step)
+    power = np.einsum("ij,ij->i", rows, rows, dtype=np.float32, casting="unsafe") / (step * float(FULL_SCALE) ** 2)
     return np.asarray(10 * np.log10(power + 1e-10), np.float32)
 
 

@@ -1,5 +1,7 @@
 """Where networks run, and in which number format."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import torch
@@ -26,3 +28,14 @@ def choose_device(name: str | None = None) -> Device:
         capabilities = torch.cpu.get_capabilities()
         place, native = "cpu", bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
     return Device(torch.device(place), torch.bfloat16 if native else torch.float32)
+
+
+@contextmanager
+def one_thread_each() -> Iterator[None]:
+    """Our own threads share out the work. That is faster than torch's, and gives one result for any number of them."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

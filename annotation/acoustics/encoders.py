@@ -16,7 +16,11 @@ from schemas.errors import CorpusError
 
 WHISPER = "openai/whisper-base"
 WIDTH, HEADS = 512, 8
-TAPS = (2, 4, 5)  # the layers whose outputs are the features; the sixth and last adds a fifth to the time and little else
+TAPS = (
+    2,
+    4,
+    5,
+)  # the layers whose outputs are the features; the sixth and last adds a fifth to the time and little else
 SHAPE_STEP = 16  # frames; lengths are rounded up to this, because oneDNN compiles a kernel for every new shape
 
 

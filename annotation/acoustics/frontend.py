@@ -1,4 +1,4 @@
-"""The one front end: log mel spectra every 10 ms, as Whisper defines them."""
+"""The one front end: log mel spectra every 10 ms, as Whisper defines them, and MFCCs from those."""
 
 from functools import cache
 
@@ -9,7 +9,7 @@ from torch import Tensor
 from annotation.acoustics.arrays import Floats
 from schemas.clock import RATE
 
-WINDOW, HOP, BANDS = 400, 160, 80
+WINDOW, HOP, BANDS, CEPSTRA = 400, 160, 80, 13
 RANGE = 8.0  # decades of power kept below the peak
 USUAL_PEAK = 1.0  # log10 of the strongest band of speech at a usual level
 MOST_GAIN = 3.0  # decades by which quiet audio is raised to that; more would turn a pause into noise
@@ -34,3 +34,32 @@ def log_mel(wave: Floats) -> Tensor:
     decades = ((spectrum.real.square() + spectrum.imag.square()) @ _filters()).clamp_(min=1e-12).log10_()
     decades += min(USUAL_PEAK - float(decades.max()), MOST_GAIN)
     return (decades.clamp_(min=USUAL_PEAK - RANGE) + 4) / 4
+
+
+@cache
+def _cosines() -> Tensor:
+    bands, orders = torch.arange(BANDS // 2) + 0.5, torch.arange(CEPSTRA)
+    return torch.cos(torch.pi * torch.outer(bands, orders) / (BANDS // 2))
+
+
+def filter_bank(wave: Floats) -> Tensor:
+    """[samples // 160, 40]: the log mel spectrum at the resolution that classic recognisers use."""
+    return log_mel(wave).unflatten(1, (-1, 2)).mean(2)
+
+
+def cepstra(bank: Tensor) -> Tensor:
+    """[frames, 13] MFCCs of a filter bank."""
+    return bank @ _cosines()
+
+
+def with_derivatives(rows: Tensor) -> Tensor:
+    """[frames, 3 * width]: with the slope over five frames, and the slope of that."""
+    parts = [rows]
+    for _ in range(2):
+        padded = torch.cat([parts[-1][:1]] * 2 + [parts[-1]] + [parts[-1][-1:]] * 2)
+        parts.append((padded[3:-1] - padded[1:-3] + 2 * (padded[4:] - padded[:-4])) / 10)
+    return torch.cat(parts, dim=1)
+
+
+def standardised(rows: Tensor) -> Tensor:
+    return (rows - rows.mean(0)) / (rows.std(0, correction=0) + 1e-3)

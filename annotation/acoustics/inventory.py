@@ -25,7 +25,21 @@ _INDEX = {unicodedata.normalize("NFD", unit): index for index, unit in enumerate
     for unit, sounds in _MERGED.items()
     for sound in sounds.split()
 }
-_ALIKE = ("p b", "t d θ ð", "k ɡ", "f v", "s z ts dz", "ʃ ʒ ɕ ʑ", "tʃ dʒ tɕ dʑ", "x ɣ h ʁ", "n ɲ ŋ", "l ʎ", "e æ ẽ", "ə ɨ ø", "o õ")
+_ALIKE = (
+    "p b",
+    "t d θ ð",
+    "k ɡ",
+    "f v",
+    "s z ts dz",
+    "ʃ ʒ ɕ ʑ",
+    "tʃ dʒ tɕ dʑ",
+    "x ɣ h ʁ",
+    "n ɲ ŋ",
+    "l ʎ",
+    "e æ ẽ",
+    "ə ɨ ø",
+    "o õ",
+)
 # For each unit, the first of those that a weak model confuses it with.
 BROAD_CLASS = [UNITS.index(next((a.split()[0] for a in _ALIKE if unit in a.split()), unit)) for unit in UNITS]
 _UNHEARD = "ʔʕ"

@@ -42,6 +42,15 @@ def decode(path: Path, language: tuple[str, ...] = ()) -> Audio:
     return audio
 
 
+def media_seconds(path: Path) -> float:
+    """The length that a file's header gives, or 0 if it cannot be read."""
+    try:
+        with path.open("rb") as file, av.open(file, "r", options=_AS_LOCAL_FILE, metadata_errors="replace") as media:
+            return (media.duration or 0) / av.time_base
+    except (av.FFmpegError, OSError):
+        return 0.0
+
+
 def _choose_track(media: InputContainer, language: tuple[str, ...]) -> av.AudioStream:
     kinds = av.stream.Disposition
     aside = kinds.visual_impaired | kinds.descriptions | kinds.comment

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from annotation.acoustics.arrays import Audio, Floats, runs, to_float
-from schemas.clock import FRAME, RATE, Span, frames
+from annotation.acoustics.media import decode
+from schemas.clock import FRAME, RATE, Span, frame_seconds, frames
 
 SILERO_HOP, SILERO_CONTEXT = 512, 64  # samples, fixed by the model
 SILERO_BLOCK = 512  # hops in one call
@@ -62,3 +63,10 @@ def speech_spans(probabilities: Floats) -> list[Span]:
     """The frames of each stretch of speech."""
     found = runs(probabilities >= HOLDS, SHORTEST_PAUSE)
     return [span for span in found if span.length >= SHORTEST_SPEECH and probabilities[span.slice].max() >= STARTS]
+
+
+def find_speech(media: Path, detector: str = "silero") -> list[tuple[float, float]]:
+    """The seconds at which each stretch of speech in a file starts and ends."""
+    return [
+        (frame_seconds(start), frame_seconds(end)) for start, end in speech_spans(DETECTORS[detector](decode(media)))
+    ]

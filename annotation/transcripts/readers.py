@@ -14,7 +14,7 @@ from schemas.text import read_text
 
 LARGEST_MB = 20  # a day of speech is 1.5 MB of text, and 5 MB as subtitles
 # The extensions of transcripts. Of two beside one recording, the earlier is used.
-EXTENSIONS = (".srt", ".vtt", ".ass", ".ssa", ".txt", ".sub")
+EXTENSIONS = (".srt", ".vtt", ".ass", ".ssa", ".txt", ".sub", ".lab")
 _SIGNS: list[tuple[re.Pattern[str], Callable[[str, str], list[Cue]]]] = [
     (re.compile(r"^\[(Script Info|Events)\]", re.MULTILINE), partial(read_with_pysubs2, kind="ass")),
     (re.compile(r"\A\s*WEBVTT"), read_timed_blocks),

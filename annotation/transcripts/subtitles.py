@@ -31,7 +31,11 @@ def read_timed_blocks(text: str, name: str) -> list[Cue]:
             last = filled[-1]
             stands_apart = last > 0 and not body[last - 1].strip() and last == len(body) - 1
             is_counter = body[last].strip().isdecimal() and (len(filled) > 1 or last == len(body) - 1)
-            body = body[:last] if (is_vtt and stands_apart and not body[last - 1]) or is_counter and (not is_vtt or stands_apart) else body
+            body = (
+                body[:last]
+                if (is_vtt and stands_apart and not body[last - 1]) or is_counter and (not is_vtt or stands_apart)
+                else body
+            )
         said = re.split(r"\n\n(?:NOTE|STYLE|REGION)\b", "\n".join(["", *body]))[0]
         cues.append(Cue(said.strip("\n"), clock_seconds(*match.groups()[:4]), clock_seconds(*match.groups()[4:])))
     return cues

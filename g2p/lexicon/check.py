@@ -76,7 +76,9 @@ def _corrected(entry: Entry, file: LexiconFile, language: Language) -> Entry:
     return replace(entry, word=_tidy_word(entry.word, language), phones=" ".join(phones))
 
 
-def _form_findings(entry: Entry, tidy: Entry, file: LexiconFile, ruled: Variants, language: Language) -> Iterator[Finding]:
+def _form_findings(
+    entry: Entry, tidy: Entry, file: LexiconFile, ruled: Variants, language: Language
+) -> Iterator[Finding]:
     def finding(rule: str, severity: str, message: str, suggestion: str | None) -> Finding:
         return Finding(entry.line, entry.word.strip(), rule, severity, message, suggestion)
 

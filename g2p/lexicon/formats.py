@@ -19,7 +19,17 @@ COLUMNS = ("word", "count", "phones", "probability", "source")
 _HEADINGS = {
     "word": ("word", "words", "orthography", "grapheme", "kelime", "sözcük", "słowo", "wyraz"),
     "count": ("count", "frequency", "freq"),
-    "phones": ("phones", "phonemes", "pronunciation", "transcription", "sampa", "ipa", "variants", "telaffuz", "wymowa"),
+    "phones": (
+        "phones",
+        "phonemes",
+        "pronunciation",
+        "transcription",
+        "sampa",
+        "ipa",
+        "variants",
+        "telaffuz",
+        "wymowa",
+    ),
 }
 _COLUMN_OF = {heading: name for name, headings in _HEADINGS.items() for heading in headings}
 _DECIMAL = re.compile(r"\d*[.,]\d+(e-?\d+)?|\d(\.\d*)?e-\d+")
@@ -77,7 +87,9 @@ def _entry(number: int, cells: list[str], has_weight: bool) -> Iterator[Entry]:
         probability = float(first[1].replace(",", ".")) if probability is None else probability
         tokens = tokens[first.end() :]
     for phones in [variant for variant in tokens.split("\t") if variant.strip()] or [""]:
-        yield Entry(re.sub(r"(?<=.)\(\d+\)$", "", word), re.sub(" s(p|il)$", "", phones), count, probability, line=number)
+        yield Entry(
+            re.sub(r"(?<=.)\(\d+\)$", "", word), re.sub(" s(p|il)$", "", phones), count, probability, line=number
+        )
 
 
 def _named_entry(number: int, cells: list[str], header: list[str]) -> Iterator[Entry]:

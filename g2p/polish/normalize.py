@@ -156,7 +156,9 @@ def _compound(match: Match) -> Reading | None:
     """50-letni, and the endings that some writers add as a hint: 5-ciu, 10-tego, 80-tych."""
     number, tail = int(match["number"]), match["tail"].lower()
     if len(tail) <= 4 and tail not in ("lat", "krot"):
-        forms = [Form(case, gender, plural) for plural in (False, True) for gender in ("m3", "f", "n") for case in CASES]
+        forms = [
+            Form(case, gender, plural) for plural in (False, True) for gender in ("m3", "f", "n") for case in CASES
+        ]
         every = [Guess(is_ordinal, form) for is_ordinal in (False, True) for form in forms]
         said = [_say(number, guess) for guess in agreement.guesses(number, _context(match)) + every] + [prefix(number)]
         if fitting := [words for words in said if words.endswith(tail)]:
@@ -177,7 +179,9 @@ def _date(match: Match) -> Reading | None:
         return None
     days = dict.fromkeys(_say(day, guess) for guess in agreement.day(words_before(match)))
     years = [_say(int(match["year"]), Guess(True, Form(case))) for case in ("gen", "nom")] if match["year"] else [""]
-    return Reading(combine(days, [MONTHS[month - 1], f"{'zero ' * written.startswith('0')}{ordinal(month, Form('gen'))}"], years))
+    return Reading(
+        combine(days, [MONTHS[month - 1], f"{'zero ' * written.startswith('0')}{ordinal(month, Form('gen'))}"], years)
+    )
 
 
 def _time(match: Match) -> Reading | None:
@@ -185,7 +189,9 @@ def _time(match: Match) -> Reading | None:
     near = {word.lower() for word in context.before[:4]}
     by_clock = any(word.startswith("godz") for word in near) or context.next in ("rano", "wieczorem", "w", "nad")
     led = context.previous in ("o", "od", "do", "po", "przed", "około", "między", "a", "na", "z", "jest", "była")
-    is_score = any(lemmas_of(word) & {"wygrać", "przegrać", "wynik", "pokonać", "prowadzić", "zremisować"} for word in near)
+    is_score = any(
+        lemmas_of(word) & {"wygrać", "przegrać", "wynik", "pokonać", "prowadzić", "zremisować"} for word in near
+    )
     counts = Form("gen", "m3") in agreement.noun_after(context.after) and context.next not in ("rano", "czasu")
     if not by_clock and (is_score or ("." in match[0] and (not (led or match[0].endswith(".00")) or counts))):
         return None
@@ -270,7 +276,9 @@ def _abbreviation(match: Match) -> Reading | None:
         return None
     phrase, kind, *notes = ABBREVIATIONS[key]
     context = _context(match)
-    beside_number = any(word.isdecimal() or re.fullmatch(ROMAN, word) for word in (*context.before[:1], *context.after[:1]))
+    beside_number = any(
+        word.isdecimal() or re.fullmatch(ROMAN, word) for word in (*context.before[:1], *context.after[:1])
+    )
     if ("number" in notes and not beside_number) or ("name" in notes and not "".join(context.after[:1]).istitle()):
         return None
     if kind == "fixed":
@@ -278,7 +286,9 @@ def _abbreviation(match: Match) -> Reading | None:
     choices = [decline(phrase, kind, case, False) for case in dict.fromkeys([*_cases(key, kind, context), *CASES])]
     if phrase[-1] == "y" or kind == "m1":  # a title may be a woman's: świętej, and doktor undeclined
         feminine = [adjective(phrase, Form(case, "f")) for case in ("gen", "nom")] if phrase[-1] == "y" else [phrase]
-        first = context.next.endswith(("y", "i", "a")) and any(f.gender == "f" for f in forms_of(context.after[0], "noun"))
+        first = context.next.endswith(("y", "i", "a")) and any(
+            f.gender == "f" for f in forms_of(context.after[0], "noun")
+        )
         first = first and not any(form.gender == "m1" for form in forms_of(context.after[0], "noun"))
         choices = feminine + choices if first else choices[:2] + feminine + choices[2:]
     return Reading(choices, "closes" in notes)

@@ -34,7 +34,9 @@ _OBLIQUE = (
     | {value: _PLAIN[value].replace("ście", "stu") for value in range(11, 20)}
     | _series(range(20, 50, 10), "dwudziestu trzydziestu czterdziestu")
     | {value: _PLAIN[value].replace("dziesiąt", "dziesięciu") for value in range(50, 100, 10)}
-    | _series(range(100, 1000, 100), "stu dwustu trzystu czterystu pięciuset sześciuset siedmiuset ośmiuset dziewięciuset")
+    | _series(
+        range(100, 1000, 100), "stu dwustu trzystu czterystu pięciuset sześciuset siedmiuset ośmiuset dziewięciuset"
+    )
     | {12: "dwunastu"}
 )
 _ORDINAL = (

@@ -48,7 +48,12 @@ def _inserted_vowel(match: re.Match[str]) -> str:
 
 VARIANTS: list[list[Rule]] = [
     [(f"^([bdfgkpt]|s)([rLłptkKm])({VOWEL})", _inserted_vowel)],  # tren, spor
-    [("[ae]y?[ae]c(?:a[ı:]|eyi)(?=[mz]$)|(?<=[^\n])[ae]c(?:a[ı:]|eyi)(?=[mz]$)", lambda m: "ıca:" if "a" in m[0] else "ice:")],
+    [
+        (
+            "[ae]y?[ae]c(?:a[ı:]|eyi)(?=[mz]$)|(?<=[^\n])[ae]c(?:a[ı:]|eyi)(?=[mz]$)",
+            lambda m: "ıca:" if "a" in m[0] else "ice:",
+        )
+    ],
     [("yor$", "yo")],
     [("n(?=b)", "m"), ("z(?=s)", "s"), ("nł", "nn")],
 ]

@@ -1,0 +1,1 @@
+"""A release to a recogniser and its score."""

@@ -1,0 +1,1 @@
+"""Networks trained with CTC: DNN, LSTM, and a head on the pretrained encoder."""

@@ -1,0 +1,105 @@
+"""Features for the networks: computing them once, streaming them from disk, and varying them for training."""
+
+import hashlib
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from annotation.acoustics.arrays import Floats
+from annotation.acoustics.device import Device, one_thread_each
+from annotation.acoustics.encoders import WHISPER, Whisper, find_whisper
+from annotation.acoustics.frontend import cepstra, filter_bank, standardised, with_derivatives
+from baselines.neural.options import Options
+from schemas.clock import FRAME, samples
+from schemas.files import whole
+from schemas.progress import Progress
+
+Extractor = Callable[[Floats], Tensor]
+ENCODED_AT_ONCE = samples(12)
+SHORTEST = 4 * FRAME
+AT_ONCE = 64  # clips handed to the threads together
+
+
+def extractor(options: Options, device: Device) -> Extractor:
+    """Audio to what is cached: the filter bank, or the encoder's features."""
+    if options.model != "encoder":
+        return lambda wave: filter_bank(np.pad(wave, (0, max(0, SHORTEST - len(wave)))))
+    whisper = Whisper(find_whisper(options.encoder or WHISPER), device)
+
+    def encode(wave: Floats) -> Tensor:
+        wave = np.pad(wave, (0, max(0, SHORTEST - len(wave))))
+        step = -(-len(wave) // -(-len(wave) // ENCODED_AT_ONCE) // FRAME) * FRAME
+        return torch.cat([whisper(wave[at : at + step]).cpu() for at in range(0, len(wave) - FRAME + 1, step)])
+
+    return encode
+
+
+class Cache(Sequence[Tensor]):
+    """The features of some clips, in one file that is read a clip at a time."""
+
+    def __init__(
+        self, folder: Path, key: str, count: int, compute: Callable[[int], Tensor], progress: Progress
+    ) -> None:
+        """`key` says what the features are of; a file that has it is used again."""
+        self.path = folder / f"{hashlib.sha256(key.encode()).hexdigest()[:16]}.features"
+        if not self.path.exists():
+            progress.stage("Computing features", count)
+            shapes: list[torch.Size] = []
+            with (
+                whole(self.path) as draft,
+                draft.open("wb") as file,
+                ThreadPoolExecutor(torch.get_num_threads()) as pool,
+                one_thread_each(),
+            ):
+                for first in range(0, count, AT_ONCE):
+                    for rows in pool.map(compute, range(first, min(first + AT_ONCE, count))):
+                        file.write(rows.half().contiguous().numpy().tobytes())
+                        shapes.append(rows.shape)
+                        progress.advance()
+                file.write(np.array(shapes, np.int64).tobytes())
+        shapes_at = os.path.getsize(self.path) - 16 * count  # noqa: PTH202
+        self.shapes = np.fromfile(self.path, np.int64, offset=shapes_at).reshape(count, 2)
+        self.offsets = 2 * np.r_[0, np.cumsum(self.shapes.prod(1))]
+
+    def __len__(self) -> int:
+        return len(self.shapes)
+
+    def __getitem__(self, index: int) -> Tensor:  # type: ignore[override]
+        shape = self.shapes[index]
+        return torch.from_numpy(
+            np.fromfile(self.path, np.float16, shape.prod(), offset=self.offsets[index]).reshape(shape)
+        )
+
+
+def varied(bank: Tensor, rng: np.random.Generator) -> Tensor:
+    """A [frames, bands] filter bank at another tempo, and as from a longer or shorter vocal tract."""
+    count, bands = max(4, round(len(bank) * rng.uniform(0.88, 1.12))), bank.shape[1]
+    warped = functional.interpolate(bank[None, None], (count, round(bands * rng.uniform(0.93, 1.07))), mode="bilinear")[
+        0
+    ]
+    return functional.pad(warped, (0, max(0, bands - warped.shape[2])), "replicate")[0, :, :bands]
+
+
+def with_gaps(rows: Tensor, rng: np.random.Generator) -> Tensor:
+    """SpecAugment, in place: two runs of columns, and a run of frames in every second or so."""
+    for start in rng.integers(rows.shape[1], size=2):
+        rows[:, start : start + rng.integers(rows.shape[1] // 7)] = 0
+    for start in rng.integers(len(rows), size=len(rows) // 100):
+        rows[start : start + rng.integers(7)] = 0
+    return rows
+
+
+def network_input(cached: Tensor, options: Options, rng: np.random.Generator | None = None) -> Tensor:
+    """[steps, width]. With `rng` it is varied."""
+    if options.model == "encoder":
+        return cached
+    bank = varied(cached.float(), rng) if rng else cached.float()
+    rows = standardised(with_derivatives(cepstra(bank)) if options.features == "mfcc" else bank)
+    rows = with_gaps(rows, rng) if rng else rows
+    return functional.pad(rows, (0, 0, 0, -len(rows) % options.stack)).reshape(-1, options.stack * rows.shape[1])

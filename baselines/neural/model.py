@@ -1,0 +1,106 @@
+"""A trained network as a folder of safetensors and JSON, and running it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+import torch
+from msgspec import Struct
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+from torch import Tensor, nn
+
+from annotation.acoustics.ctc import ctc_loss
+from annotation.acoustics.device import Device
+from baselines.neural.labels import UNKNOWN
+from baselines.neural.networks import new_network
+from baselines.neural.options import Options
+from schemas.errors import CorpusError
+
+FORMAT = 1
+DESCRIPTION, WEIGHTS_FILE, HEARD = "model.json", "weights.safetensors", "trained_on.jsonl"
+AT_ONCE = 16  # examples in a batch when nothing is learned
+
+
+class Epoch(Struct, frozen=True):
+    epoch: int
+    train_cost: float  # CTC cost of a sentence, on average
+    dev_cost: float
+    dev_ler: float
+    seconds: float  # since training began
+
+
+class Description(Struct, frozen=True, kw_only=True):
+    """model.json."""
+
+    format: int = FORMAT
+    options: Options
+    language: str
+    release: str  # the name and version of what it learned from
+    release_sha256: str  # of that release's train.jsonl
+    inputs: int
+    labels: list[str]
+    epochs: list[Epoch] = []
+
+    @property
+    def best(self) -> Epoch:
+        return min(self.epochs, key=lambda epoch: (epoch.dev_ler, epoch.dev_cost))
+
+    @property
+    def title(self) -> str:
+        return f"{self.options.model} {self.options.layers} × {self.options.units}, {self.options.labels}"
+
+
+@dataclass
+class Recogniser:
+    description: Description
+    network: nn.Module
+    device: Device
+
+    def __post_init__(self) -> None:
+        self._index = {label: at for at, label in enumerate(self.description.labels)}
+
+    def indices(self, labels: Iterable[str]) -> list[int]:
+        return [self._index.get(label, self._index[UNKNOWN]) for label in labels]
+
+    def logits(self, examples: Sequence[Tensor]) -> Sequence[Tensor]:
+        with self.device.autocast():
+            outputs: Sequence[Tensor] = self.network(
+                [rows.to(self.device.place, self.device.dtype) for rows in examples]
+            )
+        return outputs
+
+    def read(self, logits: Tensor) -> list[str]:
+        """The labels of the best path."""
+        return [self.description.labels[at] for at in logits.argmax(1).unique_consecutive().tolist() if at]
+
+    @torch.no_grad()
+    def test(
+        self, examples: Sequence[Tensor], references: Sequence[Sequence[str]]
+    ) -> Iterator[tuple[list[str], float]]:
+        """What is recognised in each example, and the cost of its reference."""
+        for logits, reference in zip(self.logits(examples), references, strict=True):
+            yield self.read(logits), float(ctc_loss([logits], [self.indices(reference)]))
+
+
+def read_description(folder: Path) -> Description:
+    try:
+        text = (folder / DESCRIPTION).read_bytes()
+        if (version := msgspec.json.decode(text, type=dict[str, object]).get("format")) != FORMAT:
+            raise CorpusError(f"{folder}: made by a newer broadcast-corpus (format {version}). Upgrade to open it.")
+        return msgspec.json.decode(text, type=Description)
+    except (OSError, msgspec.DecodeError) as error:
+        raise CorpusError(
+            f"{folder}: not a finished model. Give the folder that `corpus train -o` made, or run that again."
+        ) from error
+
+
+def load_recogniser(folder: Path, device: Device) -> Recogniser:
+    description = read_description(folder)
+    network = new_network(description.inputs, description.options, len(description.labels))
+    try:
+        network.load_state_dict(load_file(folder / WEIGHTS_FILE))
+    except (OSError, SafetensorError, RuntimeError) as error:
+        raise CorpusError(f"{folder / WEIGHTS_FILE}: missing or damaged. Copy the model again.") from error
+    return Recogniser(description, network.to(device.place).eval(), device)

@@ -1,0 +1,98 @@
+"""The networks. Each takes examples of [steps, width], and gives each one's [steps, labels] logits."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from annotation.acoustics.ctc import apart, end_to_end, masked
+from annotation.acoustics.kinds import ON_WHISPER
+from annotation.acoustics.network import WEIGHTS, FrameNetwork, Shape, load_network
+from baselines.neural.options import Options
+
+CONTEXT = 4  # steps on each side that the DNN sees
+LENGTH_STEP = 16  # a batch is padded to a multiple of this, because oneDNN compiles a kernel for every new shape
+DROPOUT = 0.1
+
+
+class Dnn(nn.Module):
+    def __init__(self, inputs: int, options: Options, outputs: int) -> None:
+        super().__init__()
+        sizes = [inputs * (2 * CONTEXT + 1)] + [options.units] * options.layers
+        self.layers = nn.ModuleList(nn.Linear(size, options.units) for size in sizes[:-1])
+        self.output = nn.Linear(options.units, outputs)
+
+    def forward(self, examples: Sequence[Tensor]) -> Sequence[Tensor]:
+        spliced = [
+            functional.pad(rows, (0, 0, CONTEXT, CONTEXT)).unfold(0, 2 * CONTEXT + 1, 1).transpose(1, 2).flatten(1)
+            for rows in examples
+        ]
+        states = end_to_end(spliced)
+        for layer in self.layers:
+            states = functional.relu(functional.layer_norm(layer(states), (layer.out_features,)))
+        return apart(self.output(states), [len(rows) for rows in examples])
+
+
+class Lstm(nn.Module):
+    """Each layer's input is added to its output and normalised, which takes a deep one off CTC's plateau early.
+
+    The backward direction reads each example turned round in place. It then never sees padding, and needs no packed
+    sequences, which have no fast kernel on a processor.
+    """
+
+    def __init__(self, inputs: int, options: Options, outputs: int) -> None:
+        super().__init__()
+        directions = 1 + options.bidirectional
+        sizes = [inputs] + [directions * options.units] * options.layers
+        self.layers = nn.ModuleList(
+            nn.ModuleList(nn.LSTM(size, options.units) for _ in range(directions)) for size in sizes[:-1]
+        )
+        self.output = nn.Linear(sizes[-1], outputs)
+
+    def forward(self, examples: Sequence[Tensor]) -> Sequence[Tensor]:
+        states = nn.utils.rnn.pad_sequence(list(examples))
+        states = functional.pad(states, (0, 0, 0, 0, 0, -len(states) % LENGTH_STEP))
+        steps = torch.arange(len(states), device=states.device)[:, None]
+        lengths = torch.tensor([len(rows) for rows in examples], device=states.device)
+        turn = (
+            torch.where(steps < lengths, lengths - 1 - steps, steps) * len(examples)
+            + torch.arange(len(examples), device=states.device)
+        ).flatten()
+
+        def turned(rows: Tensor) -> Tensor:
+            return rows.flatten(0, 1).index_select(0, turn).view_as(rows)
+
+        for depth, layer in enumerate(self.layers):
+            onward, *backward = layer.children()
+            both = torch.cat([onward(states)[0], *(turned(lstm(turned(states))[0]) for lstm in backward)], dim=2)
+            both = both * functional.dropout(both.new_ones(both.shape[1:]), DROPOUT, self.training)
+            states = functional.layer_norm(both + states if depth else both, both.shape[2:])
+        return [rows[: len(example)] for rows, example in zip(self.output(states).unbind(1), examples, strict=True)]
+
+
+class EncoderHead(nn.Module):
+    """Starts from the head that ships with the project, where its size allows."""
+
+    def __init__(self, inputs: int, options: Options, outputs: int) -> None:
+        super().__init__()
+        self.head = FrameNetwork(
+            Shape(inputs, options.units, tuple((1, 2)[depth % 2] for depth in range(options.layers)), outputs)
+        )
+        self.varies, own = options.augment, self.head.state_dict()
+        shipped = load_network(WEIGHTS / f"{ON_WHISPER}-phones.safetensors").state_dict()
+        fitting = {name: tensor for name, tensor in shipped.items() if name in own and own[name].shape == tensor.shape}
+        self.head.load_state_dict(
+            {name: tensor for name, tensor in fitting.items() if not name.startswith("output")}, strict=False
+        )
+
+    def forward(self, examples: Sequence[Tensor]) -> Sequence[Tensor]:
+        features = end_to_end(examples)
+        if self.training and self.varies:
+            features = masked(features, np.random.default_rng(int(torch.randint(1 << 31, ()))), 0.25, 0.06)
+        return apart(self.head(features), [len(rows) for rows in examples])
+
+
+def new_network(inputs: int, options: Options, outputs: int) -> nn.Module:
+    return {"dnn": Dnn, "lstm": Lstm, "encoder": EncoderHead}[options.model](inputs, options, outputs)

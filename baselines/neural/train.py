@@ -1,0 +1,176 @@
+"""Training a network on a release. A seed repeats a run, and a killed run goes on from its last epoch."""
+
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import torch
+from msgspec.structs import replace
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from annotation.acoustics.ctc import ctc_loss
+from annotation.acoustics.device import choose_device
+from annotation.acoustics.training import Schedule, Trainer, spread
+from baselines.heard import heard_lines
+from baselines.neural.features import extractor, network_input
+from baselines.neural.labels import BLANK, UNKNOWN, scored
+from baselines.neural.material import Material, load_material
+from baselines.neural.model import DESCRIPTION, HEARD, WEIGHTS_FILE, Description, Epoch, Recogniser, read_description
+from baselines.neural.networks import new_network
+from baselines.neural.options import Options
+from baselines.plots import plot_curves
+from baselines.scoring import error_rate
+from schemas.errors import CorpusError
+from schemas.files import remove, require_new, sha256_of, whole
+from schemas.progress import SILENT, Progress
+from schemas.release import Release
+
+CHECKPOINT, CACHE = "checkpoint.safetensors", "features"
+OWN_DEV = 20  # of a release with no dev split, every so-manieth training segment stands in for it
+OFF_THE_PLATEAU = 80.0  # an error rate above this is a network that has not begun to learn, and is given time
+
+
+class _Run:
+    """The state of a training, all of which the checkpoint holds."""
+
+    def __init__(self, description: Description, material: Material, folder: Path, device: str | None) -> None:
+        self.options, self.material, self.checkpoint = description.options, material, folder / CHECKPOINT
+        torch.manual_seed(self.options.seed)
+        network = new_network(description.inputs, self.options, len(description.labels))
+        self.recogniser = Recogniser(description, network, choose_device(device))
+        self.trainer = Trainer(
+            network, self._loss, Schedule(self.options.learning_rate, weight_decay=0.05), self.recogniser.device
+        )
+        self.best: dict[str, Tensor] = {}
+        self.rng = np.random.default_rng(0)
+        if self.checkpoint.exists():
+            self._resume()
+
+    @property
+    def epochs(self) -> list[Epoch]:
+        return self.recogniser.description.epochs
+
+    def _loss(self, batch: list[int]) -> Tensor:
+        rng = self.rng if self.options.augment else None
+        logits = self.recogniser.logits([network_input(self.material.features[at], self.options, rng) for at in batch])
+        return ctc_loss(logits, [self.recogniser.indices(self.material.labels[at]) for at in batch]) / len(batch)
+
+    def _resume(self) -> None:
+        self.recogniser.description = _unfinished(self.checkpoint)
+        tensors = load_file(self.checkpoint)
+        self.best = {name.removeprefix("best."): tensor for name, tensor in tensors.items() if name.startswith("best.")}
+        self.trainer.restore(tensors)
+
+    def _save(self) -> None:
+        tensors = self.trainer.state() | {f"best.{name}": tensor for name, tensor in self.best.items()}
+        with whole(self.checkpoint) as draft:
+            save_file(tensors, draft, {"description": msgspec.json.encode(self.recogniser.description).decode()})
+
+    def is_over(self) -> bool:
+        options, epochs = self.options, self.epochs
+        if not epochs:
+            return False
+        best = self.recogniser.description.best
+        stalled = best.dev_ler < OFF_THE_PLATEAU and len(epochs) - best.epoch >= options.patience
+        return stalled or len(epochs) >= options.epochs or epochs[-1].seconds >= 60 * (options.minutes or np.inf)
+
+    def epoch(self, train: Sequence[int], dev: Sequence[int], progress: Progress) -> Epoch:
+        options, done = self.options, len(self.epochs)
+        began = time.monotonic() - (self.epochs[-1].seconds if done else 0)
+        self.rng = np.random.default_rng([options.seed, done])
+        torch.manual_seed(int(self.rng.integers(1 << 31)))
+        batches = self.material.batches(train, options.batch_size, self.rng)
+        progress.stage(f"Epoch {done + 1} of {options.epochs}", len(batches), quiet=True)
+
+        def paced() -> Iterator[tuple[float, list[int]]]:
+            """Under a time budget the learning rate follows the clock, so that the run still ends with small steps."""
+            for share, batch in spread(batches, done, options.epochs):
+                spent = (time.monotonic() - began) / (60 * options.minutes) if options.minutes else 0.0
+                yield max(share, spent), batch
+                progress.advance()
+                if spent >= 1:
+                    return
+
+        cost = float(np.mean(list(self.trainer.steps(paced()))))
+        results = list(self.material.recognise(self.recogniser, dev))
+        ler = error_rate((scored(self.material.labels[at]), scored(heard)) for at, heard, _ in results)
+        dev_cost = float(np.mean([cost for _, _, cost in results]))
+        epoch = Epoch(done + 1, round(cost, 2), round(dev_cost, 2), round(ler, 2), round(time.monotonic() - began, 1))
+        self.recogniser.description = replace(self.recogniser.description, epochs=[*self.epochs, epoch])
+        if self.recogniser.description.best is epoch:
+            self.best = {name: tensor.cpu().clone() for name, tensor in self.recogniser.network.state_dict().items()}
+        self._save()
+        return epoch
+
+
+def _unfinished(checkpoint: Path) -> Description:
+    with safe_open(checkpoint, "pt") as file:
+        return msgspec.json.decode(file.metadata()["description"], type=Description)
+
+
+def _earlier_run(folder: Path, options: Options, release_sha256: str) -> Description | None:
+    """The finished model in the folder, if it is this very one. Anything else there but its checkpoint is refused."""
+    finished = (folder / DESCRIPTION).exists()
+    if not (finished or (folder / CHECKPOINT).exists()):
+        if not (folder / CACHE).is_dir():
+            require_new(folder, "a model")
+        return None
+    old = read_description(folder) if finished else _unfinished(folder / CHECKPOINT)
+    if (old.options, old.release_sha256) != (options, release_sha256):
+        raise CorpusError(f"{folder}: holds a model with other settings or from another release. Name a new folder.")
+    return old if finished else None
+
+
+def train(
+    release: str | Path,
+    output: str | Path,
+    options: Options,
+    device: str | None = None,
+    progress: Progress = SILENT,
+    cache: Path | None = None,
+) -> Description:
+    """Learn from the train split, and keep the epoch that is best on dev. `cache` is a folder of features to share."""
+    options, folder, data = options.completed(), Path(output), Release(release).split("train", "dev")
+    if data.info.content != "corpus":
+        raise CorpusError(f"{release}: has no audio. `corpus restore` puts it in from your own copies.")
+    digest = sha256_of(data.folder / "train.jsonl")
+    if finished := _earlier_run(folder, options, digest):
+        return finished
+    (folder / CACHE).mkdir(parents=True, exist_ok=True)
+    material = load_material(
+        data, options, extractor(options, choose_device(device)), cache or folder / CACHE, progress
+    )
+    learned, dev = (
+        [at for at, segment in enumerate(material.segments) if segment.split == split] for split in ("train", "dev")
+    )
+    if not dev:
+        dev, learned = learned[::OWN_DEV], [at for place, at in enumerate(learned) if place % OWN_DEV]
+    if not learned:
+        raise CorpusError(f"{release}: too few segments in train to learn from.")
+    description = Description(
+        options=options,
+        language=data.info.language,
+        release=f"{data.info.name} {data.info.version}",
+        release_sha256=digest,
+        inputs=network_input(material.features[0], options).shape[1],
+        labels=[BLANK, UNKNOWN, *sorted({label for at in learned for label in material.labels[at]})],
+    )
+    run = _Run(description, material, folder, device)
+    while not run.is_over():
+        epoch = run.epoch(learned, dev, progress)
+        progress.say(
+            f"epoch {epoch.epoch}: cost {epoch.train_cost:.1f}, dev cost {epoch.dev_cost:.1f}, dev LER {epoch.dev_ler:.1f}%, {epoch.seconds:.0f} s"
+        )
+    description = run.recogniser.description
+    save_file(run.best, folder / WEIGHTS_FILE)
+    (folder / HEARD).write_bytes(b"".join(heard_lines(data, material.segments)))
+    plot_curves(description.title, description.epochs, folder / "curves.png")
+    with whole(folder / DESCRIPTION) as draft:
+        draft.write_bytes(msgspec.json.format(msgspec.json.encode(description)))
+    for name in (CHECKPOINT, CACHE):
+        remove(folder / name)
+    return description

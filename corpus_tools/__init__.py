@@ -1,0 +1,1 @@
+"""What a user runs: the commands, and the functions behind them."""

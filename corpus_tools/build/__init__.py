@@ -1,0 +1,1 @@
+"""The build: finding recordings, decoding them, fitting the profile, and committing each one."""

@@ -1,0 +1,70 @@
+"""Linking each recording's voices to the speakers that the corpus knows."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from annotation.speakers import SAME_VOICE, Voice
+from corpus_tools.speakers import aliases
+from corpus_tools.store import Store
+from schemas.records import Segment
+
+
+class Linker:
+    """Gives corpus-wide ids to the voices of one recording after another."""
+
+    def __init__(self, store: Store) -> None:
+        self.store, self.version = store, -1
+
+    def _load(self) -> None:
+        self.sums: dict[str, np.ndarray] = {}  # the weighted sum of each speaker's means, and last the weight
+        for speaker, mean, weight in self.store.db.execute("SELECT speaker, mean, weight FROM voices ORDER BY rowid"):
+            self.sums[speaker] = self.sums.get(speaker, 0) + np.r_[np.frombuffer(mean, np.float32), 1] * weight
+
+    def _nearest(self, voice: Voice) -> str | None:
+        names = list(self.sums)
+        if not names:
+            return None
+        sums = np.array([self.sums[name] for name in names])
+        likeness = np.einsum("ij,j->i", sums[:, :-1], voice.mean) / sums[:, -1]
+        return names[int(likeness.argmax())] if likeness.max() >= SAME_VOICE else None
+
+    def _new_id(self) -> str:
+        number = (self.store.fact("speakers", int) or 0) + 1
+        self.store.set_fact("speakers", number)
+        return f"S{number:04d}"
+
+    def link(self, recording: str, segments: Sequence[Segment], voices: Mapping[str, Voice]) -> list[Segment]:
+        """Inside the recording's transaction. A voice that was in the recording before keeps its id."""
+        (version,) = self.store.db.execute("PRAGMA data_version").fetchone()
+        if version != self.version:
+            self._load()
+        named, earlier, ids = aliases(self.store), self._earlier(recording, segments), dict[str, str]()
+        had_voices = self.store.db.execute("DELETE FROM voices WHERE recording = ?", (recording,)).rowcount
+        for label, voice in sorted(voices.items(), key=lambda pair: -pair[1].weight):
+            speaker = label if voice.is_named else earlier.get(label) or self._nearest(voice) or self._new_id()
+            ids[label] = speaker = named.get(speaker, speaker)
+            self.store.db.execute(
+                "INSERT INTO voices VALUES (?, ?, ?, ?)", (recording, speaker, voice.mean.tobytes(), voice.weight)
+            )
+            self.sums[speaker] = self.sums.get(speaker, 0) + np.r_[voice.mean, 1] * voice.weight
+        self.version = -1 if had_voices else version
+        return [
+            replace(s, speaker=ids.get(s.speaker, named.get(s.speaker, s.speaker))) if s.speaker else s
+            for s in segments
+        ]
+
+    def _earlier(self, recording: str, segments: Sequence[Segment]) -> dict[str, str]:
+        """For each new label, the speaker who had most of its time in the last build."""
+        old = self.store.db.execute(
+            "SELECT start, end, speaker FROM segments WHERE recording = ? AND speaker NOT NULL AND end > start ORDER BY start",
+            (recording,),
+        ).fetchall()
+        ends, shares = np.array([end for _, end, _ in old]), dict[str, dict[str, float]]()
+        for segment in segments:
+            at = int(ends.searchsorted((segment.start + segment.end) / 2))
+            if segment.speaker and at < len(old) and old[at][0] < segment.end:
+                own = shares.setdefault(segment.speaker, {})
+                own[old[at][2]] = own.get(old[at][2], 0) + segment.duration
+        return {label: max(own, key=own.__getitem__) for label, own in shares.items()}

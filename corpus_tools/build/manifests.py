@@ -1,0 +1,150 @@
+"""Utterances that are already cut: manifests, Common Voice, Kaldi directories, folders of clips, and our releases."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from annotation.transcripts.cues import Cue
+from annotation.transcripts.readers import read_transcript
+from corpus_tools.build.sources import Source, find_sources, printable
+from g2p.language import get_language
+from schemas.errors import CorpusError, UsageError
+from schemas.release import Release
+from schemas.tables import Row, read_table
+from schemas.text import lines_of, read_text
+
+COLUMNS = {
+    "audio": (
+        "path",
+        "file",
+        "filename",
+        "file_name",
+        "wav",
+        "audio_filepath",
+        "audio_path",
+        "wav_filename",
+        "audio_file",
+    ),
+    "text": ("sentence", "transcript", "transcription", "normalized_text"),
+    "speaker": ("client_id", "speaker_id", "spk", "speaker_name"),
+    "start": ("offset", "start_time", "begin"),
+    "end": ("end_time", "stop"),
+    "duration": (),
+}
+# In a folder, the first of these that is there.
+MANIFESTS = ("manifest.tsv", "manifest.csv", "manifest.jsonl", "validated.tsv", "metadata.csv", "metadata.jsonl")
+_NOT_METADATA = {*COLUMNS, "id", "up_votes", "down_votes", "sentence_id", "segment"}
+
+
+class Utterance(NamedTuple):
+    audio: Path
+    cue: Cue
+    metadata: tuple[tuple[str, str], ...] = ()
+
+
+def _from_row(row: Row, folder: Path) -> Utterance:
+    written = row.cells.get("audio", "")
+    places = [base / name for name in (written, written.replace("\\", "/")) for base in (folder, folder / "clips")]
+    audio = next((place for place in places if written and "\0" not in written and place.is_file()), None)
+    if not audio:
+        raise CorpusError(f"{row.place}: no audio file {written!r}. Paths are taken from the manifest's folder.")
+    start, end, duration = (row.number(column) for column in ("start", "end", "duration"))
+    end = start + duration if end is None and start is not None and duration else end
+    if (start or 0) < 0 or (end is not None and end <= (start or 0)):
+        raise CorpusError(f"{row.place}: the utterance ends ({end}) before it starts ({start}). Correct the times.")
+    extra = tuple((name, value) for name, value in row.cells.items() if value and name and name not in _NOT_METADATA)
+    return Utterance(
+        audio, Cue(row.cells.get("text", ""), start, end, " ".join(row.cells.get("speaker", "").split()) or None), extra
+    )
+
+
+def _from_manifest(path: Path, lang: str, problems: list[str]) -> Iterator[Utterance]:
+    for row in read_table(path, COLUMNS, ("audio", "text"), lang):
+        try:
+            yield _from_row(row, path.parent)
+        except CorpusError as error:
+            problems.append(str(error))
+
+
+def _kaldi_table(path: Path, lang: str) -> dict[str, str]:
+    rows = [line.split(None, 1) for line in lines_of(read_text(path, lang))] if path.exists() else []
+    return {row[0]: "".join(row[1:]).strip() for row in rows if row}
+
+
+def _from_kaldi(folder: Path, lang: str, problems: list[str]) -> Iterator[Utterance]:
+    files, texts, speakers, segments = (
+        _kaldi_table(folder / name, lang) for name in ("wav.scp", "text", "utt2spk", "segments")
+    )
+    for name, text in texts.items():
+        recording, *times = segments.get(name, name).split()
+        written = files.get(recording, "")
+        # A command in wav.scp is never run: the file that it would read is taken instead.
+        words = [word.strip("'\"") for word in written.split()[1:]] if written.endswith("|") else [written]
+        places = [base / word for word in words for base in (folder, *folder.resolve().parents[:2], Path())]
+        audio = next((place for place in places if place.is_file()), None)
+        cells = {"audio": str(audio.resolve()) if audio else written, "text": text, "speaker": speakers.get(name, "")}
+        try:
+            bounds = {column: time for column, time in zip(("start", "end"), times, strict=False) if time != "-1"}
+            yield _from_row(Row(f"{folder / 'text'}, utterance {name}", cells | bounds), folder)
+        except CorpusError as error:
+            problems.append(str(error))
+
+
+def _from_release(folder: Path) -> Iterator[Utterance]:
+    release = Release(folder)
+    for segment in release.segments():
+        yield Utterance(release.audio_path(segment), Cue(segment.text, speaker=segment.speaker))
+
+
+def _from_clips(folder: Path, lang: str, problems: list[str]) -> Iterator[Utterance]:
+    """Each clip with a text beside it; or longer audio with a TextGrid or other timed file, a cue an utterance."""
+    for source in find_sources([folder], get_language(lang).tags):
+        try:
+            if not source.transcript:
+                raise CorpusError(f"{source.media}: no text. Put a .txt, .lab or .TextGrid of the same name beside it.")
+            cues = read_transcript(source.transcript, lang).cues
+        except CorpusError as error:
+            problems.append(str(error))
+            continue
+        if any(cue.end is None for cue in cues):
+            cues = [Cue(" ".join(cue.text for cue in cues), speaker=cues[0].speaker)]
+        yield from (Utterance(source.media, cue) for cue in cues)
+
+
+def _grouped(utterances: Iterable[Utterance], root: Path, problems: list[str]) -> list[Source]:
+    sources: dict[Path, Source] = {}
+    for audio, cue, metadata in utterances:
+        name = (
+            audio.relative_to(root)
+            if audio.is_relative_to(root) and ".." not in audio.relative_to(root).parts
+            else Path(audio.name)
+        )
+        source = sources.get(audio.resolve()) or Source(
+            printable(name.with_suffix("").as_posix()), audio, metadata=metadata
+        )
+        if any(other[1:3] == cue[1:3] and other != cue for other in source.utterances[-50:]):
+            problems.append(f"{audio}: listed twice with different texts or speakers. The first is kept.")
+        elif cue not in source.utterances[-50:]:
+            sources[audio.resolve()] = replace(source, utterances=(*source.utterances, cue))
+    return list(sources.values())
+
+
+def read_utterances(path: Path, lang: str, problems: list[str]) -> list[Source]:
+    """A source for each audio file. Rows that cannot be used are added to `problems`."""
+    if not path.exists():
+        raise UsageError(f"{path}: no such file or folder.")
+    manifest = path if path.is_file() else next((path / name for name in MANIFESTS if (path / name).is_file()), None)
+    if (path / "release.json").is_file():
+        utterances = _from_release(path)
+    elif manifest:
+        utterances = _from_manifest(manifest, lang, problems)
+    elif (path / "wav.scp").is_file():
+        utterances = _from_kaldi(path, lang, problems)
+    else:
+        utterances = _from_clips(path, lang, problems)
+    known = len(problems)
+    sources = _grouped(utterances, manifest.parent if manifest else path, problems)
+    if not sources and len(problems) == known:
+        raise CorpusError(f"{path}: lists no utterances.")
+    return sources

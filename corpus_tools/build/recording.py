@@ -1,0 +1,77 @@
+"""One recording from audio to finished segments: a pure function of its files, the settings and the profile."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from annotation.acoustics.arrays import Audio
+from annotation.acoustics.hearing import Hearing
+from annotation.annotate import Listener, annotate, annotate_trusted
+from annotation.draft import Drafter, with_drafts
+from annotation.script import Script, prepare
+from annotation.speakers import Voice, with_speakers
+from annotation.transcripts.cues import Cue, Transcript
+from corpus_tools.build.jobs import Job
+from corpus_tools.build.kept import identified, with_kept
+from corpus_tools.store import Recording
+from schemas.clock import Span, frames
+from schemas.records import Segment
+
+FOUND_SHARE = 0.15  # with less of both the transcript and the speech matched, the two do not belong together
+
+
+class Result(NamedTuple):
+    recording: Recording
+    segments: list[Segment]
+    voices: dict[str, Voice]  # by the segments' labels
+
+
+class Drafting(NamedTuple):
+    drafter: Drafter
+    accept: bool
+    audio: Audio
+
+
+def _belongs_elsewhere(segments: Sequence[Segment]) -> bool:
+    found = [s for s in segments if s.words and s.status != "rejected" and max(w.confidence for w in s.words) > 0.5]
+    words, speech = sum(s.transcript_words for s in segments), sum(s.duration for s in segments)
+    return (
+        sum(s.transcript_words for s in found) < FOUND_SHARE * words
+        and sum(s.duration for s in found) <= FOUND_SHARE * speech
+    )
+
+
+def _unmatched(job: Job, segments: Sequence[Segment]) -> str:
+    media, transcript = job.source.media, job.source.transcript or "its transcript"
+    if not any(segment.duration for segment in segments):
+        return f"{media}: no speech was found. Check that it plays."
+    return f"{media}: {transcript} does not match the audio. Check that it is of this programme, and --lang."
+
+
+def _imported(cue: Cue, seconds: float, hearing: Hearing, listener: Listener) -> Segment:
+    start, end = min(cue.start or 0.0, seconds), min(cue.end or seconds, seconds)
+    segment = annotate_trusted(hearing, start, end, prepare(Transcript([cue]), listener.language), listener)
+    return replace(segment, origin="import", speaker=cue.speaker)
+
+
+def build_recording(
+    job: Job, hearing: Hearing, listener: Listener, kept: Sequence[Segment], drafting: Drafting | None
+) -> Result:
+    """`kept` are the segments that were released or that a person decided on."""
+    recording = job.recording
+    script = prepare(Transcript(job.cues), listener.language) if not recording.imported else Script("", [])
+    fixed = [Span(frames(segment.start), frames(segment.end)) for segment in kept if segment.duration]
+    if recording.imported:
+        segments = [_imported(cue, recording.seconds, hearing, listener) for cue in job.cues]
+    else:
+        segments = annotate(hearing, script, listener, fixed)
+        if script.slots and _belongs_elsewhere(segments):
+            recording = replace(recording, problem=_unmatched(job, segments))
+            segments = annotate(hearing, script, listener, fixed, align_text=False)
+        if drafting:
+            segments = with_drafts(segments, drafting.audio, hearing, listener, drafting.drafter, drafting.accept)
+    segments, voices = with_speakers(segments, hearing)
+    segments = with_kept(identified(segments, recording.name), kept, script.text, listener.language)
+    words = sum(segment.transcript_words for segment in segments)
+    return Result(replace(recording, transcript_words=words), segments, voices)

@@ -1,0 +1,58 @@
+"""Commands that run one step of the build on any audio."""
+
+from pathlib import Path
+
+import click
+
+from corpus_tools.commands import terminal
+from corpus_tools.commands.terminal import EXISTING, for_each_file
+
+_files = click.argument("files", nargs=-1, required=True, type=EXISTING, metavar="FILE...")
+
+
+def _recordings(files: tuple[Path, ...]) -> list[tuple[str, Path]]:
+    from corpus_tools.build.sources import find_sources, name_sources
+
+    return [(source.name, source.media) for source in name_sources(find_sources(files), {})]
+
+
+@click.command()
+@_files
+@click.option("--vad", "detector", type=click.Choice(["silero", "webrtc"]), default="silero", show_default=True)
+@terminal.as_json
+def vad(files: tuple[Path, ...], detector: str, as_json: bool) -> None:
+    """Show where there is speech.
+
+    \b
+    corpus vad news.ts --vad webrtc
+    """
+    from annotation.acoustics.vad import find_speech
+
+    for_each_file(
+        _recordings(files),
+        lambda file: ({"start": start, "end": end} for start, end in find_speech(file, detector)),
+        as_json,
+    )
+
+
+@click.command()
+@_files
+@click.option("--acoustic-model", metavar="builtin|NAME|DIR", help="Default: openai/whisper-base, downloaded once.")
+@terminal.device
+@terminal.as_json
+def tag(files: tuple[Path, ...], acoustic_model: str | None, device: str | None, as_json: bool) -> None:
+    """Show noises, music and fillers. No transcript is needed.
+
+    \b
+    corpus tag interview.mp3
+    """
+    from annotation.tagger import Tagger
+
+    recordings, fields = _recordings(files), ("start", "end", "tag", "confidence")
+    tagger = Tagger(acoustic_model, device)
+    for_each_file(
+        recordings, lambda file: ({name: getattr(event, name) for name in fields} for event in tagger(file)), as_json
+    )
+
+
+COMMANDS: list[click.Command] = [vad, tag]

@@ -1,0 +1,165 @@
+"""Commands that train and score recognisers."""
+
+import shlex
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from corpus_tools.commands import terminal
+from corpus_tools.commands.terminal import FILE, FOLDER, listed, on_terminal, print_json, print_table
+
+COUNT = click.IntRange(1)
+POSITIVE = click.FloatRange(0, min_open=True)
+_TRAINING = [
+    click.option("--model", type=click.Choice(["dnn", "lstm", "encoder"]), default="lstm", show_default=True),
+    click.option("--epochs", type=COUNT, help="Default: 60 for dnn, 20 for lstm, 12 for encoder."),
+    click.option("--minutes", type=POSITIVE, help="A time budget. The learning rate is paced to it."),
+    click.option("--labels", type=click.Choice(["monophones", "triphones", "letters"]), help="Default: monophones."),
+    click.option("--features", type=click.Choice(["fbank", "mfcc"]), help="For dnn and lstm. Default: fbank."),
+    click.option("--stack", type=COUNT, help="10 ms frames in a step of a dnn or lstm. Default: 3."),
+    click.option("--bidirectional/--unidirectional", default=True),
+    click.option("--augment/--no-augment", default=True),
+    click.option("--patience", type=COUNT, help="Stop after so many epochs with no gain on dev. Default: 10."),
+    click.option("--seed", type=click.IntRange(0), help="Default: 0."),
+    click.option("--acoustic-model", "encoder", metavar="NAME|DIR", help="Where Whisper-base is, for --model encoder."),
+    terminal.device,
+]
+_SWEPT = {"layers": COUNT, "units": COUNT, "batch_size": COUNT, "learning_rate": POSITIVE}
+
+
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+@click.command()
+@click.argument("release", type=FOLDER)
+@terminal.output("A folder for the model. A run that was stopped goes on in it.", "MODEL")
+@click.option("--layers", type=COUNT, help="Default: 5 for dnn, 4 for lstm, 3 for encoder.")
+@click.option("--units", type=COUNT, help="Default: 250, and 320 for encoder.")
+@click.option("--batch-size", type=COUNT, help="Default: 8.")
+@click.option("--learning-rate", type=POSITIVE)
+@terminal.options(_TRAINING)
+def train(release: Path, output: Path, device: str | None, **options: Any) -> None:
+    """Train a recogniser on a release.
+
+    \b
+    corpus train news-1.0.0 --model lstm -o lstm
+    """
+    from annotation.acoustics.memory import keep_freed_memory
+    from baselines.neural.options import Options
+    from baselines.neural.train import train
+
+    keep_freed_memory()
+    with on_terminal() as progress:
+        description = train(release, output, Options(**_given(options)), device, progress)
+    best = description.best
+    click.echo(
+        f"{output}: {description.title}; dev LER {best.dev_ler:.2f}% at epoch {best.epoch}. Curves: {output / 'curves.png'}"
+    )
+    click.echo(f"Next: corpus eval {shlex.quote(str(output))} {shlex.quote(str(release))}")
+
+
+@click.command("eval")
+@click.argument("model", type=FOLDER)
+@click.argument("release", type=FOLDER)
+@click.option("--split", type=click.Choice(["test", "dev", "all"]), default="test", show_default=True)
+@click.option("--by", multiple=True, metavar="speaker|tag|FIELD", help="Also score each group.")
+@click.option("--against", type=FOLDER, metavar="MODEL", help="Compare with another model by a paired bootstrap.")
+@terminal.device
+@terminal.as_json
+def evaluate(model: Path, release: Path, by: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Score a model on a release's test split.
+
+    \b
+    corpus eval lstm news-1.0.0 --by speaker --against dnn
+    """
+    from baselines.evaluate import evaluate
+
+    with on_terminal() as progress:
+        result = evaluate(model, release, by=listed(",".join(by)), progress=progress, **options)
+    if as_json:
+        extra = {"confusions": result.confusions} | (
+            {"comparison": result.comparison._asdict()} if result.comparison else {}
+        )
+        print_json([*result.groups, asdict(result.overall) | extra])
+        return
+    rows = [
+        [
+            f"{f.by} {f.group}" if f.by != "all" else "all",
+            f.segments,
+            f.labels,
+            f"{f.ler:.2f}",
+            f"{f.ler_low:.2f}–{f.ler_high:.2f}",
+            f"{f.test_cost:.2f}",
+        ]
+        for f in (*result.groups, result.overall)
+    ]
+    print_table([["", "segments", "labels", "LER, %", "95% interval", "test cost"], *rows])
+    click.echo(
+        "Commonest confusions: " + ", ".join(f"{said}→{heard} {count}" for said, heard, count in result.confusions)
+    )
+    if gap := result.comparison:
+        click.echo(
+            f"Against {options['against']}: {gap.difference:+.2f} points ({gap.low:+.2f} to {gap.high:+.2f}), p = {gap.p_value:.3f}"
+        )
+    if result.hypotheses:
+        click.echo(f"Hypotheses: {result.hypotheses}")
+
+
+@click.command()
+@click.argument("release", type=FOLDER)
+@terminal.output("A folder for the trials, tables and plots. A sweep that was stopped goes on in it.")
+@click.option("--preset", type=click.Choice(["layers", "units"]), help="1 to 6 layers of 200, or 50 to 300 units.")
+@click.option("--layers", metavar="1,2,3")
+@click.option("--units", metavar="50,100")
+@click.option("--batch-size", metavar="8,32")
+@click.option("--learning-rate", metavar="0.001,0.003")
+@click.option("--seeds", type=COUNT, default=1, help="Repeat each trial, for a mean and deviation.")
+@click.option("--jobs", type=COUNT, default=1, help="Trials at a time.")
+@terminal.options(_TRAINING)
+def sweep(
+    release: Path, output: Path, preset: str | None, seeds: int, jobs: int, device: str | None, **options: Any
+) -> None:
+    """Train a grid of models, and write their table and plots.
+
+    \b
+    corpus sweep news-1.0.0 --model dnn --preset layers --minutes 5 -o layers
+    """
+    lists = {
+        name: [kind.convert(item, None, None) for item in listed(options.pop(name))] for name, kind in _SWEPT.items()
+    }
+    from baselines import sweep
+    from baselines.neural.options import Options
+
+    grid = {
+        **(sweep.preset(preset, options["model"]) if preset else {}),
+        **{name: sorted(set(own)) for name, own in lists.items() if own},
+    }
+    with on_terminal() as progress:
+        rows = sweep.sweep(release, output, Options(**_given(options)), grid, seeds, jobs, device, progress)
+    print_table(sweep.cells(rows), left=0)
+    click.echo(f"Tables and plots: {output}/results.csv, .md, .tex and .png")
+
+
+@click.command()
+@click.argument("model", type=FOLDER)
+@click.argument("files", nargs=-1, required=True, type=FILE, metavar="FILE...")
+@terminal.device
+@terminal.as_json
+def transcribe(model: Path, files: tuple[Path, ...], device: str | None, as_json: bool) -> None:
+    """Print what a model recognises in audio of any length.
+
+    \b
+    corpus transcribe lstm interview.mp3
+    """
+    from baselines.transcribe import Transcriber
+
+    transcriber = Transcriber(model, device)
+    terminal.for_each_file(
+        [(file.stem, file) for file in files], lambda file: (part._asdict() for part in transcriber(file)), as_json
+    )
+
+
+COMMANDS: list[click.Command] = [train, evaluate, sweep, transcribe]

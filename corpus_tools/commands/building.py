@@ -1,0 +1,186 @@
+"""Commands that add to a corpus or change it."""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from corpus_tools.commands import terminal
+from corpus_tools.commands.inspecting import print_account
+from corpus_tools.commands.terminal import EXISTING, FILE, FOLDER, PATH, counted, on_terminal
+
+if TYPE_CHECKING:
+    from corpus_tools.build.run import Outcome
+
+_SHARED = [
+    click.option("--lang", metavar="CODE", help="tr, pl, or another language's code. Needed for a new corpus."),
+    terminal.output("The corpus: a folder that is made or added to.", "CORPUS"),
+    click.option("--lexicon", type=FILE, help="Your own pronunciations. They are kept with the corpus."),
+    click.option("--acoustic-model", metavar="builtin|NAME|DIR", help="Default: openai/whisper-base, downloaded once."),
+    click.option("--metadata", type=FILE, help="A table of fields for recordings or speakers."),
+    terminal.jobs,
+    terminal.device,
+]
+
+
+def _conclude(outcome: "Outcome", corpus: Path) -> None:
+    from corpus_tools.status import status
+
+    account, name = status(corpus), shlex.quote(str(corpus))
+    click.echo(
+        f"Built {counted(outcome.built, 'recording')}; {outcome.unchanged} unchanged; {len(outcome.problems)} could not be used.\n"
+    )
+    print_account(account)
+    if account.total("review").segments:
+        click.echo(f"\nSee the doubts:  corpus segments {name} --status review")
+    if account.total("accepted").segments:
+        click.echo(
+            f"Next:            corpus release {name} -o {shlex.quote(f'{corpus}-release')}{' --split random' * (account.speakers < 3)}"
+        )
+    raise click.exceptions.Exit(bool(outcome.problems))
+
+
+@click.command()
+@click.argument("inputs", nargs=-1, required=True, type=EXISTING, metavar="INPUT...")
+@terminal.options(_SHARED)
+@click.option("--vad", type=click.Choice(["silero", "webrtc"]), help="The speech detector. Default: silero.")
+@click.option(
+    "--draft", is_flag=False, flag_value="auto", metavar="[MODEL|off]", help="Have Whisper write what has no text."
+)
+@click.option(
+    "--accept-drafts/--no-accept-drafts",
+    default=None,
+    help="Accept, for training only, drafts that our model confirms.",
+)
+@click.option("--readapt", is_flag=True, help="Adapt to the corpus afresh, and build these recordings again.")
+def build(inputs: tuple[Path, ...], output: Path, **options: Any) -> None:
+    """Cut, align and check recordings that have transcripts.
+
+    An INPUT is an audio or video file, or a folder of them. Its transcript lies beside it under the same name:
+    news.srt, news.tr.vtt or news.txt. A second build does only what is new, with the settings of the last.
+
+    \b
+    corpus build recordings/ --lang tr -o news
+    """
+    from corpus_tools.build.run import Options, build
+
+    with on_terminal() as progress:
+        outcome = build(inputs, output, Options(**options), progress)
+    _conclude(outcome, output)
+
+
+@click.command("import")
+@click.argument("sources", nargs=-1, required=True, type=EXISTING, metavar="SOURCE...")
+@terminal.options(_SHARED)
+def import_(sources: tuple[Path, ...], output: Path, **options: Any) -> None:
+    """Add utterances that are already cut and transcribed.
+
+    A SOURCE is a TSV, CSV or JSON-lines manifest with the columns audio and text (and speaker, start, end), a Common
+    Voice or Kaldi folder, a folder of audio with texts or TextGrids, or a release. The text is trusted, and aligned.
+
+    \b
+    corpus import clips/manifest.tsv --lang pl -o read-speech
+    """
+    from corpus_tools.build.run import Options, import_utterances
+
+    with on_terminal() as progress:
+        outcome = import_utterances(sources, output, Options(**options), progress)
+    _conclude(outcome, output)
+
+
+@click.command()
+@click.argument("corpus", type=FOLDER)
+@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+@click.option("--accept", "status", flag_value="accepted", default=True, help="The default.")
+@click.option("--reject", "status", flag_value="rejected")
+@click.option("--text", help="What is really said. It is aligned at once.")
+@click.option("--by", metavar="NAME", help="Who decides. Default: your user name, which no release shows.")
+def decide(corpus: Path, ids: tuple[str, ...], status: Any, text: str | None, by: str | None) -> None:
+    """Accept, reject or correct segments. No rebuild undoes it.
+
+    \b
+    corpus decide news haber_1f3a09c2-0001234 --text "beş yeni okul açıldı"
+    """
+    from corpus_tools.decisions import decide
+
+    if text is not None and len(ids) > 1:
+        raise click.UsageError("--text corrects one segment at a time.")
+    for name in ids:
+        segment = decide(corpus, name, status, text, by)
+        click.echo(f"{segment.id}\t{segment.status}\t{segment.text}")
+
+
+@click.command()
+@click.argument("corpus", type=FOLDER)
+@click.option("--test", multiple=True, metavar="RECORDING")
+@click.option("--dev", multiple=True, metavar="RECORDING")
+def reserve(corpus: Path, **splits: tuple[str, ...]) -> None:
+    """Keep whole recordings for dev or test, to be checked by ear.
+
+    All their speech goes to review, so that the test set is not only what the aligner found easy.
+
+    \b
+    corpus reserve news --test monday --dev tuesday
+    """
+    from corpus_tools.decisions import reserve
+
+    if not any(splits.values()):
+        raise click.UsageError("Name a recording with --test or --dev.")
+    for split, names in splits.items():
+        for name in names:
+            reserve(corpus, name, split)
+            click.echo(f"{name} is reserved for {split}, and its speech waits for review.")
+
+
+@click.command()
+@click.argument("corpus", type=FOLDER)
+@click.option("--recording", "recordings", multiple=True, metavar="NAME")
+@click.option("--speaker", "speakers", multiple=True, metavar="NAME")
+def remove(corpus: Path, recordings: tuple[str, ...], speakers: tuple[str, ...]) -> None:
+    """Withdraw a recording or a speaker for good.
+
+    A later build does not bring them back. Your source files are not touched.
+
+    \b
+    corpus remove news --speaker S0007
+    """
+    from corpus_tools.removal import remove_recording, remove_speaker
+
+    if not recordings + speakers:
+        raise click.UsageError("Name what to remove with --recording or --speaker.")
+    for names, withdraw in ((recordings, remove_recording), (speakers, remove_speaker)):
+        for name in names:
+            withdraw(corpus, name)
+            click.echo(f"Removed {name}.")
+
+
+@click.command()
+@click.option("-o", "--output", type=PATH, default="corpus-demo", show_default=True, metavar="DIR")
+def demo(output: Path) -> None:
+    """Build, release and train on two short synthetic bulletins.
+
+    It needs no download, and takes about a minute.
+    """
+    from corpus_tools.demo import demo
+
+    with on_terminal() as progress:
+        results = demo(output, progress)
+    for result in results:
+        click.echo(f"\n{result.recordings}\n")
+        print_account(result.account)
+        for segment in result.unsaid:
+            click.echo(f"Left out, since nobody says it: {segment.written}")
+        click.echo(
+            f"Released {result.release}. A small LSTM trained on it has a label error rate of {result.ler:.0f}%."
+        )
+    click.echo(
+        "\nThe voices are synthetic (eSpeak NG), and a few minutes are far too little to train on. With your own files:\n\n"
+        "  corpus build recordings/ --lang tr -o news\n"
+        "  corpus release news -o news-1.0.0\n"
+        "  corpus train news-1.0.0 --model lstm -o lstm\n"
+        "  corpus eval lstm news-1.0.0"
+    )
+
+
+COMMANDS: list[click.Command] = [demo, build, import_, decide, reserve, remove]

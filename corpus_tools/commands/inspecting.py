@@ -1,0 +1,168 @@
+"""Commands that show what a corpus holds."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from corpus_tools.commands import terminal
+from corpus_tools.commands.terminal import FOLDER, clock, counted, print_json, print_table
+
+if TYPE_CHECKING:
+    from corpus_tools.status import Account
+    from schemas.selection import Selection
+
+SELECTION = [
+    click.option(
+        "--tag", "tags", multiple=True, metavar="TAG", help="Only with this mark: sta, int, fil, spk or music."
+    ),
+    click.option("--without-tag", "without_tags", multiple=True, metavar="TAG", help="Only without it."),
+    click.option("--min-snr", type=float, metavar="DB"),
+    click.option("--max-clipping", type=float, metavar="PERCENT"),
+    click.option("--bandwidth", type=click.Choice(["studio", "telephone"])),
+    click.option("--min-confidence", type=click.FloatRange(0, 1)),
+    click.option(
+        "--where", multiple=True, metavar="FIELD=VALUE", help="Only this recording, speaker or metadata value."
+    ),
+]
+
+
+def take_selection(options: dict[str, Any]) -> "Selection | None":
+    """Takes the options of SELECTION out of `options`. None if none was given."""
+    from schemas.selection import Selection
+
+    own = {name: options.pop(name) for name in Selection.__dataclass_fields__}
+    if not all("=" in condition for condition in own["where"]):
+        raise click.UsageError("--where takes FIELD=VALUE, such as channel=TRT.")
+    own["where"] = tuple(tuple(condition.split("=", 1)) for condition in own["where"])
+    own |= {name: tuple(terminal.listed(",".join(own[name]))) for name in ("tags", "without_tags")}
+    return None if Selection(**own) == Selection() else Selection(**own)
+
+
+def print_account(account: "Account") -> None:
+    rows: list[list[object]] = [["", "h:mm:ss", "hours", "share", "segments", "words"]]
+    everything = ("in all", sum(share.segments for share in account.shares), account.seconds, account.words)
+    for name, segments, seconds, words in [
+        *((": ".join(filter(None, share[:2])), *share[2:]) for share in account.shares),
+        everything,
+    ]:
+        rows.append(
+            [
+                name,
+                clock(seconds),
+                f"{seconds / 3600:.2f}",
+                f"{100 * seconds / (account.seconds or 1):.1f}%",
+                f"{segments:,}",
+                f"{words:,}",
+            ]
+        )
+    click.echo(
+        f"{counted(account.recordings, 'recording')} in {account.language}, {counted(account.speakers, 'speaker')}"
+    )
+    print_table(rows)
+
+
+@click.command()
+@click.argument("corpus", type=FOLDER)
+@click.option("--recordings", is_flag=True, help="List the recordings too.")
+@terminal.as_json
+def status(corpus: Path, recordings: bool, as_json: bool) -> None:
+    """Show where every second and every word went.
+
+    \b
+    corpus status news
+    """
+    from corpus_tools import status
+
+    account, rows = status.status(corpus), status.recordings(corpus) if recordings else []
+    if as_json:
+        classes = ("accepted", "review", "rejected", "speech without text", "no speech")
+        totals = {unit: {name: getattr(account.total(name), unit) for name in classes} for unit in ("seconds", "words")}
+        shares = {"shares": [share._asdict() for share in account.shares]}
+        print_json(
+            [
+                *(row._asdict() for row in rows),
+                asdict(account) | shares | {f"{unit}_by_class": own for unit, own in totals.items()},
+            ]
+        )
+        return
+    if rows:
+        print_table(
+            [["recording", "length", "accepted", "review"], *([row.recording, *map(clock, row[1:4])] for row in rows)]
+        )
+        click.echo()
+    print_account(account)
+    if account.problems:
+        click.echo("\nCould not be used:\n" + "\n".join(account.problems))
+
+
+@click.command()
+@click.argument("corpus", type=FOLDER)
+@click.option(
+    "--status", type=click.Choice(["accepted", "review", "rejected", "all"]), default="accepted", show_default=True
+)
+@terminal.options(SELECTION)
+@terminal.as_json
+def segments(corpus: Path, status: str, as_json: bool, **options: Any) -> None:
+    """List segments, with their text and status.
+
+    \b
+    corpus segments news --status review
+    corpus segments news --without-tag music --min-snr 20 --json
+    """
+    from corpus_tools.query import segments
+    from schemas.tables import format_table
+
+    found = segments(corpus, status, take_selection(options))
+    if as_json:
+        print_json(found)
+        return
+    click.echo("id\trecording\tstart\tend\tspeaker\tstatus\tconfidence\ttext\treason\tsuggestion")
+    for s in found:
+        row = (
+            s.id,
+            s.recording,
+            s.start,
+            s.end,
+            s.speaker,
+            s.status,
+            round(s.confidence, 2),
+            s.text,
+            s.reason,
+            s.suggestion,
+        )
+        click.echo(format_table([row]), nl=False)
+
+
+@click.command()
+@click.argument("corpus", type=FOLDER)
+@click.option("--name", "renamings", nargs=2, multiple=True, metavar="SPEAKER NAME", help="Give a speaker a name.")
+@click.option("--merge", "merges", nargs=2, multiple=True, metavar="SPEAKER INTO", help="Make two speakers one.")
+@terminal.as_json
+def speakers(
+    corpus: Path, renamings: tuple[tuple[str, str], ...], merges: tuple[tuple[str, str], ...], as_json: bool
+) -> None:
+    """List, name and merge speakers.
+
+    \b
+    corpus speakers news --merge S0005 S0001 --name S0001 Presenter
+    """
+    from corpus_tools.speakers import merge_speakers, name_speaker, speakers
+
+    for pairs, change in ((merges, merge_speakers), (renamings, name_speaker)):
+        for pair in pairs:
+            change(corpus, *pair)
+    rows = speakers(corpus)
+    if as_json:
+        print_json(row._asdict() for row in rows)
+    else:
+        print_table(
+            [
+                ["speaker", "segments", "h:mm:ss", "recordings"],
+                *([r.speaker, r.segments, clock(r.seconds), r.recordings] for r in rows),
+            ]
+        )
+
+
+COMMANDS: list[click.Command] = [status, segments, speakers]

@@ -1,0 +1,171 @@
+"""Commands that make, check and convert releases."""
+
+import shlex
+from pathlib import Path
+from typing import Any
+
+import click
+
+from corpus_tools.commands import terminal
+from corpus_tools.commands.inspecting import SELECTION, take_selection
+from corpus_tools.commands.terminal import (
+    EXISTING,
+    FILE,
+    FOLDER,
+    clock,
+    counted,
+    listed,
+    on_terminal,
+    print_json,
+    print_table,
+)
+
+EXPORTS = ("kaldi", "htk", "lhotse", "nemo", "hf", "textgrid", "eaf", "stm")
+SIZE = click.FloatRange(0)
+
+
+@click.command()
+@click.argument("corpus", type=FOLDER)
+@terminal.output("A new folder for the release.", "RELEASE")
+@click.option("--version", metavar="X.Y.Z", help="Default: what the changes since the last release call for.")
+@click.option(
+    "--split", metavar="speaker|recording|random|FIELD", help="What no two splits may share. Default: speaker."
+)
+@click.option("--split-file", type=FILE, help="A table that gives the split of each id, recording or speaker.")
+@click.option("--test-size", type=SIZE, help="A share (0.2) or a number of sentences (200). Default: 0.1.")
+@click.option("--dev-size", type=SIZE, help="Likewise.")
+@click.option("--train-size", type=SIZE, help="Likewise. Default: all the rest.")
+@click.option("--test-speakers", metavar="A,B")
+@click.option("--dev-speakers", metavar="A,B")
+@click.option("--allow-shared-text", is_flag=True, help="Let train have the text of a test sentence.")
+@click.option("--resplit", is_flag=True, help="Give up the splits of earlier releases, and draw new ones.")
+@click.option("--checked", metavar="dev,test", help="Refuse segments there that no person has checked.")
+@click.option("--metadata", type=FILE, help="A table of fields for recordings or speakers.")
+@terminal.options(SELECTION)
+@click.option("--no-filters", is_flag=True, help="Drop the filters of the last release, which otherwise hold.")
+@click.option("--audio/--no-audio", default=True, help="Without audio, readers restore it from their own copies.")
+@click.option("--lexicon-only", is_flag=True, help="Release the lexicon alone, with versions of its own.")
+@click.option("--archive", is_flag=True, help="Also write RELEASE.zip, to upload.")
+def release(corpus: Path, output: Path, no_filters: bool, **options: Any) -> None:
+    """Freeze the accepted segments as a versioned release.
+
+    Name, licence, sources and citation for its card come from CORPUS/corpus.toml.
+
+    \b
+    corpus release news -o news-1.0.0
+    corpus release news -o paper --split random --train-size 839 --test-size 200
+    """
+    from corpus_tools.release.choose import Options
+    from corpus_tools.release.make import release
+    from schemas.release import SPLITS
+    from schemas.selection import Selection
+
+    selection = take_selection(options) or (Selection() if no_filters else None)
+    sizes = {split: size for split in SPLITS if (size := options.pop(f"{split}_size")) is not None}
+    options |= {name: listed(options[name]) for name in ("test_speakers", "dev_speakers", "checked")}
+    if not set(options["checked"]) <= set(SPLITS):
+        raise click.UsageError("--checked takes splits: train, dev, test.")
+    with on_terminal() as progress:
+        result = release(corpus, output, Options(sizes=sizes, selection=selection, **options), progress)
+    info = result.info
+    click.echo(f"{output}: version {info.version}" + ("" if result.is_new else " again, since the corpus is unchanged"))
+    for line in result.changelog if result.is_new else ():
+        click.echo(line)
+    if info.content != "lexicon":
+        rows = [
+            [split, clock(own.seconds), own.segments, own.words, own.speakers] for split, own in info.splits.items()
+        ]
+        print_table([["", "h:mm:ss", "segments", "words", "speakers"], *rows])
+        for reason, count in info.held_out.items():
+            click.echo(f"Held out, {reason}: {counted(count, 'segment')} (listed in {corpus / 'held-out.tsv'})")
+    if result.archive:
+        click.echo(f"To upload: {result.archive}")
+    if info.content == "corpus":
+        click.echo(f"Next: corpus train {shlex.quote(str(output))} --model lstm -o lstm")
+
+
+@click.command()
+@click.argument("release", type=FOLDER)
+def verify(release: Path) -> None:
+    """Check a release's files, schemas, lexicon and splits.
+
+    \b
+    corpus verify news-1.0.0
+    """
+    from corpus_tools.release.verify import verify
+
+    faults = verify(release)
+    click.echo("\n".join(faults) or f"{release}: every file is as released, and no split leaks.")
+    raise click.exceptions.Exit(bool(faults))
+
+
+@click.command()
+@click.argument("old", type=FOLDER)
+@click.argument("new", type=FOLDER)
+@terminal.as_json
+def diff(old: Path, new: Path, as_json: bool) -> None:
+    """List what changed between two releases.
+
+    \b
+    corpus diff news-1.0.0 news-1.1.0
+    """
+    from corpus_tools.release.changes import diff, summary
+
+    found = diff(old, new)
+    if as_json:
+        counts = {kind: len(found.of_kind(kind)) for kind in ("added", "removed", "corrected", "moved")}
+        print_json(
+            [
+                *found.changes,
+                {"level": found.level, **counts, "old_hours": found.old_hours, "new_hours": found.new_hours},
+            ]
+        )
+        return
+    for change in found.changes:
+        sides = " → ".join(filter(None, (change.old, change.new)))
+        click.echo("\t".join(filter(None, (change.change, change.id, change.split, change.what, sides))))
+    click.echo("\n".join([*summary(found), f"A {found.level} change." if found.changes else "No change."]))
+
+
+@click.command()
+@click.argument("release", type=FOLDER)
+@click.option(
+    "--media", type=EXISTING, required=True, metavar="DIR", help="Your copies of the recordings, under any names."
+)
+@terminal.output("A new folder for the release with its audio.", "RELEASE")
+def restore(release: Path, media: Path, output: Path) -> None:
+    """Put the audio back into a release made with --no-audio.
+
+    \b
+    corpus restore news-1.0.0 --media recordings/ -o news-1.0.0-audio
+    """
+    from corpus_tools.release.restore import restore
+
+    with on_terminal() as progress:
+        inexact = restore(release, media, output, progress)
+    how = (
+        f"{counted(inexact, 'clip')} came from another encoding"
+        if inexact
+        else "every clip is bit for bit the original"
+    )
+    click.echo(f"{output}: restored; {how}.")
+
+
+@click.command()
+@click.argument("source", type=FOLDER, metavar="RELEASE|CORPUS")
+@click.option("--format", "kind", type=click.Choice(EXPORTS), required=True)
+@terminal.output("A new folder.")
+def export(source: Path, kind: str, output: Path) -> None:
+    """Write a release or corpus in another toolkit's format.
+
+    \b
+    corpus export news-1.0.0 --format kaldi -o data
+    """
+    from corpus_tools.export.run import export
+
+    with on_terminal() as progress:
+        count = export(source, kind, output, progress)
+    click.echo(f"{output}: {counted(count, 'segment')} as {kind}.")
+
+
+COMMANDS: list[click.Command] = [release, verify, diff, restore, export]

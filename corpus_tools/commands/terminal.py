@@ -1,0 +1,120 @@
+"""What the commands share: drawing progress, printing tables and JSON, and the types of their arguments."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import reduce
+from pathlib import Path
+
+import click
+
+from schemas.errors import CorpusError
+from schemas.progress import Progress
+
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+PATH = click.Path(path_type=Path)
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+EXISTING = click.Path(exists=True, path_type=Path)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print a JSON object a line.")
+language = click.option("--lang", required=True, metavar="CODE", help="tr, pl, or another language's code.")
+device = click.option("--device", type=click.Choice(["cpu", "cuda"]), help="Default: CUDA when it is there.")
+jobs = click.option("--jobs", type=click.IntRange(1), help="Cores to use. Default: all.")
+
+
+def output(what: str, metavar: str = "DIR") -> Decorator:
+    return click.option("-o", "--output", type=PATH, required=True, metavar=metavar, help=what)
+
+
+def options(decorators: Sequence[Decorator]) -> Decorator:
+    """Several options as one decorator."""
+    return lambda command: reduce(lambda inner, decorate: decorate(inner), reversed(decorators), command)
+
+
+def for_each_file(
+    files: Sequence[tuple[str, Path]], rows_of: Callable[[Path], Iterable[dict[str, object]]], as_json: bool
+) -> None:
+    """Print each named file's rows. One that cannot be used is reported, and the others are still done."""
+    from schemas.tables import format_table
+
+    failed = False
+    for name, file in files:
+        try:
+            rows = [{"recording": name} | row for row in rows_of(file)]
+        except CorpusError as error:
+            click.echo(error, err=True)
+            failed = True
+            continue
+        print_json(rows) if as_json else click.echo(format_table(row.values() for row in rows), nl=False)
+    raise click.exceptions.Exit(failed)
+
+
+def listed(text: str | None) -> list[str]:
+    """The items of an option such as `A,B`."""
+    return [item.strip() for item in (text or "").split(",") if item.strip()]
+
+
+def print_json(records: Iterable[object]) -> None:
+    import msgspec
+
+    sys.stdout.flush()
+    for record in records:
+        sys.stdout.buffer.write(msgspec.json.encode(record) + b"\n")
+    sys.stdout.buffer.flush()
+
+
+def print_table(rows: Sequence[Sequence[object]], left: int = 1) -> None:
+    """The first `left` columns are text, and the others figures."""
+    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = (
+            (str.ljust if at < left else str.rjust)(str(cell), width)
+            for at, (cell, width) in enumerate(zip(row, widths, strict=True))
+        )
+        click.echo("  ".join(cells).rstrip())
+
+
+def clock(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02d}:{rest:02d}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+@contextmanager
+def on_terminal() -> Iterator[Progress]:
+    """A bar on standard error; when that is not a terminal, a line for each stage."""
+    from rich import progress
+    from rich.console import Console
+
+    console = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
+    columns = (
+        progress.SpinnerColumn(),
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeElapsedColumn(),
+    )
+    bar = progress.Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False
+    )
+
+    class Drawn(Progress):
+        task = bar.add_task("", total=None, visible=False)
+
+        def stage(self, name: str, total: float | None = None, quiet: bool = False) -> None:
+            bar.remove_task(self.task)
+            self.task = bar.add_task(name, total=total)
+            if not (console.is_terminal or quiet):
+                console.print(name)
+
+        def advance(self, amount: float = 1) -> None:
+            bar.advance(self.task, amount)
+
+        def say(self, line: str) -> None:
+            console.print(line)
+
+    with bar:
+        yield Drawn()

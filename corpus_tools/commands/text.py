@@ -1,0 +1,151 @@
+"""Commands for text, pronunciations and lexicons."""
+
+from pathlib import Path
+
+import click
+
+from corpus_tools.commands import terminal
+from corpus_tools.commands.terminal import EXISTING, FILE, FOLDER, PATH, counted, print_json
+
+_own_lexicon = click.option("--lexicon", type=FILE, help="Your own pronunciations, which win over the rules.")
+
+
+@click.command()
+@click.argument("file", type=FILE, required=False)
+@terminal.language
+@click.option("--all", "every", is_flag=True, help="Show each token's other readings too, as {first|second}.")
+def normalize(file: Path | None, lang: str, every: bool) -> None:
+    """Print text as it is read aloud, a line for each line.
+
+    \b
+    echo "w 2005 r. z 3 osobami" | corpus normalize --lang pl
+    """
+    from g2p.language import get_language
+    from schemas.text import lines_of, read_text
+
+    language = get_language(lang)
+    for line in lines_of(read_text(file, language.code)):
+        if every:
+            choices = [[" ".join(reading) for reading in token.readings] for token in language.tokenise(line)]
+            click.echo(" ".join(f"{{{'|'.join(own)}}}" if own[1:] else own[0] for own in choices))
+        else:
+            click.echo(language.normalize(line))
+
+
+@click.command()
+@click.argument("file", type=FILE, required=False)
+@terminal.language
+@click.option("--alphabet", type=click.Choice(["sampa", "ipa"]), default="sampa", show_default=True)
+@_own_lexicon
+def g2p(file: Path | None, lang: str, alphabet: str, lexicon: Path | None) -> None:
+    """Print the pronunciations of words, the likeliest first.
+
+    \b
+    echo "kâğıt" | corpus g2p --lang tr --alphabet ipa
+    """
+    from g2p.words import language_for, pronounce_written
+    from schemas.text import read_text
+
+    language = language_for(lang, lexicon)
+    found = pronounce_written(read_text(file, language.code).split(), language, alphabet)
+    click.echo("".join([f"{word}\t{phones}\n" for word, variants in found.items() for phones in variants]), nl=False)
+    if lacking := [word for word, variants in found.items() if not variants]:
+        click.echo(f"Cannot be pronounced: {' '.join(lacking)}. Give them in a --lexicon.", err=True)
+        raise click.exceptions.Exit(1)
+
+
+@click.command()
+@click.argument("file", type=FILE)
+@click.option("--to", "kind", type=click.Choice(["txt", "srt", "textgrid"]), default="txt", show_default=True)
+@click.option("--lang", metavar="CODE", help="Helps to tell older encodings apart.")
+def convert(file: Path, kind: str, lang: str | None) -> None:
+    """Print what a build takes from a transcript.
+
+    \b
+    corpus convert news.srt --to txt
+    """
+    from annotation.transcripts.writers import convert
+
+    click.echo(convert(file, kind, lang), nl=False)
+
+
+@click.group()
+def lexicon() -> None:
+    """Build and check pronunciation lexicons."""
+
+
+@lexicon.command()
+@click.argument("sources", nargs=-1, required=True, type=EXISTING, metavar="TEXT...|CORPUS")
+@click.option("--lang", metavar="CODE", help="Needed unless a corpus is given.")
+@terminal.output("A folder for the lexicon, the phone lists and the coverage.")
+@click.option("--lexicon", "--merge", "merged", type=FILE, multiple=True, help="An existing lexicon to merge in.")
+@click.option(
+    "--format",
+    "formats",
+    type=click.Choice(["speecon", "kaldi", "htk", "mfa", "cmudict"]),
+    multiple=True,
+    help="Write this too.",
+)
+def build(
+    sources: tuple[Path, ...], lang: str | None, output: Path, merged: tuple[Path, ...], formats: tuple[str, ...]
+) -> None:
+    """Make a lexicon and phone lists from text, word lists or a corpus.
+
+    \b
+    corpus lexicon build speeches.txt --lang pl -o lexicon --format kaldi
+    """
+    from corpus_tools.lexicons import build_lexicon
+
+    found = build_lexicon(sources, lang, output, merged, formats)
+    click.echo(
+        f"{output}: {counted(found.distinct_words, 'distinct word')} of {found.words:,}; {found.phones} phones, {found.triphones:,} triphones."
+    )
+    rare = [f"{phone} ({count})" for phone, count in found.rare_phones.items()]
+    for title, items in (
+        ("Missing phones", found.missing_phones),
+        ("Rare phones", rare),
+        ("Cannot be pronounced", found.unpronounced),
+    ):
+        if items:
+            click.echo(f"{title}: {' '.join(items[:40])}{' …' * (len(items) > 40)}")
+
+
+@lexicon.command()
+@click.argument("file", type=FILE)
+@terminal.language
+@click.option("--corpus", type=FOLDER, help="Also compare it with this corpus's words and audio.")
+@click.option(
+    "--fix",
+    type=PATH,
+    is_flag=False,
+    flag_value="-",
+    metavar="[NEW_FILE]",
+    help="Write a copy with the safe corrections.",
+)
+@terminal.as_json
+def check(file: Path, lang: str, corpus: Path | None, fix: Path | None, as_json: bool) -> None:
+    """Find the faults of a lexicon. Errors give exit status 1.
+
+    \b
+    corpus lexicon check lexicon.tsv --lang pl --fix fixed.tsv
+    """
+    from corpus_tools.lexicons import check_lexicon_file
+
+    fix = file.with_stem(f"{file.stem}.fixed") if fix == Path("-") else fix
+    findings = check_lexicon_file(file, lang, corpus, fix)
+    if as_json:
+        print_json(findings)
+    for f in () if as_json else findings:
+        place = f"{file}, line {f.line}" if f.line else str(file)
+        click.echo(
+            f"{place}: {f.severity}: {f.word}: {f.message} [{f.rule}]" + (f" → {f.suggestion}" if f.suggestion else "")
+        )
+    errors = sum(finding.severity == "error" for finding in findings)
+    if findings:
+        click.echo(f"{counted(errors, 'error')}, {counted(len(findings) - errors, 'warning')}.", err=True)
+    if fix:
+        click.echo(f"Wrote {fix}.", err=True)
+    raise click.exceptions.Exit(bool(errors))
+
+
+COMMANDS: list[click.Command] = [normalize, g2p, lexicon, convert]

@@ -1,0 +1,87 @@
+"""The functions behind `corpus lexicon`, which take files and corpora."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from corpus_tools.query import add_to_tally, usage_of
+from corpus_tools.store import Store
+from g2p.language import get_language
+from g2p.lexicon.build import Coverage, Tally, coverage, lexicon_entries, lexicon_files, read_aloud
+from g2p.lexicon.check import Finding, check_lexicon, fix_lexicon
+from g2p.lexicon.formats import parse_lexicon, read_lexicon, variants_by_word
+from schemas.errors import CorpusError, UsageError
+from schemas.files import whole
+from schemas.text import read_bytes, read_text, to_text
+
+
+def _same_language(corpus: Path, lang: str | None) -> tuple[str, dict[str, list[str]]]:
+    """The corpus's language and its own lexicon."""
+    with Store(corpus) as store:
+        settings = store.settings
+    if lang and get_language(lang).tags != get_language(settings.lang).tags:
+        raise UsageError(f"{corpus}: this corpus is in {settings.lang}, not {lang}.")
+    return settings.lang, settings.lexicon
+
+
+def _text_of(path: Path, lang: str) -> str:
+    from annotation.transcripts.readers import EXTENSIONS, read_transcript
+
+    is_subtitle = path.suffix.lower() in EXTENSIONS and path.suffix.lower() != ".txt"
+    return read_transcript(path, lang).text if is_subtitle else read_text(path, lang)
+
+
+def build_lexicon(
+    sources: Sequence[Path], lang: str | None, output: Path, merged: Sequence[Path] = (), formats: Sequence[str] = ()
+) -> Coverage:
+    """From text files and corpora. The entries of the `merged` lexicons win over the rules."""
+    own: dict[str, list[str]] = {}
+    for corpus in filter(Path.is_dir, sources):
+        lang, lexicon = _same_language(corpus, lang)
+        own |= lexicon
+    if not lang:
+        raise UsageError("Text needs --lang, such as tr or pl.")
+    entries = [entry for path in merged for entry in read_lexicon(path, get_language(lang))]
+    language, tally = get_language(lang).with_lexicon(own | variants_by_word(entries)), Tally()
+    for source in sources:
+        if source.is_dir():
+            add_to_tally(tally, source)
+        else:
+            for sentence in read_aloud(_text_of(source, language.code), language):
+                tally.add(sentence, heard=False)
+    entries = lexicon_entries(tally, language, entries)
+    found = coverage(tally, entries, language)
+    texts = lexicon_files(tally, entries, formats) | {
+        "coverage.json": msgspec.json.format(msgspec.json.encode(found)).decode() + "\n"
+    }
+    if (output / "release.json").exists():
+        raise CorpusError(f"{output}: is a release, which never changes. Name another folder.")
+    for path in (output / name for name in texts):
+        if (
+            path.exists()
+            and not (output / "coverage.json").exists()
+            or path.resolve() in [p.resolve() for p in (*sources, *merged)]
+        ):
+            raise CorpusError(f"{path}: already exists, and may be your own work. Name another folder.")
+    for name, text in texts.items():
+        with whole(output / name) as draft:
+            draft.write_bytes(text.encode())
+    return found
+
+
+def check_lexicon_file(path: Path, lang: str, corpus: Path | None = None, fix: Path | None = None) -> list[Finding]:
+    """`fix` is a new file for a copy with the safe corrections."""
+    language = get_language(lang)
+    if fix and fix.exists():
+        raise CorpusError(f"{fix}: already exists. Name a new file for the corrected copy.")
+    file = parse_lexicon(to_text(read_bytes(path), path, language.code))
+    if not file.entries:
+        raise CorpusError(f"{path}: no entries. Each line should hold a word, a tab, and its phones.")
+    if corpus:
+        _same_language(corpus, lang)
+    findings = check_lexicon(file, language, usage_of(corpus) if corpus else None)
+    if fix:
+        with whole(fix) as draft:
+            draft.write_bytes(fix_lexicon(file, language).encode())
+    return findings

@@ -1,0 +1,1 @@
+"""Releases: choosing and splitting the segments, writing, checking, comparing and restoring."""

@@ -1,0 +1,196 @@
+"""The dataset card and the Croissant metadata, both made from the data."""
+
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from schemas.errors import CorpusError
+from schemas.release import SPLITS, Info
+from schemas.text import read_text
+
+ABOUT = "corpus.toml"
+MOST_VALUES = 12  # a metadata field with more distinct values is left to its table
+
+
+class About(Struct, frozen=True):
+    """What only the user knows, from corpus.toml in the corpus's folder."""
+
+    name: str
+    description: str = ""
+    licence: str = ""
+    sources: str = ""
+    citation: str = ""
+    authors: str = ""
+    address: str = ""
+
+
+def read_about(corpus: Path, lang: str) -> About:
+    path, default = corpus / ABOUT, {"name": f"{lang}-speech-corpus"}
+    try:
+        table = tomllib.loads(read_text(path, lang)) if path.is_file() else {}
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise CorpusError(f'{path}: {error}. Each line should be like licence = "CC BY 4.0".') from error
+    table = table.get("corpus", table) if isinstance(table.get("corpus"), dict) else table
+    same = {"license": "licence", "url": "address", "source": "sources", "author": "authors", "title": "name"}
+    fields = {
+        same.get(key.lower(), key.lower()): "; ".join(map(str, v)) if isinstance(v, list) else str(v)
+        for key, v in table.items()
+    }
+    if unknown := fields.keys() - set(About.__struct_fields__):
+        raise CorpusError(f"{path}: {min(unknown)} is not a field. They are {', '.join(About.__struct_fields__)}.")
+    return About(**default | fields)
+
+
+def _plain(text: object) -> str:
+    """Text that stays text in Markdown."""
+    return re.sub(r"([\\`*_\[\]<>|&])", r"\\\1", " ".join(str(text).split()))
+
+
+def _table(header: Sequence[object], rows: Sequence[Sequence[object]]) -> str:
+    return "".join(f"| {' | '.join(map(_plain, row))} |\n" for row in [header, ["---"] * len(header), *rows])
+
+
+def _figures(info: Info) -> str:
+    own = [info.splits[split] for split in SPLITS]
+    names = {"segments": "Sentences", "words": "Words", "distinct_words": "Distinct words", "speakers": "Speakers"}
+    names |= {
+        "recordings": "Recordings",
+        "phones": "Distinct phones",
+        "triphones": "Distinct triphones",
+        "drafted": "Machine-drafted sentences",
+    }
+    rows: list[list[object]] = [["Hours", *(f"{figures.seconds / 3600:.3f}" for figures in own)]]
+    rows += [[label, *(getattr(figures, name) for figures in own)] for name, label in names.items()]
+    rows.append(["Checked by a person", *(f"{100 * f.checked / max(f.segments, 1):.1f}%" for f in own)])
+    rows += [
+        [f"Sentences with {tag}", *(f.tags.get(tag, 0) for f in own)]
+        for tag in sorted({t for f in own for t in f.tags})
+    ]
+    return _table(["", *SPLITS], rows)
+
+
+def _fields(tables: Mapping[str, Sequence[Mapping[str, str]]]) -> str:
+    lines = []
+    for kind, rows in tables.items():
+        for name in sorted({name for row in rows for name in row}):
+            counts = Counter(row[name] for row in rows if row.get(name))
+            if len(counts) <= MOST_VALUES:
+                values = ", ".join(f"{_plain(value)} ({count})" for value, count in sorted(counts.items()))
+                lines.append(f"- {kind} by {_plain(name)}: {values}\n")
+    return "".join(lines)
+
+
+_SPLIT_RULES = {
+    "random": "Sentences were split at random, so the same voices are in all splits.",
+    "file": "The splits follow a list that the makers gave.",
+}
+_METHOD = """\
+Made with broadcast-corpus. Transcripts were normalised, pronounced by rule and aligned to the audio by {model}.
+A segment was accepted when a verifier heard each of its words, or when a person checked it; imported text was
+trusted. Noise marks and unnamed speakers are model-labelled."""
+_FILES = """\
+- `train.jsonl`, `dev.jsonl`, `test.jsonl`: a segment a line, described by `schemas/segment.schema.json`. Times are
+  seconds in the source recording; subtract the segment's `start` for its clip.
+- `audio/SPLIT/ID.flac`: 16 kHz mono. If this copy has no audio, `corpus restore` cuts it from your own recordings by
+  `recordings.tsv` and `fingerprints.jsonl`.
+- `lexicon.tsv`, `monophones.tsv`, `triphones.tsv`: SAMPA, with counts.
+- `#sta#` steady noise, `#int#` a passing noise, `#fil#` a filled pause, `#spk#` a speaker's noise, `#music#` music.
+- Check the files with `sha256sum -c SHA256SUMS`."""
+
+
+def card(
+    info: Info,
+    about: About,
+    model: str,
+    metadata: Mapping[str, Sequence[Mapping[str, str]]],
+    notes: Sequence[str],
+    scores: Sequence[Sequence[object]],
+) -> str:
+    """`notes` are further sentences on how it was made, and `scores` the rows of the baselines' table."""
+    rule = _SPLIT_RULES.get(info.split_by, f"No {_plain(info.split_by)} is in two splits.")
+    rule += (
+        " A test sentence's text may be in train too."
+        if info.shared_text_allowed
+        else " No test sentence's text is in train or dev."
+    )
+    held = "".join(f"- Held out, {reason}: {count}\n" for reason, count in sorted(info.held_out.items()))
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", about.citation))])
+    is_corpus = info.content != "lexicon"
+    sections = {
+        "Contents": is_corpus and f"{_figures(info)}\n{_fields(metadata)}",
+        "Splits": is_corpus and f"{rule} A segment keeps its id and its split in later versions.\n\n{held}",
+        "How it was made": " ".join([_METHOD.format(model=model), *notes]),
+        "Baselines": scores
+        and _table(["Model", "Trained on", "Tested on", "Label error rate, %", "Test cost"], scores),
+        "Files": _FILES if is_corpus else "`lexicon.tsv`, `monophones.tsv`, `triphones.tsv`: SAMPA, with counts.",
+        "Sources": _plain(about.sources),
+        "Licence": _plain(about.licence) or "Not stated.",
+        "Citation": about.citation and f"{fence}\n{about.citation.strip()}\n{fence}",
+    }
+    lead = f"Language: {info.language}. Released {info.date}. {_plain(about.authors)} {_plain(about.address)}".strip()
+    head = "\n\n".join(filter(None, [f"# {_plain(info.name)} {info.version}", _plain(about.description), lead]))
+    return head + "".join(f"\n\n## {title}\n\n{str(body).strip()}" for title, body in sections.items() if body) + "\n"
+
+
+_CROISSANT_TERMS = """citeAs column extract field fileProperty fileObject fileSet format includes isLiveDataset jsonPath key md5
+parentField path recordSet references regex repeated replace samplingRate separator source subField transform"""
+
+
+def croissant(info: Info, about: About, hashes: Mapping[str, str]) -> dict[str, object]:
+    """Croissant 1.0, with a record set for each split. `hashes` has those of the manifests, by file name."""
+    context: dict[str, object] = {"@language": "en", "@vocab": "https://schema.org/", "sc": "https://schema.org/"}
+    context |= {
+        "cr": "http://mlcommons.org/croissant/",
+        "rai": "http://mlcommons.org/croissant/RAI/",
+        "dct": "http://purl.org/dc/terms/",
+    }
+    context |= {term: f"cr:{term}" for term in _CROISSANT_TERMS.split()} | {"conformsTo": "dct:conformsTo"}
+    context |= {"data": {"@id": "cr:data", "@type": "@json"}, "examples": {"@id": "cr:examples", "@type": "@json"}}
+    context |= {"dataType": {"@id": "cr:dataType", "@type": "@vocab"}}
+    columns = dict.fromkeys(
+        ("id", "audio", "recording", "speaker", "text", "written", "monophones", "triphones"), "sc:Text"
+    )
+    columns |= dict.fromkeys(("start", "end", "duration", "confidence"), "sc:Float")
+    splits = [split for split in SPLITS if info.splits[split].segments]
+
+    def field(split: str, name: str) -> dict[str, object]:
+        source = {"fileObject": {"@id": f"{split}.jsonl"}, "extract": {"column": name}}
+        return {
+            "@type": "cr:Field",
+            "@id": f"{split}/{name}",
+            "name": name,
+            "dataType": columns[name],
+            "source": source,
+        }
+
+    stated = {"license": about.licence, "citeAs": about.citation, "url": about.address}
+    return {
+        "@context": context,
+        "@type": "sc:Dataset",
+        "conformsTo": "http://mlcommons.org/croissant/1.0",
+        "name": re.sub(r"[^\w.-]+", "_", info.name, flags=re.ASCII).strip("_") or "corpus",
+        "description": about.description or f"A speech corpus in the language {info.language}.",
+        "version": info.version,
+        "datePublished": info.date,
+        "inLanguage": info.language,
+        **{name: value for name, value in stated.items() if value},
+        "distribution": [
+            {
+                "@type": "cr:FileObject",
+                "@id": name,
+                "name": name,
+                "contentUrl": name,
+                "encodingFormat": "application/jsonlines",
+                "sha256": hashes[name],
+            }
+            for name in (f"{split}.jsonl" for split in splits)
+        ],
+        "recordSet": [
+            {"@type": "cr:RecordSet", "@id": s, "name": s, "field": [field(s, name) for name in columns]}
+            for s in splits
+        ],
+    }

@@ -1,0 +1,173 @@
+"""What changed between two releases, and which version number that calls for."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from schemas.errors import UsageError
+from schemas.release import SPLITS, Release, Split, Utterance
+
+Level = Literal["none", "patch", "minor", "major"]
+LEVELS: tuple[Level, ...] = ("none", "patch", "minor", "major")
+LISTED = 20  # ids in a changelog's line; `corpus diff` has them all
+
+
+class Mark(NamedTuple):
+    """As much of a segment as a comparison needs."""
+
+    split: Split
+    seconds: float
+    text: str
+    speaker: str
+    audio: str  # a hash of its source and edges
+    rest: str  # a hash of everything else
+
+
+class Snapshot(Struct):
+    segments: dict[str, Mark]
+    lexicon: dict[str, list[str]]
+
+
+class Change(Struct, frozen=True, omit_defaults=True):
+    change: Literal["added", "removed", "corrected", "moved", "word added", "word removed", "word changed"]
+    id: str  # of the segment, or the word
+    split: Split | None = None
+    what: str | None = None  # of a correction: text, speaker, audio or annotation
+    old: str | None = None
+    new: str | None = None
+
+
+class Diff(Struct, frozen=True):
+    changes: list[Change]
+    old_hours: dict[Split, float]
+    new_hours: dict[Split, float]
+
+    def of_kind(self, kind: str) -> list[Change]:
+        return [change for change in self.changes if change.change == kind]
+
+    @property
+    def level(self) -> Level:
+        """Major if the test set changes or anything is withdrawn, minor for additions, patch for corrections."""
+        is_lexicon = not any(self.new_hours.values())
+        withdrawn = self.of_kind("removed") or self.of_kind("moved") or (is_lexicon and self.of_kind("word removed"))
+        if withdrawn or any(c.split == "test" and c.what not in ("speaker", "annotation") for c in self.changes):
+            return "major"
+        if self.of_kind("added") or (is_lexicon and self.of_kind("word added")):
+            return "minor"
+        return "patch" if self.changes else "none"
+
+
+def _hash(*values: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(values)).hexdigest()[:16]
+
+
+def mark_of(segment: Utterance) -> Mark:
+    audio = _hash(segment.source_sha256, segment.start, segment.end)
+    rest = _hash(msgspec.structs.replace(segment, split="train", audio="", speaker=""))
+    return Mark(segment.split, segment.duration, segment.text, segment.speaker, audio, rest)
+
+
+def lexicon_of(entries: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for word, phones in sorted(entries):
+        found.setdefault(word, []).append(phones)
+    return found
+
+
+def _segment_changes(name: str, old: Mark | None, new: Mark | None) -> Iterable[Change]:
+    if not (old and new):
+        own = old or new
+        assert own
+        yield (
+            Change("added", name, own.split, new=own.text) if new else Change("removed", name, own.split, old=own.text)
+        )
+        return
+    if old.split != new.split:
+        yield Change("moved", name, new.split, old=old.split, new=new.split)
+    if old.text != new.text:
+        yield Change("corrected", name, new.split, "text", old.text, new.text)
+    elif old.audio != new.audio:
+        yield Change("corrected", name, new.split, "audio")
+    elif old.speaker != new.speaker:
+        yield Change("corrected", name, new.split, "speaker", old.speaker, new.speaker)
+    elif old.rest != new.rest:
+        yield Change("corrected", name, new.split, "annotation")
+
+
+def compare(old: Snapshot, new: Snapshot) -> Diff:
+    changes = [
+        change
+        for name in sorted(old.segments.keys() | new.segments.keys())
+        for change in _segment_changes(name, old.segments.get(name), new.segments.get(name))
+    ]
+    for word in sorted(old.lexicon.keys() | new.lexicon.keys()):
+        before, after = (", ".join(side.lexicon.get(word, ())) or None for side in (old, new))
+        if before != after:
+            changes.append(
+                Change(
+                    "word changed" if before and after else "word added" if after else "word removed",
+                    word,
+                    old=before,
+                    new=after,
+                )
+            )
+    hours = (
+        {split: round(sum(m.seconds for m in side.segments.values() if m.split == split) / 3600, 5) for split in SPLITS}
+        for side in (old, new)
+    )
+    return Diff(changes, *hours)
+
+
+def diff(old: str | Path, new: str | Path) -> Diff:
+    """Between two releases on disk."""
+
+    def snapshot(release: Release) -> Snapshot:
+        lexicon = lexicon_of((row["word"], row["phones"]) for row in release.rows("lexicon"))
+        return Snapshot({segment.id: mark_of(segment) for segment in release}, lexicon)
+
+    return compare(snapshot(Release(old)), snapshot(Release(new)))
+
+
+def parse_version(version: str) -> tuple[int, ...]:
+    if not re.fullmatch(r"(0|[1-9]\d{0,8})(\.(0|[1-9]\d{0,8})){2}", version, re.ASCII):
+        raise UsageError(f"--version {version}: write it as three numbers, such as 1.2.0.")
+    return tuple(map(int, version.split(".")))
+
+
+def next_version(last: str, level: Level, asked: str | None) -> str:
+    """The smallest version that states the change; or the one asked for, unless it understates it."""
+    major, minor, patch = parse_version(last)
+    least = [(major, minor, patch), (major, minor, patch + 1), (major, minor + 1, 0), (major + 1, 0, 0)][
+        LEVELS.index(level)
+    ]
+    name = ".".join(map(str, least))
+    if asked and parse_version(asked) < least:
+        why = {
+            "major": "the test set changed or something was withdrawn",
+            "minor": "there are additions",
+            "patch": "there are corrections",
+        }
+        since = f"{why[level]} since {last}" if level in why else f"{last} has been released"
+        raise UsageError(f"--version {asked} understates the change: {since}. Use {name} or later.")
+    return asked or name
+
+
+def summary(changes: Diff) -> list[str]:
+    """Lines for a changelog."""
+    lines = []
+    for kind in ("added", "removed", "corrected", "moved"):
+        if own := changes.of_kind(kind):
+            counts = ", ".join(f"{n} in {split}" for split in SPLITS if (n := sum(c.split == split for c in own)))
+            names = f": {', '.join(f'`{c.id}`' for c in own)}" if kind != "added" and len(own) <= LISTED else ""
+            lines.append(f"Segments {kind}: {counts}{names}.")
+    words = [
+        f"{len(own)} {kind}" for kind in ("added", "removed", "changed") if (own := changes.of_kind(f"word {kind}"))
+    ]
+    lines += [f"Lexicon words: {', '.join(words)}."] * bool(words)
+    before, after = (sum(hours.values()) for hours in (changes.old_hours, changes.new_hours))
+    return lines + [f"Hours: {before:.3f} to {after:.3f}."] * (before != after)

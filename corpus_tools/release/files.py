@@ -1,0 +1,184 @@
+"""The files of a release that come from its segments: manifests, tables, clips and checksums."""
+
+import hashlib
+import io
+import os
+import shutil
+import zipfile
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+import msgspec
+
+from annotation.acoustics.arrays import Audio
+from annotation.acoustics.media import write_flac
+from corpus_tools.query import as_said
+from corpus_tools.release.changes import Mark, mark_of
+from corpus_tools.release.fingerprints import fingerprint
+from g2p.lexicon.build import Tally
+from g2p.phones import triphones
+from schemas.files import file_names, sha256_of, whole
+from schemas.progress import Progress
+from schemas.records import Segment
+from schemas.release import CHECKSUMS, SPLITS, Fingerprint, Split, SplitFigures, Utterance
+from schemas.tables import format_table
+
+AT_ONCE = 256  # clips handed to the threads together
+
+
+def utterance_of(segment: Segment, split: Split, source_sha256: str) -> Utterance:
+    phones = [phone.symbol for word in segment.words for phone in word.phones]
+    same = (
+        "id",
+        "recording",
+        "start",
+        "end",
+        "text",
+        "written",
+        "confidence",
+        "origin",
+        "tags",
+        "events",
+        "quality",
+        "words",
+    )
+    return Utterance(
+        split=split,
+        audio=f"audio/{split}/{segment.id}.flac",
+        source_sha256=source_sha256,
+        duration=round(segment.duration, 3),
+        speaker=segment.speaker or "",
+        checked=bool(segment.checked),
+        monophones=" ".join(phones),
+        triphones=" ".join(triphones(phones)),
+        **{name: getattr(segment, name) for name in same},
+    )
+
+
+@dataclass
+class Survey:
+    """What is counted while the manifests are written."""
+
+    tallies: dict[Split, Tally] = field(default_factory=lambda: {split: Tally() for split in SPLITS})
+    marks: dict[str, Mark] = field(default_factory=dict)
+    counts: Counter[tuple[str, str, Split]] = field(default_factory=Counter)  # segments by kind, name and split
+    seconds: dict[tuple[str, str], float] = field(default_factory=lambda: defaultdict(float))
+
+    def add(self, segment: Utterance) -> None:
+        self.tallies[segment.split].add(as_said(segment.words), heard=True)
+        self.marks[segment.id] = mark_of(segment)
+        flags = ["all", *["checked"] * segment.checked, *["drafted"] * (segment.origin == "draft")]
+        keys = [("speaker", segment.speaker), ("recording", segment.recording)]
+        for key in (*keys, *(("tag", tag) for tag in segment.tags), *(("flag", flag) for flag in flags)):
+            self.counts[*key, segment.split] += 1
+        for key in (*keys, ("split", segment.split)):
+            self.seconds[key] += segment.duration
+
+    def of(self, kind: str, split: Split) -> dict[str, int]:
+        return {
+            name: count for (own, name, place), count in sorted(self.counts.items()) if (own, place) == (kind, split)
+        }
+
+    def figures(self, split: Split) -> SplitFigures:
+        tally, flags = self.tallies[split], self.of("flag", split)
+        return SplitFigures(
+            flags.get("all", 0), round(self.seconds["split", split], 3), tally.words.total(), len(tally.words),
+            len(self.of("speaker", split)), len(self.of("recording", split)), len(tally.monophones), len(tally.across),
+            flags.get("checked", 0), flags.get("drafted", 0), self.of("tag", split),
+        )  # fmt: skip
+
+    def whole_tally(self) -> Tally:
+        return Tally(
+            *(sum((getattr(t, name) for t in self.tallies.values()), Counter()) for name in Tally.__dataclass_fields__)
+        )
+
+    def names(self, kind: str) -> list[str]:
+        return sorted(name for own, name in self.seconds if own == kind)
+
+    def table(self, kind: str, fields: Mapping[str, Mapping[str, str]]) -> str:
+        """A row for each speaker or recording, with its fields."""
+        names = self.names(kind)
+        own = (kind, "split", "segments", "seconds")
+        columns = sorted({column for name in names for column in fields.get(name, {})} - set(own))
+        rows = [
+            [
+                name,
+                ",".join(split for split in SPLITS if self.counts[kind, name, split]),
+                sum(self.counts[kind, name, split] for split in SPLITS),
+                round(self.seconds[kind, name], 3),
+                *(fields.get(name, {}).get(column, "") for column in columns),
+            ]
+            for name in names
+        ]
+        return format_table([[*own, *columns], *rows])
+
+
+def write_manifests(folder: Path, segments: Iterable[Utterance]) -> Survey:
+    survey = Survey()
+    with ExitStack() as stack:
+        files = {split: stack.enter_context((folder / f"{split}.jsonl").open("wb")) for split in SPLITS}
+        for segment in segments:
+            files[segment.split].write(msgspec.json.encode(segment) + b"\n")
+            survey.add(segment)
+    return survey
+
+
+def write_clips(
+    folder: Path | None,
+    segments: Iterable[Utterance],
+    cut: Callable[[Utterance], Audio],
+    hashes: dict[str, str],
+    progress: Progress,
+) -> Iterator[Fingerprint]:
+    """Yields each clip's fingerprint, and adds its file's hash to `hashes`. Without a folder nothing is written."""
+
+    def write(segment: Utterance) -> Fingerprint:
+        clip = cut(segment)
+        if folder:
+            write_flac(encoded := io.BytesIO(), clip)
+            (folder / segment.audio).parent.mkdir(parents=True, exist_ok=True)
+            (folder / segment.audio).write_bytes(encoded.getbuffer())
+            hashes[segment.audio] = hashlib.sha256(encoded.getbuffer()).hexdigest()
+        return fingerprint(segment.id, clip)
+
+    waiting = iter(segments)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        while batch := list(islice(waiting, AT_ONCE)):
+            yield from pool.map(write, batch)
+            progress.advance(len(batch))
+
+
+def as_json(value: object) -> str:
+    return msgspec.json.format(msgspec.json.encode(value)).decode() + "\n"
+
+
+def write_texts(folder: Path, texts: Mapping[str, str]) -> None:
+    for name, text in texts.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(text.encode())
+
+
+def write_checksums(folder: Path, known: Mapping[str, str]) -> None:
+    lines = [
+        f"{known.get(name) or sha256_of(folder / name)}  {name}\n" for name in file_names(folder) if name != CHECKSUMS
+    ]
+    write_texts(folder, {CHECKSUMS: "".join(lines)})
+
+
+def write_archive(folder: Path, target: Path, root: str) -> None:
+    """A ZIP file that has the same bytes each time: no dates, owners or compression."""
+    with whole(target) as draft, zipfile.ZipFile(draft, "w") as archive:
+        for name in file_names(folder):
+            entry = zipfile.ZipInfo(f"{root}/{name}")
+            entry.create_system, entry.external_attr, entry.file_size = (
+                3,
+                0o100644 << 16,
+                (folder / name).stat().st_size,
+            )
+            with archive.open(entry, "w") as packed, (folder / name).open("rb") as file:
+                shutil.copyfileobj(file, packed)

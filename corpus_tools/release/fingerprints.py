@@ -1,0 +1,52 @@
+"""Knowing a stretch of audio again by its loudness over time, which survives re-encoding and tells nothing of the words."""
+
+import hashlib
+
+import numpy as np
+
+from annotation.acoustics.arrays import Audio, Floats
+from annotation.acoustics.chunks import loudness
+from schemas.release import Fingerprint
+
+STEP = 160  # samples
+RANGE = 45  # dB below a clip's peak; what is quieter is the codec's to change
+SAME = 0.8  # correlation of the changes in loudness; one speaker saying the same words again stays well below
+
+
+def envelope(audio: Audio) -> bytes:
+    return np.clip(np.rint(2 * (loudness(audio, STEP) + 100)), 0, 255).astype(np.uint8).tobytes()
+
+
+def fingerprint(name: str, clip: Audio) -> Fingerprint:
+    return Fingerprint(name, envelope(clip), hashlib.sha256(clip.astype("<i2").tobytes()).hexdigest())
+
+
+def changes(levels: bytes, floor: float | None = None) -> Floats:
+    """Of the loudness over 20 ms, so that it matters little where the steps fall."""
+    decibels = np.frombuffer(levels, np.uint8).astype(np.float32) / 2
+    power = 10 ** (np.maximum(decibels, decibels.max(initial=0) - RANGE if floor is None else floor) / 10)
+    smooth = 10 * np.log10(power[:-1] + power[1:])
+    return np.asarray(smooth[2:] - smooth[:-2], np.float32)
+
+
+def best_match(part: Floats, whole: Floats) -> tuple[float, float]:
+    """The step of `whole` at which `part` fits best, to a fraction, and the correlation there."""
+    if not 0 < len(part) <= len(whole):
+        return 0.0, 0.0
+    size = 1 << len(whole).bit_length()
+    products = np.fft.irfft(np.fft.rfft(whole, size) * np.fft.rfft(part, size).conj(), size)[
+        : len(whole) - len(part) + 1
+    ]
+    energy = np.cumsum(np.r_[0, whole.astype(np.float64) ** 2])
+    scores = products / np.sqrt((energy[len(part) :] - energy[: -len(part)] + 1) * (float(part @ part) + 1))
+    at = int(scores.argmax())
+    if 0 < at < len(scores) - 1 and (bend := scores[at - 1] - 2 * scores[at] + scores[at + 1]) < 0:
+        return at + float(scores[at - 1] - scores[at + 1]) / (2 * float(bend)), float(scores[at])
+    return at, float(scores[at])
+
+
+def is_same_audio(first: bytes, second: bytes) -> bool:
+    """Two clips that may be cut a little differently, or of which one is part of the other."""
+    shorter, longer = sorted((changes(first), changes(second)), key=len)
+    margin = min(len(shorter) // 5, 60)
+    return best_match(shorter[margin : len(shorter) - margin], longer)[1] >= SAME

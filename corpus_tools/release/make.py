@@ -1,0 +1,224 @@
+"""Writing a release: whole or not at all, never over another, and the same bytes for the same corpus."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+
+from annotation.acoustics.arrays import Audio
+from annotation.acoustics.kinds import BUILTIN, model_kind
+from annotation.acoustics.media import read_flac
+from corpus_tools.metadata import add_metadata, speaker_metadata
+from corpus_tools.query import language_of
+from corpus_tools.release import files, history
+from corpus_tools.release.card import About, card, croissant, read_about
+from corpus_tools.release.changes import Snapshot, compare, lexicon_of, next_version, parse_version, summary
+from corpus_tools.release.choose import Options, choose, scheme_for
+from corpus_tools.release.splits import Assignment, Scheme
+from corpus_tools.store import Store, audio_path
+from g2p.lexicon.build import lexicon_entries, lexicon_files
+from schemas.clock import Span, samples
+from schemas.files import file_names, remove, require_new, sha256_of, unfinished_beside, whole
+from schemas.progress import SILENT, Progress
+from schemas.release import FINGERPRINTS, INFO, SPLITS, Info, Release, Split, Utterance, json_schemas
+from schemas.scores import read_scores
+from schemas.selection import Selection
+from schemas.tables import format_table
+
+_MODELS = {BUILTIN: "the toolkit's built-in phone recogniser"}
+_ON_WHISPER = "a phone recogniser on the encoder of Whisper-base"
+
+
+@dataclass(frozen=True)
+class Released:
+    info: Info
+    is_new: bool  # False if the corpus was unchanged, and this is its last version again
+    changelog: list[str]
+    held_out: Mapping[str, str]  # the reason for each accepted segment that is not in it
+    archive: Path | None
+
+
+def _utterances(store: Store, splits: Mapping[str, Split]) -> Iterator[Utterance]:
+    recordings = store.recordings()
+    for segment in store.segments("accepted"):
+        if segment.id in splits:
+            yield files.utterance_of(segment, splits[segment.id], recordings[segment.recording].sha256)
+
+
+def _public(fields: Mapping[str, str]) -> dict[str, str]:
+    """Without the paths on someone's disk that a manifest's extra columns may hold."""
+    return {
+        name: value
+        for name, value in fields.items()
+        if not (value.startswith(("/", "~/", "\\\\", "file:")) or value[1:3] in (":\\", ":/"))
+    }
+
+
+def _write_data(
+    store: Store, folder: Path, splits: Mapping[str, Split], lexicon_only: bool
+) -> tuple[files.Survey, Snapshot, dict[str, list[dict[str, str]]]]:
+    """Everything that does not depend on the version. Also returns the metadata of the recordings and speakers."""
+    survey = files.write_manifests(folder, _utterances(store, splits))
+    tally = survey.whole_tally()
+    entries = lexicon_entries(tally, language_of(store))
+    files.write_texts(folder, lexicon_files(tally, entries))
+    snapshot = Snapshot(
+        {} if lexicon_only else survey.marks, lexicon_of((entry.word, entry.phones) for entry in entries)
+    )
+    if lexicon_only:
+        for split in SPLITS:
+            remove(folder / f"{split}.jsonl")
+        return survey, snapshot, {}
+    recordings, known = store.recordings(), speaker_metadata(store)
+    speakers = {name: _public(known.get(name, {})) for name in survey.names("speaker")}
+    given = {name: _public(recordings[name].metadata) for name in survey.names("recording")}
+    sources = {name: fields | {"sha256": recordings[name].sha256} for name, fields in given.items()}
+    files.write_texts(
+        folder,
+        {"speakers.tsv": survey.table("speaker", speakers), "recordings.tsv": survey.table("recording", sources)},
+    )
+    return survey, snapshot, {"Recordings": list(given.values()), "Speakers": list(speakers.values())}
+
+
+def _entry(
+    store: Store,
+    options: Options,
+    target: Path,
+    snapshot: Snapshot,
+    digest: str,
+    scheme: Scheme,
+    selection: Selection,
+    held_out: dict[str, int],
+) -> history.Entry:
+    """The last version again if nothing has changed, or else the next."""
+    past = history.entries(store, options.lexicon_only)
+    if past and past[-1].digest == digest and options.version in (None, past[-1].version):
+        return past[-1]
+    changes = compare(history.last_snapshot(store, options.lexicon_only), snapshot)
+    version, lines = options.version or "1.0.0", ["First release."]
+    if past:
+        level = "patch" if changes.level == "none" and past[-1].digest != digest else changes.level
+        version, lines = (
+            next_version(past[-1].version, level, options.version),
+            summary(changes) or ["Only the description changed."],
+        )
+    scores = [list(msgspec.structs.astuple(score)) for entry in past for score in read_scores(Path(entry.place))]
+    scores = list({tuple(row[:3]): row for row in [*(past[-1].scores if past else []), *scores]}.values())
+    today = datetime.now(UTC).date().isoformat()
+    return history.Entry(
+        version, today, options.lexicon_only, digest, lines, scheme, selection, scores, held_out, str(target.resolve())
+    )
+
+
+def _digest(folder: Path, *more: object) -> str:
+    hashes = {name: sha256_of(folder / name) for name in file_names(folder)}
+    return hashlib.sha256(msgspec.json.encode([hashes, more])).hexdigest()
+
+
+def _write_audio(store: Store, folder: Path, with_audio: bool, count: int, progress: Progress) -> dict[str, str]:
+    def cut(segment: Utterance) -> Audio:
+        return read_flac(
+            audio_path(store.folder, segment.source_sha256), Span(samples(segment.start), samples(segment.end))
+        )
+
+    progress.stage("Cutting the audio", count)
+    hashes: dict[str, str] = {}
+    with (folder / FINGERPRINTS).open("wb") as file:
+        for found in files.write_clips(folder if with_audio else None, Release(folder), cut, hashes, progress):
+            file.write(msgspec.json.encode(found) + b"\n")
+    return hashes
+
+
+def _write_description(
+    store: Store,
+    folder: Path,
+    info: Info,
+    about: About,
+    entry: history.Entry,
+    metadata: Mapping[str, list[dict[str, str]]],
+) -> None:
+    past = [old for old in history.entries(store, entry.is_lexicon) if old != entry]
+    model = _MODELS.get(model_kind(store.settings.acoustic_model), _ON_WHISPER)
+    texts = {INFO: files.as_json(info), "CHANGELOG.md": history.changelog([*past, entry])}
+    texts["README.md"] = card(info, about, model, metadata, [], entry.scores)
+    texts |= {f"schemas/{name}": files.as_json(schema) for name, schema in json_schemas().items()}
+    if not entry.is_lexicon:
+        hashes = {f"{split}.jsonl": sha256_of(folder / f"{split}.jsonl") for split in SPLITS}
+        texts["croissant.json"] = files.as_json(croissant(info, about, hashes))
+    files.write_texts(folder, texts)
+
+
+def _choose(store: Store, options: Options) -> tuple[Scheme, Selection, Assignment]:
+    past = history.entries(store, options.lexicon_only)
+    selection = options.selection or (past[-1].selection if past else Selection())
+    if options.lexicon_only:
+        return Scheme("file"), selection, choose(store, Scheme("file"), selection, {}, ())
+    scheme = scheme_for(store, options, past[-1].scheme if past else None)
+    earlier = {} if options.resplit else dict(store.db.execute("SELECT id, split FROM splits"))
+    return scheme, selection, choose(store, scheme, selection, earlier, options.checked)
+
+
+def release(
+    corpus: str | Path, target: str | Path, options: Options | None = None, progress: Progress = SILENT
+) -> Released:
+    """Freeze the accepted segments of a corpus as a new folder."""
+    options, target = options or Options(), Path(target)
+    archive = target.resolve().with_name(f"{target.resolve().name}.zip") if options.archive else None
+    for path in filter(None, (target, archive)):
+        require_new(path, "a release")
+    if options.version:
+        parse_version(options.version)
+    with Store(Path(corpus)) as store, store.locked(progress.stage):
+        if options.metadata:
+            add_metadata(store, options.metadata)
+        about = read_about(store.folder, store.settings.lang)
+        for leftover in unfinished_beside(target):
+            remove(leftover)
+        with whole(target) as folder:
+            with store.transaction(write=False):
+                progress.stage("Choosing and splitting")
+                scheme, selection, (splits, held_out) = _choose(store, options)
+                folder.mkdir()
+                survey, snapshot, metadata = _write_data(store, folder, splits, options.lexicon_only)
+                digest = _digest(
+                    folder, about, scheme.by, scheme.allow_shared_text, model_kind(store.settings.acoustic_model)
+                )
+                entry = _entry(
+                    store,
+                    options,
+                    target,
+                    snapshot,
+                    digest,
+                    scheme,
+                    selection,
+                    dict(sorted(Counter(held_out.values()).items())),
+                )
+                is_new = entry not in history.entries(store, options.lexicon_only)
+            info = Info(
+                name=about.name,
+                version=entry.version,
+                date=entry.date,
+                language=store.settings.lang,
+                content="lexicon" if options.lexicon_only else "corpus" if options.audio else "annotations",
+                split_by=scheme.by,
+                shared_text_allowed=scheme.allow_shared_text,
+                splits={split: survey.figures(split) for split in SPLITS},
+                held_out=entry.held_out,
+            )
+            _write_description(store, folder, info, about, entry, metadata)
+            hashes = {} if options.lexicon_only else _write_audio(store, folder, options.audio, len(splits), progress)
+            files.write_checksums(folder, hashes)
+            with store.transaction():  # before the folder appears: a kill in between leaves a version to write again
+                if is_new:
+                    history.remember(store, entry, snapshot, options.resplit)
+        if not options.lexicon_only:
+            files.write_texts(
+                store.folder, {"held-out.tsv": format_table([("id", "reason"), *sorted(held_out.items())])}
+            )
+    if archive:
+        files.write_archive(target, archive, f"{about.name if about.name.isidentifier() else 'corpus'}-{info.version}")
+    return Released(info, is_new, entry.changelog, held_out, archive)

@@ -1,0 +1,119 @@
+"""Putting the audio back into a release that was published without it, from the reader's own recordings."""
+
+import shutil
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from annotation.acoustics.arrays import Audio, Floats
+from annotation.acoustics.media import decode
+from corpus_tools.build.sources import find_sources
+from corpus_tools.release import files
+from corpus_tools.release.fingerprints import RANGE, STEP, best_match, changes, envelope
+from corpus_tools.release.verify import verify
+from g2p.language import get_language
+from schemas.clock import samples
+from schemas.errors import CorpusError
+from schemas.files import require_new, sha256_of, whole
+from schemas.progress import SILENT, Progress
+from schemas.release import FINGERPRINTS, INFO, Fingerprint, Release, Utterance, read_lines
+
+FOUND = 0.7  # the correlation from which a clip counts as found in another encoding
+NEARBY = 50  # steps around the place where the last clip's offset puts this one
+PROBES = 3  # the longest clips of a recording, by which a file is tried
+
+
+def _locate(wanted: Floats, copy: Floats, expected: float | None) -> float | None:
+    """The step at which a clip lies in a copy. A copy may lack its adverts, so all of it is searched if need be."""
+    if expected is not None:
+        first = max(0, round(expected) - NEARBY)
+        at, score = best_match(wanted, copy[first : first + len(wanted) + 2 * NEARBY])
+        if score >= FOUND:
+            return first + at
+    at, score = best_match(wanted, copy)
+    return at if score >= FOUND + 0.15 * (len(wanted) < 150) else None
+
+
+def _starts_in(copy: Floats, segments: Sequence[Utterance], prints: Mapping[str, Fingerprint]) -> dict[str, int]:
+    """The sample at which each segment starts in a copy of its recording, for those that it has."""
+    wanted = {segment.id: changes(prints[segment.id].loudness) for segment in segments}
+    longest = sorted(segments, key=lambda segment: -segment.duration)[:PROBES]
+    offsets = [at - samples(s.start) / STEP for s in longest if (at := _locate(wanted[s.id], copy, None)) is not None]
+    found = {}
+    for segment in sorted(segments, key=lambda segment: segment.start) if offsets else ():
+        own = samples(segment.start) / STEP
+        if (at := _locate(wanted[segment.id], copy, own + offsets[-1])) is not None:
+            found[segment.id] = round(at * STEP)
+            offsets.append(at - own)
+    return found
+
+
+def _restore_from(
+    media: Path,
+    lang: str,
+    missing: dict[str, list[Utterance]],
+    prints: Mapping[str, Fingerprint],
+    folder: Path,
+    hashes: dict[str, str],
+) -> int:
+    """Writes the clips that this file has, and takes them off `missing`. Returns how many are not bit for bit the same."""
+    digest, audio = sha256_of(media), decode(media, get_language(lang).tags)
+    if digest in missing:
+        starts = {segment.id: samples(segment.start) for segment in missing[digest]}
+    else:
+        levels = envelope(audio)
+        copy = changes(levels, float(np.percentile(np.frombuffer(levels or b"\0", np.uint8), 99)) / 2 - RANGE)
+        starts = {name: at for own in missing.values() for name, at in _starts_in(copy, own, prints).items()}
+
+    def cut(segment: Utterance) -> Audio:
+        length = samples(segment.end) - samples(segment.start)
+        clip = audio[starts[segment.id] :][:length]
+        return clip if digest == segment.source_sha256 else np.pad(clip, (0, length - len(clip)))
+
+    segments = [segment for own in missing.values() for segment in own if segment.id in starts]
+    for source in {segment.source_sha256 for segment in segments}:
+        missing[source] = [segment for segment in missing[source] if segment.id not in starts]
+        if not missing[source]:
+            del missing[source]
+    return sum(new.sha256 != prints[new.id].sha256 for new in files.write_clips(folder, segments, cut, hashes, SILENT))
+
+
+def restore(source: str | Path, media: str | Path, target: str | Path, progress: Progress = SILENT) -> int:
+    """Returns the number of clips that come from another encoding; with none, the result is the full release's bytes."""
+    release, target = Release(source), Path(target)
+    require_new(target, "a release")
+    if release.info.content != "annotations":
+        raise CorpusError(f"{source}: there is no audio to restore. This is for releases made with --no-audio.")
+    if faults := verify(source):
+        raise CorpusError(f"{source}: damaged ({faults[0]}). Get an undamaged copy.")
+    prints = {found.id: found for found in read_lines(release.folder / FINGERPRINTS, Fingerprint)}
+    missing: dict[str, list[Utterance]] = defaultdict(list)
+    for segment in release:
+        missing[segment.source_sha256].append(segment)
+    copies = sorted(
+        (found.media for found in find_sources([Path(media)])), key=lambda path: sha256_of(path) not in missing
+    )
+    progress.stage("Finding the clips", len(copies))
+    hashes, inexact = dict[str, str](), 0
+    with whole(target) as folder:
+        shutil.copytree(release.folder, folder, copy_function=shutil.copyfile)
+        for path in copies:
+            try:
+                inexact += _restore_from(path, release.info.language, missing, prints, folder, hashes) if missing else 0
+            except CorpusError as error:
+                progress.say(str(error))
+            progress.advance()
+        if missing:
+            lacking = "; ".join(
+                f"{len(own)} of {own[0].recording}, from {min(s.start for s in own)} s"
+                for own in list(missing.values())[:10]
+            )
+            raise CorpusError(
+                f"{media}: these clips are in none of the files: {lacking}. Add whole copies of those recordings."
+            )
+        files.write_texts(folder, {INFO: files.as_json(msgspec.structs.replace(release.info, content="corpus"))})
+        files.write_checksums(folder, hashes)
+    return inexact

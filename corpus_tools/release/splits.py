@@ -1,0 +1,150 @@
+"""Which split each segment goes to, so that splits hold from one release to the next and nothing leaks."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from schemas.errors import UsageError
+from schemas.release import Split
+
+HELD_SPLITS: tuple[Split, ...] = ("test", "dev")
+USUAL_SHARE = 0.1
+LATER_SPEECH = "later speech of a dev or test speaker or recording"
+OTHER_SIDE = "its speaker or recording is in a later split"
+SHARED_TEXT = "its text is in the test set"
+BEYOND_COUNT = "beyond the size asked for"
+DRAFTED = "a machine's draft is for training only"
+REPEATED = "a repeated airing"
+
+
+class Item(NamedTuple):
+    """What splitting needs to know of a segment."""
+
+    id: str
+    recording: str
+    speaker: str
+    seconds: float
+    words: str  # without marks
+    is_draft: bool
+    is_checked: bool
+    group: str  # what must not be in two splits
+
+
+@dataclass(frozen=True)
+class Scheme:
+    by: str = "speaker"  # speaker, recording, random, file, or a metadata field
+    sizes: Mapping[Split, float] = field(
+        default_factory=dict
+    )  # below 1 a share of the duration, else a count of segments
+    given: Mapping[str, Split] = field(default_factory=dict)  # by `id:`, `recording:` or `speaker:` and the name
+    allow_shared_text: bool = False
+
+    @property
+    def is_grouped(self) -> bool:
+        return self.by not in ("random", "file")
+
+    def given_for(self, item: Item) -> Split | None:
+        keys = (f"id:{item.id}", f"recording:{item.recording}", f"speaker:{item.speaker}")
+        return next((self.given[key] for key in keys if key in self.given), None)
+
+
+class Assignment(NamedTuple):
+    splits: dict[str, Split]
+    held_out: dict[str, str]  # the reason for each id
+
+
+def _shuffled(names: Iterable[str]) -> list[str]:
+    return sorted(names, key=lambda name: hashlib.sha256(name.encode()).digest())
+
+
+def _take(groups: dict[str, list[Item]], size: float, total: float, keep: int, whole: bool) -> list[Item]:
+    """Remove groups that come to `size` from `groups`, leaving at least `keep`.
+
+    Whole speakers are taken from the quiet ones up: that gives a test set many voices, and training the busiest.
+    """
+
+    def weight(name: str) -> float:
+        return len(groups[name]) if size >= 1 else sum(item.seconds for item in groups[name])
+
+    wanted, taken, have = size if size >= 1 else size * total, list[Item](), 0.0
+    names = _shuffled(groups)
+    if whole:  # in random order those that would be a small part of the split, then the larger ones by size
+        names.sort(key=lambda name: max(weight(name), wanted / 4))
+    for name in names:
+        fits = (
+            abs(have + weight(name) - wanted) < abs(have - wanted)
+            if whole or size < 1
+            else have + weight(name) <= wanted
+        )
+        if len(groups) > keep and wanted and (fits or not taken):
+            have += weight(name)
+            taken += groups.pop(name)
+    return taken
+
+
+def _first_draw(items: Sequence[Item], scheme: Scheme, settled: set[Split]) -> dict[str, Split]:
+    """Dev and test, unless they are `settled` already."""
+    groups: dict[str, list[Item]] = defaultdict(list)
+    for item in items:
+        if not item.is_draft:
+            groups[item.group if scheme.is_grouped else item.id if scheme.allow_shared_text else item.words].append(
+                item
+            )
+    by_count = any(size >= 1 for size in scheme.sizes.values())
+    sizes = {split: scheme.sizes.get(split, USUAL_SHARE) for split in HELD_SPLITS if split not in settled}
+    if by_count and "dev" in sizes and "dev" not in scheme.sizes and scheme.sizes.get("train", 0) >= 1:
+        spare = len(items) - scheme.sizes["train"] - scheme.sizes.get("test", 0)
+        sizes["dev"] = max(0, min(spare, round(USUAL_SHARE * len(items))))
+    open_splits = [split for split, size in sizes.items() if size]
+    if len(groups) <= len(open_splits) and "test" in open_splits:
+        what = f"{scheme.by}{'s' * (len(groups) != 1)}" if scheme.is_grouped else "different sentences"
+        choices = "--split recording or --split random" if scheme.by == "speaker" else "--split random"
+        remedy = f"Choose {choices}, which put one voice on both sides" if scheme.is_grouped else "Add recordings"
+        raise UsageError(
+            f"The corpus has {len(groups)} {what}, too few for train, dev and test. {remedy}; or --dev-size 0 for no dev set."
+        )
+    total, drawn = sum(item.seconds for item in items), dict[str, Split]()
+    for at, split in enumerate(open_splits):
+        taken = _take(groups, sizes[split], total, len(open_splits) - at, scheme.is_grouped)
+        drawn |= {item.id: split for item in taken}
+    return drawn
+
+
+def assign(
+    items: Sequence[Item], scheme: Scheme, earlier: Mapping[str, Split], frozen: Mapping[str, Split]
+) -> Assignment:
+    """`earlier` has the split of every segment that was ever released, and `frozen` the groups of dev and test."""
+    splits = {item.id: split for item in items if (split := earlier.get(item.id) or scheme.given_for(item))}
+    if not earlier and scheme.by != "file":
+        taken = {item.group for item in items if item.id in splits and scheme.is_grouped}
+        free = [item for item in items if item.id not in splits and item.group not in taken]
+        splits |= _first_draw(free, scheme, set(scheme.given.values()))
+    home = dict(frozen)
+    for split in ("dev", "test") if scheme.is_grouped else ():
+        home |= {item.group: split for item in items if splits.get(item.id) == split and home.get(item.group) != "test"}
+    test_texts = set() if scheme.allow_shared_text else {item.words for item in items if splits.get(item.id) == "test"}
+    rules: list[tuple[str, Callable[[Item, Split], bool]]] = [
+        (DRAFTED, lambda item, split: item.is_draft and split != "train"),
+        (LATER_SPEECH, lambda item, _: item.group in home and item.id not in splits and bool(earlier)),
+        (OTHER_SIDE, lambda item, split: home.get(item.group, split) != split),
+        (SHARED_TEXT, lambda item, split: split != "test" and item.words in test_texts),
+    ]
+    result = Assignment({}, {})
+    for item in items:
+        split = splits.get(item.id, "train")
+        if reason := next((reason for reason, applies in rules if applies(item, split)), None):
+            result.held_out[item.id] = reason
+        else:
+            result.splits[item.id] = split
+    size = scheme.sizes.get("train") if not earlier else None
+    if size:
+        train = _shuffled(name for name, split in result.splits.items() if split == "train")
+        count = int(size) if size >= 1 else round(size * len(items))
+        if size >= 1 and count > len(train):
+            raise UsageError(f"--train-size {count}: only {len(train)} segments are left for training.")
+        for name in train[count:]:
+            del result.splits[name]
+            result.held_out[name] = BEYOND_COUNT
+    return result

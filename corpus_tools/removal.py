@@ -1,0 +1,40 @@
+"""Withdrawing a recording or a speaker for good."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from corpus_tools.speakers import require_speaker
+from corpus_tools.store import Store, audio_path
+from schemas.records import Segment
+
+
+def withdrawn(segment: Segment) -> Segment:
+    return replace(segment, status="rejected", cause="removed", reason="its speaker was removed")
+
+
+def remove_recording(corpus: Path, name: str) -> None:
+    """Its segments, text and audio are deleted. Its hash stays, so that no build takes the file in again."""
+    with Store(Path(corpus)) as store:
+        with store.transaction():
+            recording = store.require_recording(name)
+            store.put_recording(
+                replace(recording, removed=True, problem=None, seconds=0.0, transcript_words=0, metadata={}), b"[]"
+            )
+            for table in ("segments", "voices", "decisions"):
+                store.db.execute(f"DELETE FROM {table} WHERE recording = ?", (name,))
+        if not any(other.sha256 == recording.sha256 and not other.removed for other in store.recordings().values()):
+            audio_path(store.folder, recording.sha256).unlink(missing_ok=True)
+
+
+def remove_speaker(corpus: Path, speaker: str) -> None:
+    """Their segments are rejected, and so are those that later builds find in their voice or under their name."""
+    with Store(Path(corpus)) as store, store.transaction():
+        require_speaker(store, speaker)
+        store.set_fact("removed speakers", sorted({speaker, *(store.fact("removed speakers", set[str]) or ())}))
+        for (name,) in store.db.execute(
+            "SELECT DISTINCT recording FROM segments WHERE speaker = ?", (speaker,)
+        ).fetchall():
+            store.put_segments(
+                name, [withdrawn(s) if s.speaker == speaker else s for s in store.segments(recording=name)]
+            )

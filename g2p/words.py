@@ -1,0 +1,46 @@
+"""Pronouncing words as they are written: with capitals, digits, hyphens and punctuation."""
+
+from collections.abc import Sequence
+from itertools import islice, product
+from pathlib import Path
+
+from g2p.language import Language, Variants, get_language
+from g2p.tokens import MOST_READINGS
+from schemas.marks import MARKS, is_broken
+
+
+def language_for(lang: str, lexicon: Path | None = None) -> Language:
+    language = get_language(lang)
+    if not lexicon:
+        return language
+    from g2p.lexicon.formats import read_lexicon, variants_by_word
+
+    return language.with_lexicon(variants_by_word(read_lexicon(lexicon, language)))
+
+
+def pronounce_written(words: Sequence[str], language: Language, alphabet: str = "sampa") -> dict[str, Variants]:
+    """The variants of each, which has none if it cannot be pronounced. Marks and bare punctuation are left out."""
+    written = list(dict.fromkeys(words))
+    lowered = dict(zip(written, language.lower("\n".join(written)).split("\n"), strict=False))
+    readings = {
+        word: [
+            [part for reading in choice for part in reading]
+            for choice in islice(product(*(t.readings for t in language.tokenise(word))), MOST_READINGS)
+        ]
+        for word, lower in lowered.items()
+        if not (lower in language.lexicon or (word.isalpha() and word[1:] == lower[1:]))
+    }
+    parts = [part for choices in readings.values() for choice in choices for part in choice]
+    known = language.pronounce([lower for word, lower in lowered.items() if word not in readings] + parts)
+    found = {word: known.get(lower, []) for word, lower in lowered.items()}
+    for word, choices in readings.items():
+        said = [[known[part] for part in choice if part not in MARKS and not is_broken(part)] for choice in choices]
+        found[word] = list(dict.fromkeys(" ".join(phones) for choice in said for phones in islice(product(*choice), 4)))
+        if not said[0]:
+            del found[word]
+    if alphabet == "ipa":
+        return {
+            word: [" ".join(map(language.ipa, phones.split())) for phones in variants]
+            for word, variants in found.items()
+        }
+    return found

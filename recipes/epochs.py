@@ -1,0 +1,39 @@
+"""Training a shipped network over several mixings of the same material."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+import numpy as np
+from torch import Tensor, nn
+
+from annotation.acoustics.ctc import deal
+from annotation.acoustics.device import Device
+from annotation.acoustics.network import FrameNetwork, save_network
+from annotation.acoustics.training import Schedule, Trainer, spread
+
+BATCH_FRAMES = 2500
+
+
+def fit(
+    network: FrameNetwork,
+    loss: Callable[[list[int]], Tensor],
+    mixings: list[range],
+    lengths: list[int],
+    epochs: int,
+    device: Device,
+    file: Path,
+    *aids: nn.Module,
+) -> None:
+    """An epoch goes through one mixing, given as the indices of its examples. The file is saved after each.
+
+    `aids` learn along with the network, and are not saved.
+    """
+    rng = np.random.default_rng(0)
+    trainer = Trainer(nn.ModuleList([network, *aids]), loss, Schedule(2e-3, weight_decay=0.1), device)
+    for epoch in range(epochs):
+        own = mixings[epoch % len(mixings)]
+        batches = [[own[i] for i in batch] for batch in deal([lengths[i] for i in own], BATCH_FRAMES, rng)]
+        cost = np.mean(list(trainer.steps(spread(batches, epoch, epochs))))
+        click.echo(f"{file.stem}: epoch {epoch + 1} of {epochs}, cost {cost:.4f}", err=True)
+        save_network(network, file)

@@ -1,0 +1,231 @@
+"""A release: its records, their JSON Schemas, and the reader."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from schemas.errors import CorpusError
+from schemas.records import Event, Origin, Quality, Word
+from schemas.tables import parse_own_table
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
+    from numpy.typing import NDArray
+
+FORMAT = 1
+Split = Literal["train", "dev", "test"]
+SPLITS: tuple[Split, ...] = ("train", "dev", "test")
+INFO, CHECKSUMS, FINGERPRINTS = "release.json", "SHA256SUMS", "fingerprints.jsonl"
+
+
+class Utterance(Struct, frozen=True, gc=False, kw_only=True):
+    """A line of train.jsonl, dev.jsonl or test.jsonl. Times are seconds in the source recording."""
+
+    id: str
+    split: Split
+    audio: str  # its clip, relative to the release
+    recording: str
+    source_sha256: str
+    start: float
+    end: float
+    duration: float
+    speaker: str
+    text: str
+    written: str
+    confidence: float
+    origin: Origin
+    checked: bool  # by a person
+    tags: tuple[str, ...]
+    events: tuple[Event, ...]
+    quality: Quality | None
+    words: tuple[Word, ...]
+    monophones: str
+    triphones: str
+
+
+class Fingerprint(Struct, frozen=True, gc=False):
+    """The loudness of a clip every 10 ms, a byte each, in half decibels. It finds the clip in another copy."""
+
+    id: str
+    loudness: bytes
+    sha256: str  # of the clip's samples, as 16-bit little-endian numbers
+
+
+class SplitFigures(Struct, frozen=True):
+    segments: int
+    seconds: float
+    words: int
+    distinct_words: int
+    speakers: int
+    recordings: int
+    phones: int
+    triphones: int
+    checked: int
+    drafted: int
+    tags: dict[str, int]
+
+
+class Info(Struct, frozen=True, kw_only=True):
+    """release.json."""
+
+    format: int = FORMAT
+    name: str
+    version: str
+    date: str
+    language: str
+    content: Literal["corpus", "annotations", "lexicon"]  # annotations have no audio until they are restored
+    split_by: str
+    shared_text_allowed: bool
+    splits: dict[Split, SplitFigures]
+    held_out: dict[str, int]  # accepted segments that are not in the release, by reason
+
+
+def json_schemas() -> dict[str, Any]:
+    """By file name."""
+    kinds = {"segment": Utterance, "release": Info, "fingerprint": Fingerprint}
+    draft = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return {f"{name}.schema.json": draft | msgspec.json.schema(kind) for name, kind in kinds.items()}
+
+
+def is_inside(name: str) -> bool:
+    """Whether a path that a release's own files give stays within the release."""
+    return bool(re.fullmatch(r"[\w.][\w./-]*", name, re.ASCII)) and ".." not in PurePosixPath(name).parts
+
+
+def read_lines(path: Path, kind: Any) -> Iterator[Any]:
+    decode = msgspec.json.Decoder(kind).decode
+    try:
+        with path.open("rb") as file:
+            for number, line in enumerate(file, 1):
+                try:
+                    yield decode(line)
+                except (msgspec.DecodeError, UnicodeDecodeError) as error:
+                    raise CorpusError(
+                        f"{path}, line {number}: {error}. Get an undamaged copy of the release."
+                    ) from error
+    except OSError as error:
+        raise CorpusError(f"{path}: {error.strerror}. Get an undamaged copy of the release.") from error
+
+
+class Release:
+    """A release on disk, or a part of one.
+
+    >>> clean = Release("news-1.0.0").split("train").filter(lambda segment: not segment.tags)
+    >>> clean.table()[["speaker", "duration"]]
+    """
+
+    def __init__(
+        self,
+        folder: str | Path,
+        _wanted: tuple[Callable[[Utterance], bool], ...] = (),
+        _splits: tuple[str, ...] = SPLITS,
+    ) -> None:
+        self.folder, self._wanted, self._splits = Path(folder), _wanted, _splits
+        path = self.folder / INFO
+        if not path.is_file():
+            raise CorpusError(f"{folder}: not a release. Give the folder that `corpus release -o` made.")
+        try:
+            version = msgspec.json.decode(path.read_bytes(), type=dict[str, Any]).get("format")
+            if isinstance(version, int) and version > FORMAT:
+                raise CorpusError(f"{folder}: made by a newer broadcast-corpus (format {version}). Upgrade to open it.")
+            self.info = msgspec.json.decode(path.read_bytes(), type=Info)
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise CorpusError(f"{path}: {error}. Get an undamaged copy of the release.") from error
+
+    def split(self, *names: str) -> "Release":
+        if unknown := set(names) - set(SPLITS):
+            raise CorpusError(f"{min(unknown)}: not a split. They are {', '.join(SPLITS)}.")
+        return Release(self.folder, self._wanted, names)
+
+    def filter(self, wanted: Callable[[Utterance], bool]) -> "Release":
+        return Release(self.folder, (*self._wanted, wanted), self._splits)
+
+    def segments(self) -> Iterator[Utterance]:
+        for split in self._splits if self.info.content != "lexicon" else ():
+            for segment in read_lines(self.folder / f"{split}.jsonl", Utterance):
+                if not (is_inside(segment.audio) and is_inside(segment.id)) or "/" in segment.id:
+                    raise CorpusError(f"{self.folder / split}.jsonl: {segment.audio} lies outside the release.")
+                if all(wanted(segment) for wanted in self._wanted):
+                    yield segment
+
+    __iter__ = segments
+
+    def rows(self, name: str) -> list[dict[str, str]]:
+        """One of the release's tables, such as `lexicon` or `speakers`."""
+        try:
+            return parse_own_table((self.folder / f"{name}.tsv").read_text(encoding="utf-8"))
+        except (OSError, UnicodeDecodeError) as error:
+            raise CorpusError(
+                f"{self.folder / name}.tsv: cannot be read. Get an undamaged copy of the release."
+            ) from error
+
+    @cached_property
+    def _metadata(self) -> tuple[dict[str, dict[str, str]], ...]:
+        return tuple({row[key]: row for row in self.rows(f"{key}s")} for key in ("recording", "speaker"))
+
+    def metadata(self, segment: Utterance) -> dict[str, str]:
+        """The fields of its recording and its speaker."""
+        recordings, speakers = self._metadata
+        fields = recordings.get(segment.recording, {}) | speakers.get(segment.speaker, {})
+        return {name: value for name, value in fields.items() if name not in ("sha256", "seconds", "segments", "split")}
+
+    def audio_path(self, segment: Utterance) -> Path:
+        if self.info.content != "corpus":
+            raise CorpusError(f"{self.folder}: has no audio. `corpus restore` puts it in from your own copies.")
+        return self.folder / segment.audio
+
+    def audio(self, segment: Utterance) -> "NDArray[np.float32]":
+        """16 kHz mono."""
+        import soundfile
+
+        try:
+            wave: NDArray[np.float32] = soundfile.read(self.audio_path(segment), dtype="float32")[0]
+        except soundfile.SoundFileError as error:
+            raise CorpusError(f"{self.audio_path(segment)}: missing or damaged. Run `corpus verify`.") from error
+        return wave
+
+    def table(self) -> "pd.DataFrame":
+        """A row for each segment, with its quality and metadata as columns."""
+        import pandas as pd
+
+        def row(segment: Utterance) -> dict[str, object]:
+            own = {
+                name: value
+                for name, value in msgspec.structs.asdict(segment).items()
+                if name not in ("quality", "words", "events")
+            }
+            return (
+                own
+                | (msgspec.structs.asdict(segment.quality) if segment.quality else {})
+                | (self.metadata(segment) | own)
+            )
+
+        return pd.DataFrame([row(segment) for segment in self])
+
+    def dataset(self) -> "Clips":
+        """For a torch `DataLoader`."""
+        return Clips(self, list(self))
+
+
+@dataclass(frozen=True)
+class Clips:
+    """A map-style dataset. Each item has `id`, `audio`, `text`, `monophones` and `speaker`."""
+
+    release: Release
+    segments: list[Utterance]
+
+    def __len__(self) -> int:
+        return len(self.segments)
+
+    def __getitem__(self, index: int) -> dict[str, object]:
+        segment = self.segments[index]
+        return {name: getattr(segment, name) for name in ("id", "text", "monophones", "speaker")} | {
+            "audio": self.release.audio(segment)
+        }

@@ -1,0 +1,49 @@
+"""Choosing segments by their tags, sound quality, speaker and metadata."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from schemas.errors import UsageError
+from schemas.marks import MARKS
+from schemas.records import Segment
+
+
+def as_mark(name: str) -> str:
+    """`music` or `#music#`."""
+    if (mark := f"#{name.strip('#').lower()}#") not in MARKS:
+        raise UsageError(f"{name}: not a tag. They are {', '.join(mark.strip('#') for mark in MARKS)}.")
+    return mark
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A segment must meet every condition that is given."""
+
+    tags: tuple[str, ...] = ()
+    without_tags: tuple[str, ...] = ()
+    min_snr: float | None = None
+    max_clipping: float | None = None
+    bandwidth: str | None = None
+    min_confidence: float | None = None
+    where: tuple[
+        tuple[str, str], ...
+    ] = ()  # `recording`, `speaker` or a metadata field; values of one field are alternatives
+
+    def __post_init__(self) -> None:
+        for name in (*self.tags, *self.without_tags):
+            as_mark(name)
+
+    def admits(self, segment: Segment, metadata: Mapping[str, str]) -> bool:
+        quality, fields = (
+            segment.quality,
+            {**metadata, "recording": segment.recording, "speaker": segment.speaker or ""},
+        )
+        return (
+            all(as_mark(tag) in segment.tags for tag in self.tags)
+            and not any(as_mark(tag) in segment.tags for tag in self.without_tags)
+            and (self.min_snr is None or (quality is not None and quality.snr >= self.min_snr))
+            and (self.max_clipping is None or (quality is not None and quality.clipping <= self.max_clipping))
+            and (self.bandwidth is None or (quality is not None and quality.bandwidth == self.bandwidth))
+            and (self.min_confidence is None or segment.confidence >= self.min_confidence)
+            and all((name, fields.get(name, "")) in self.where for name, _ in self.where)
+        )
