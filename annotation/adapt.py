@@ -4,7 +4,7 @@ import copy
 import hashlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -63,7 +63,7 @@ def sentence_keys(slots: Sequence[Slot]) -> list[str]:
 def head_of_frames(profile: Profile, placed: Sequence[Placed], keys: Sequence[str], frame_count: int) -> Ints:
     """The head that may judge each frame: that of the nearest word."""
     heads = np.array([profile.left_out_by.get(keys[word.slot], len(profile.heads) - 1) for word in placed], np.int32)
-    borders = [(left.end + right.start) // 2 for left, right in zip(placed, placed[1:], strict=False)]
+    borders = [(left.end + right.start) // 2 for left, right in pairwise(placed)]
     return heads[np.searchsorted(borders, np.arange(frame_count), "right")]
 
 

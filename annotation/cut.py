@@ -19,7 +19,6 @@ LEAD, TRAIL = frames(0.3), frames(0.4)  # of pause kept; a phone's spike lies ne
 LONGEST_MARGIN, QUIET_ENOUGH = frames(1.6), 15.0  # more is kept to reach a level this many dB above the lowest
 SENTENCE_PAUSE = frames(0.12)  # phone to phone, for a cut where the text has a full stop
 INNER_PAUSE = frames(0.26)  # the same inside a sentence, where only the pause shows that the cut is clean
-LONG_PAUSE = frames(1.6)  # ends a segment whatever the text says
 PASSAGE = 3  # this many skipped words, or stray phones, are a passage of their own and not a slip
 SALVAGED_WORDS, SALVAGED_FRAMES = 2, frames(0.6)  # less is a fragment that nobody wants
 
@@ -99,7 +98,7 @@ class Cutter:
         self.fixed, self.borders = _words_in(evidence, fixed), sorted(edge for span in fixed for edge in span)
 
     def _margin(self, outward: Floats, usual: int) -> int:
-        """How many frames of a pause to keep, given their levels from the speech outward: no cut goes through a sound."""
+        """The frames of a pause to keep, given their levels from the speech outward: no cut goes through a sound."""
         if len(outward) <= usual:
             return len(outward)
         loudest = np.lib.stride_tricks.sliding_window_view(np.pad(outward, 2, "edge"), 5).max(1)[usual:]
@@ -150,7 +149,7 @@ class Cutter:
             if self.edges(part).length <= MAX_SEGMENT or not (places := self._inner_cuts(part)):
                 done.append(part)
                 continue
-            cut = max(places, key=lambda index: self._merit(index, part))  # noqa: B023
+            cut = max(places, key=lambda index: self._merit(index, part))
             waiting += [Span(cut, part.end), Span(part.start, cut)]
         return done
 
@@ -167,7 +166,6 @@ class Cutter:
             for index in self._inner_cuts(Span(0, count))
             if _must_cut(self.evidence, index)
             or _ends_sentence(self.evidence, index)
-            or self.evidence.junctions[index].frames.length >= LONG_PAUSE
             or bisect_left(self.borders, placed[index - 1].start) != bisect_left(self.borders, placed[index].end)
         ]
         return [part for pair in pairwise(sorted({0, *ends, count})) for part in self._shortened(Span(*pair))]

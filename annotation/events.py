@@ -22,12 +22,13 @@ class Detector(NamedTuple):
     shortest: float  # seconds
 
 
+# Thresholds are those with the best F1 on mixes of seeds 1 to 8.
 DETECTORS = {
-    STEADY: Detector(2.0, 0.5, 1.0),
-    MUSIC: Detector(2.0, 0.5, 1.0),
-    PASSING: Detector(0.1, 0.5, 0.06),
+    STEADY: Detector(2.0, 0.42, 1.0),
+    MUSIC: Detector(2.0, 0.39, 1.0),
+    PASSING: Detector(0.14, 0.55, 0.06),
     FILLER: Detector(0.14, 0.5, 0.14),
-    SPEAKER_NOISE: Detector(0.14, 0.5, 0.08),
+    SPEAKER_NOISE: Detector(0.14, 0.3, 0.08),
 }
 OVERLAP = Detector(0.6, 0.7, 0.6)
 BEDS = (STEADY, MUSIC)

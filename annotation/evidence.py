@@ -23,7 +23,7 @@ from schemas.clock import Span, frames
 CONTEXT = 5  # units of each neighbour that are realigned with a word or gap
 SHORT_WORDS, SHORT = 40, 4  # so many of the transcript's commonest words of up to so many units are tried everywhere
 EDGE = frames(0.12)  # of a pause, taken with the word beside it
-LONGEST_GAP = frames(2.5)
+LONGEST_GAP = frames(2.8)  # between two words; a longer one ends a segment whatever the text says
 NEAR, WIDE = 6, 80  # words on each side that show how well the model hears this speaker
 WORD_MEASURES, GAP_MEASURES = 17, 19
 _NO_UNITS = np.zeros(0, np.int32)

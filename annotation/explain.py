@@ -30,12 +30,8 @@ class Doubt(NamedTuple):
 class Explainer:
     def __init__(self, evidence: Evidence, language: Language) -> None:
         self.evidence = evidence
-        self.symbols = {units: phone for phone, ipa in reversed(language.phones.items()) if (units := units_of(ipa))}
-        self.symbols |= {
-            units: phone
-            for phone, ipa in language.phones.items()
-            if (units := units_of(ipa)) and ipa == UNITS[units[0]]
-        }
+        plainest_last = sorted(language.phones.items(), key=lambda pair: -len(pair[0]) - (pair[1] not in UNITS))
+        self.symbols = {units_of(ipa): phone for phone, ipa in plainest_last}
 
     @cached_property
     def _vocabulary(self) -> tuple[list[tuple[int, ...]], list[str]]:

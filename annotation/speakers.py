@@ -8,13 +8,13 @@ from msgspec.structs import replace
 
 from annotation.acoustics.arrays import Floats
 from annotation.acoustics.hearing import Hearing
-from annotation.acoustics.sounds import VOICE_WIDTH
+from annotation.acoustics.voices import VOICE_WIDTH, voice
 from annotation.cut import Cutter
 from schemas.clock import Span, frames
 from schemas.records import Segment
 
-SAME_VOICE = 0.45  # mean cosine between two groups' segments, from which they are one person's
-OTHER_VOICE, ENOUGH = 0.15, frames(1.2)  # two stretches of at least this length that are less alike are two people's
+SAME_VOICE = 0.33  # mean cosine between two groups' segments, from which they are one person's
+OTHER_VOICE, ENOUGH = 0.0, frames(1.2)  # two stretches of at least this length that are less alike are two people's
 LONGEST = 8.0  # seconds; a longer segment tells no more about a voice
 
 
@@ -27,8 +27,7 @@ class Voice(NamedTuple):
 
 
 def voice_in(hearing: Hearing, span: Span) -> Floats:
-    total = hearing.speech[span.slice] @ hearing.voices[span.slice].astype(np.float32)
-    return np.asarray(total / (np.linalg.norm(total) + 1e-9), np.float32)
+    return voice(hearing.shapes[span.slice], hearing.levels[span.slice])
 
 
 def voice_changes(hearing: Hearing, cutter: Cutter, words: Span) -> list[int]:
@@ -71,7 +70,9 @@ def cluster(vectors: Floats, weights: Floats) -> list[int]:
 
 def with_speakers(segments: Sequence[Segment], hearing: Hearing) -> tuple[list[Segment], dict[str, Voice]]:
     """Segments that have no name get a label that holds within the recording. Also the voice of each label."""
-    spoken = [at for at, segment in enumerate(segments) if segment.duration > 0]
+    spoken = [
+        at for at, segment in enumerate(segments) if hearing.encoded[frames(segment.start) : frames(segment.end)].any()
+    ]
     spans = [Span(frames(segments[at].start), frames(segments[at].end)) for at in spoken]
     vectors = np.array([voice_in(hearing, span) for span in spans], np.float32).reshape(-1, VOICE_WIDTH)
     weights = np.array([min(segments[at].duration, LONGEST) for at in spoken], np.float32)

@@ -60,7 +60,8 @@ def _results(model: Path, release: Release, device: str | None, progress: Progre
     segments = list(release)
     if heard := already_heard(model / HEARD, release, segments):
         raise CorpusError(
-            f"{model}: it was trained on the audio of {len(heard)} of these {len(segments)} segments, such as {heard[0]}. "
+            f"{model}: it was trained on the audio of {len(heard)} of these {len(segments)} segments, such "
+            f"as {heard[0]}. "
             f"Test on {description.release} or a later version of it, or on other recordings."
         )
     with tempfile.TemporaryDirectory() as scratch:

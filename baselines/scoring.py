@@ -46,7 +46,8 @@ def interval(pairs: Sequence[Pair]) -> tuple[float, float]:
 
 def compare(first: Sequence[Pair], second: Sequence[Pair]) -> Comparison:
     """A paired bootstrap of two systems on the same sentences."""
-    rows = counts(first) - counts(second) * [1, 0]
+    rows = counts(first)
+    rows[:, 0] -= counts(second)[:, 0]
     differences = _resampled(rows)
     low, high = np.percentile(differences, [2.5, 97.5])
     p_value = min(1.0, 2 * (min((differences <= 0).sum(), (differences >= 0).sum()) + 1) / (RESAMPLES + 1))
@@ -61,8 +62,11 @@ def compare(first: Sequence[Pair], second: Sequence[Pair]) -> Comparison:
 def confusions(pairs: Iterable[Pair], most: int = 10) -> list[tuple[str, str, int]]:
     """What was said, what was recognised, and how often. A deletion or insertion has `-` on one side."""
     found = Counter(
-        (NOTHING if tag == "insert" else reference[said], NOTHING if tag == "delete" else hypothesis[heard])
+        (
+            NOTHING if op.tag == "insert" else reference[op.src_pos],
+            NOTHING if op.tag == "delete" else hypothesis[op.dest_pos],
+        )
         for reference, hypothesis in pairs
-        for tag, said, heard in Levenshtein.editops(reference, hypothesis).as_list()
+        for op in Levenshtein.editops(reference, hypothesis)
     )
     return [(*pair, count) for pair, count in found.most_common(most)]

@@ -58,11 +58,9 @@ def build_lexicon(
     if (output / "release.json").exists():
         raise CorpusError(f"{output}: is a release, which never changes. Name another folder.")
     for path in (output / name for name in texts):
-        if (
-            path.exists()
-            and not (output / "coverage.json").exists()
-            or path.resolve() in [p.resolve() for p in (*sources, *merged)]
-        ):
+        if (path.exists() and not (output / "coverage.json").exists()) or path.resolve() in [
+            p.resolve() for p in (*sources, *merged)
+        ]:
             raise CorpusError(f"{path}: already exists, and may be your own work. Name another folder.")
     for name, text in texts.items():
         with whole(output / name) as draft:

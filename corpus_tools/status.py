@@ -40,7 +40,8 @@ def status(corpus: str | Path) -> Account:
             "FROM recordings WHERE seconds > 0"
         ).fetchone()
         rows = store.db.execute(
-            "SELECT status, cause, count(*), total(end - start), total(transcript_words) FROM segments GROUP BY status, cause"
+            "SELECT status, cause, count(*), total(end - start), total(transcript_words) FROM segments GROUP "
+            "BY status, cause"
         ).fetchall()
         (speakers,) = store.db.execute(
             "SELECT count(DISTINCT speaker) FROM segments WHERE status = 'accepted'"

@@ -28,7 +28,9 @@ CREATE INDEX IF NOT EXISTS in_order ON segments (recording, start, end);
 CREATE INDEX IF NOT EXISTS by_speaker ON segments (speaker);
 CREATE INDEX IF NOT EXISTS account ON segments (status, cause, speaker, start, end, transcript_words);
 CREATE TABLE IF NOT EXISTS profiles (kind TEXT PRIMARY KEY, body BLOB NOT NULL, weights BLOB NOT NULL);
-CREATE TABLE IF NOT EXISTS voices (recording TEXT NOT NULL, speaker TEXT NOT NULL, mean BLOB NOT NULL, weight REAL NOT NULL);
+CREATE TABLE IF NOT EXISTS voices (
+    recording TEXT NOT NULL, speaker TEXT NOT NULL, mean BLOB NOT NULL, weight REAL NOT NULL
+);
 CREATE INDEX IF NOT EXISTS voices_of ON voices (recording);
 CREATE TABLE IF NOT EXISTS decisions (
     number INTEGER PRIMARY KEY, recording TEXT NOT NULL, sha256 TEXT NOT NULL, before BLOB NOT NULL, after BLOB NOT NULL

@@ -110,26 +110,27 @@ class Tokeniser:
     def __call__(self, text: str) -> list[Token]:
         found: list[tuple[int, int, Reading]] = []
         at = 0
-        while start := _START.search(text, at):
-            at, reading = self._read(text, start.start())
+        while opens := _START.search(text, at):
+            at, reading = self._read(text, opens.start())
             if reading:
-                found.append((start.start(), at, reading))
+                found.append((opens.start(), at, reading))
         tokens: list[Token] = []
         opening = found[0][0] - len(re.split(r"\s", text[: found[0][0]])[-1]) if found else 0
-        for index, (_, end, reading) in enumerate(found):
+        for index, (start, end, reading) in enumerate(found):
             following = found[index + 1][0] if index + 1 < len(found) else len(text)
             between = text[end:following]
             choices = dict.fromkeys(tuple(choice.split()) for choice in reading.choices)
             attached = _ATTACHED.match(between)
             closing = end + (attached.end() if attached else 0)
-            after = _break(between, text[following : following + 1], reading)
+            after = _break(between, text[following : following + 1], reading, end - start)
             tokens.append(Token(opening, closing, tuple(choices)[:MOST_READINGS], after))
             opening = max(closing, following - len(between.split(" ")[-1].split("\n")[-1]))
         return tokens
 
 
-def _break(between: str, next_letter: str, reading: Reading) -> Break:
+def _break(between: str, next_letter: str, reading: Reading, length: int) -> Break:
+    """A dot before a small letter is an abbreviation's, unless the word is too long for that."""
     stop = reading.may_end_sentence or _STOP.search(between)
-    if "\n\n" in between or (stop and not next_letter.islower()):
+    if "\n\n" in between or (stop and not next_letter.islower()) or (between.strip() == "." and length > 5):
         return Break.SENTENCE
     return Break.CLAUSE if _STOP.search(between) or _CLAUSE.search(between) else Break.NONE

@@ -10,15 +10,16 @@ from pathlib import Path
 
 _ARPABET = dict(
     pair.split("=")
-    for pair in """AA=A AE={ AH=V AH0=@ AO=O AW=aU AY=aI B=b CH=tS D=d DH=D EH=E ER=3` EY=eI F=f G=g HH=h IH=I IY=i JH=dZ
-    K=k L=l M=m N=n NG=N OW=oU OY=OI P=p R=r\\ S=s SH=S T=t TH=T UH=U UW=u V=v W=w Y=j Z=z ZH=Z""".split()  # noqa: SIM905
+    for pair in """AA=A AE={ AH=V AH0=@ AO=O AW=aU AY=aI B=b CH=tS D=d DH=D EH=E ER=3` EY=eI F=f G=g HH=h IH=I IY=i
+    JH=dZ K=k L=l M=m N=n NG=N OW=oU OY=OI P=p R=r\\ S=s SH=S T=t TH=T UH=U UW=u V=v W=w Y=j Z=z ZH=Z""".split()  # noqa: SIM905
 )
 _UNMARKED = re.compile("[ˈˌ./\\[\\]‿]")  # stress, syllable breaks and enclosing brackets
 _TIES = re.compile("[\u0361\u035c]")
 _IPA_PHONE = re.compile(".(?:[\u0361\u035c].|[\u0300-\u036fʰʲʷˠˤːˑ˞])*")
 # How other lexicons write the sounds of our two phone sets.
 _SAME_SOUND = {
-    "ɛ": "e", "ɔ": "o", "ɑ": "a", "æ": "e", "ɪ": "i", "ʊ": "u", "ʏ": "y", "œ": "ø", "ɯ": "ɨ", "ɘ": "ɨ", "ʂ": "ʃ", "ʐ": "ʒ",
+    "ɛ": "e", "ɔ": "o", "ɑ": "a", "æ": "e", "ɪ": "i", "ʊ": "u", "ʏ": "y", "œ": "ø", "ɯ": "ɨ", "ɘ": "ɨ", "ʂ": "ʃ",
+    "ʐ": "ʒ",
     "ɾ": "r", "g": "ɡ", "ɰ": "ɣ", "ʋ": "v", "β": "v", "ɸ": "f", "ʎ": "l", "ç": "h", "ʈ": "t", "ɖ": "d",
 }  # fmt: skip
 _ELSE = {"c": "k", "ɟ": "ɡ", "h": "x", "x": "h", "ɣ": "x", "ɫ": "l"}  # in the language that lacks it

@@ -11,7 +11,7 @@ Rng = np.random.Generator
 
 def at_level(wave: Floats, decibels: float) -> Floats:
     """Scaled so that its RMS is `decibels` above 1."""
-    return (wave * (10 ** (decibels / 20) / (np.sqrt(np.mean(wave**2)) + 1e-9))).astype(np.float32)
+    return np.asarray(wave * (10 ** (decibels / 20) / (np.sqrt(np.mean(wave**2)) + 1e-9)), np.float32)
 
 
 def faster(wave: Floats, twentieths: int) -> Floats:

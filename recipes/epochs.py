@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 import numpy as np
-from torch import Tensor, nn
+from torch import Tensor
 
 from annotation.acoustics.ctc import deal
 from annotation.acoustics.device import Device
@@ -23,14 +23,10 @@ def fit(
     epochs: int,
     device: Device,
     file: Path,
-    *aids: nn.Module,
 ) -> None:
-    """An epoch goes through one mixing, given as the indices of its examples. The file is saved after each.
-
-    `aids` learn along with the network, and are not saved.
-    """
+    """An epoch goes through one mixing, given as the indices of its examples. The file is saved after each."""
     rng = np.random.default_rng(0)
-    trainer = Trainer(nn.ModuleList([network, *aids]), loss, Schedule(2e-3, weight_decay=0.1), device)
+    trainer = Trainer(network, loss, Schedule(2e-3, weight_decay=0.1), device)
     for epoch in range(epochs):
         own = mixings[epoch % len(mixings)]
         batches = [[own[i] for i in batch] for batch in deal([lengths[i] for i in own], BATCH_FRAMES, rng)]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotation.acoustics.arrays import Floats, to_audio
+from annotation.acoustics.arrays import Floats, runs, to_audio
 from annotation.acoustics.chunks import loudness
 from annotation.acoustics.sounds import KINDS
 from recipes import synthesis
@@ -44,16 +44,19 @@ def _around_peak(sound: Floats, seconds: float) -> Floats:
 def _interjection(clip: Clip, sounds: Sounds, rng: Rng) -> tuple[str, Floats]:
     """Something between words. Words from the fillers' own recordings keep their channel from giving them away."""
     draw = rng.random()
-    if draw < 0.42:
-        return "fil", at_level(
-            pick(sounds["fil"], rng) if draw < 0.3 else synthesis.filler(clip, rng), -rng.uniform(-2, 9)
-        )
-    if draw < 0.62:
+    if draw < 0.3:
+        sound = pick(sounds["fil"], rng) if draw < 0.21 else synthesis.filler(clip, rng)
+        return "fil", at_level(sound, -rng.uniform(-2, 9))
+    if draw < 0.5:
         return "", at_level(pick(sounds["speech"], rng), -rng.uniform(-2, 6))
-    if draw < 0.84:
+    if draw < 0.76:
         return "spk", at_level(synthesis.speaker_noise(clip, rng), -rng.uniform(-3, 12))
-    if draw < 0.93:
-        return "spk", at_level(_around_peak(pick(sounds["spk"], rng), rng.uniform(0.6, 1.5)), -rng.uniform(-3, 12))
+    if draw < 0.92:
+        sneeze = faster(pick(sounds["spk"], rng), int(rng.integers(14, 24)))
+        parts = [run for run in runs(_sounding(sneeze, 30) > 0, 8) if run.length > 8] or [Span(0, len(sneeze) // FRAME)]
+        start, end = parts[rng.integers(len(parts))]
+        sound = sneeze[start * FRAME : end * FRAME][: samples(1.5)][:: rng.choice([1, 1, -1])]
+        return "spk", at_level(coloured(sound, rng, 8), -rng.uniform(-3, 12))
     breath, is_loud = pick(sounds["breath"], rng), draw < 0.97
     return "spk" * is_loud, at_level(breath, -rng.uniform(0, 12) if is_loud else -rng.uniform(24, 36))
 
@@ -69,8 +72,8 @@ def _speech(clips: list[Clip], sounds: Sounds, rng: Rng) -> SoundScene:
         wave = at_level(faster(clip.wave[max(0, start - samples(0.25)) : end + samples(0.25)], speed), rng.normal(0, 2))
         voice = f"{clip.language} {clip.speaker} {speed}"
         pause(0.5)
-        if rng.random() < 0.4:
-            levels = np.convolve(loudness(to_audio(wave / 20)), np.ones(3), "same")
+        if rng.random() < 0.5:
+            levels = np.convolve(loudness(to_audio(wave / np.float32(20))), np.ones(3), mode="same")
             at = FRAME * int(rng.choice(np.argsort(levels)[: len(levels) // 3 + 1]))
             kind, sound = _interjection(clip, sounds, rng)
             parts.append(("", voice, wave[:at]))
@@ -110,12 +113,12 @@ def _mix(scene: SoundScene, others: list[Clip], sounds: Sounds, rng: Rng) -> Sou
         wave = reverberant(wave, rng)
     if (draw := rng.random()) < 0.46:
         kind = "music" if draw < 0.25 else "sta"
-        share = 0.45 if kind == "music" else 0.15
+        share = 0.45 if kind == "music" else 0.12
         source = sounds[f"synthetic {kind}"] if rng.random() < share else sounds[kind]
         bed = coloured(looped(pick(source, rng, by_length=rng.random() < 0.7), len(wave), rng), rng, 4)
         border = int(rng.integers(count))
         span = [Span(0, count), Span(0, border), Span(border, count)][rng.choice(3, p=[0.8, 0.1, 0.1])]
-        bed = at_level(bed, -rng.uniform(5, 22) if voices else -rng.uniform(0, 15))
+        bed = at_level(bed, -rng.uniform(6, 24) if voices else -rng.uniform(0, 15))
         wave[span.start * FRAME : span.end * FRAME] += bed[span.start * FRAME : span.end * FRAME]
         events[span.slice, KINDS.index(kind)] = 1
     if (draw := rng.random()) < 0.16 and voices:
@@ -129,7 +132,7 @@ def _mix(scene: SoundScene, others: list[Clip], sounds: Sounds, rng: Rng) -> Sou
             events[at:][: len(place) // FRAME, KINDS.index("overlap")] = _sounding(place + 1e-6, 22)
             voices = []
         place += at_level(talk, level)[: len(place)]
-    if rng.random() < 0.3:
+    if rng.random() < 0.35:
         noise = _around_peak(pick(sounds["int"], rng, by_length=rng.random() < 0.6), rng.uniform(0.4, 1.3))
         at = int(rng.integers(max(1, count - 15)))
         noise = at_level(coloured(np.pad(noise, (0, 65)), rng, 3), -rng.uniform(-2, 12))[: len(wave) - at * FRAME]
@@ -152,5 +155,5 @@ def sound_scenes(clips: list[Clip], sounds: Sounds, rng: Rng) -> Iterator[SoundS
         if order and len(group[0].wave) < samples(3.5):
             group.append(order.pop())
         yield _mix(_speech(group, sounds, rng), clips, sounds, rng)
-        if (draw := rng.random()) < 0.16:
+        if (draw := rng.random()) < 0.24:
             yield _mix(_speech([], sounds, rng) if draw < 0.06 else _alone(group[0], sounds, rng), clips, sounds, rng)

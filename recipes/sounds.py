@@ -1,4 +1,4 @@
-"""Train the two networks that tag events and tell voices apart, one for each encoder.
+"""Train the two networks that tag events, one for each encoder.
 
 python -m recipes.sounds ../shared/data
 """
@@ -10,48 +10,34 @@ from pathlib import Path
 import click
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
-from annotation.acoustics.ctc import apart, end_to_end, masked
+from annotation.acoustics.ctc import end_to_end, masked
 from annotation.acoustics.device import Device, choose_device
 from annotation.acoustics.encoders import WHISPER, Encoder, Spectrum, Whisper, find_whisper
 from annotation.acoustics.network import WEIGHTS, FrameNetwork, Shape
-from annotation.acoustics.sounds import KINDS, VOICE_WIDTH
+from annotation.acoustics.sounds import KINDS
 from recipes.epochs import fit
 from recipes.material import open_sounds, open_speech
 from recipes.sound_scenes import SoundScene, sound_scenes, with_synthetic
 
 MIXINGS, EPOCHS = 4, 12
-WEIGHT_OF_KIND = (1.0, 3.0, 3.0, 3.0, 1.0, 2.0)  # short events have few frames
-MARGIN, SCALE, VOICE_WEIGHT = 0.2, 25.0, 0.04  # of the additive-margin softmax over voices
+WEIGHT_OF_KIND = (1.0, 2.0, 2.0, 2.0, 1.0, 1.5)  # short events have few frames
 
 
 def train(
     features: Sequence[Tensor], scenes: Sequence[SoundScene], mixings: list[range], device: Device, file: Path
 ) -> None:
-    rng = np.random.default_rng(0)
-    names = {name: at for at, name in enumerate(sorted({name for scene in scenes for name, _ in scene.voices}))}
-    network = FrameNetwork(Shape(features[0].shape[1], 192, (1, 2, 4, 8, 16), len(KINDS) + VOICE_WIDTH))
-    centres = nn.Linear(VOICE_WIDTH, len(names), bias=False)
-    weights = torch.tensor(WEIGHT_OF_KIND, device=device.place)
+    rng, weights = np.random.default_rng(0), torch.tensor(WEIGHT_OF_KIND, device=device.place)
+    network = FrameNetwork(Shape(features[0].shape[1], 128, (1, 2, 4, 8, 16, 32), len(KINDS)))
 
     def loss(batch: list[int]) -> Tensor:
-        outputs = network(masked(end_to_end([features[i] for i in batch]), rng, 0.15, 0.0)).float()
+        logits = network(masked(end_to_end([features[i] for i in batch]), rng, 0.3, 0.0)).float()
         events = end_to_end([torch.from_numpy(scenes[i].events) for i in batch]).to(device.place)
-        cost = functional.binary_cross_entropy_with_logits(outputs[:, : len(KINDS)], events, weights)
-        rows = zip(batch, apart(outputs[:, len(KINDS) :], [len(features[i]) for i in batch]), strict=True)
-        voices = [(names[name], own[span.slice].mean(0)) for i, own in rows for name, span in scenes[i].voices]
-        if not voices:
-            return cost
-        wanted = torch.tensor([name for name, _ in voices], device=device.place)
-        likeness = (
-            functional.normalize(torch.stack([voice for _, voice in voices])) @ functional.normalize(centres.weight).T
-        )
-        logits = SCALE * (likeness.float() - MARGIN * functional.one_hot(wanted, len(names)))
-        return cost + VOICE_WEIGHT * functional.cross_entropy(logits, wanted)
+        return functional.binary_cross_entropy_with_logits(logits, events, weights)
 
-    fit(network, loss, mixings, [len(rows) for rows in features], EPOCHS, device, file, centres)
+    fit(network, loss, mixings, [len(rows) for rows in features], EPOCHS, device, file)
 
 
 @click.command(help=__doc__)

@@ -48,7 +48,5 @@ def file_names(folder: Path) -> list[str]:
     """Of all the files below a folder, relative to it."""
     cut = len(str(folder)) + 1
     return sorted(
-        os.path.join(place, name)[cut:].replace(os.sep, "/")
-        for place, _, names in os.walk(str(folder))
-        for name in names
-    )  # noqa: PTH118
+        f"{place}/{name}"[cut:].replace(os.sep, "/") for place, _, names in os.walk(str(folder)) for name in names
+    )

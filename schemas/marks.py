@@ -12,3 +12,8 @@ def is_broken(word: str) -> bool:
 
 def spoken_words(text: str) -> list[str]:
     return [word for word in text.split() if word not in MARKS]
+
+
+def four_units(mark: str) -> str:
+    """A mark's name in the formats that know SpeeCon's four noise units, where music is steady noise."""
+    return (STEADY if mark == MUSIC else mark).strip("#")

@@ -8,7 +8,7 @@ from pathlib import Path
 from schemas.errors import CorpusError
 
 LARGEST_MB = 200
-_UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_UNICODE = ["utf_8", "utf_16", "utf_32"]
 _CENTRAL = ["cp1250", "iso8859_2"]
 _CODE_PAGES = {"tr": ["cp1254"], "ru": ["cp1251"], "uk": ["cp1251"]} | dict.fromkeys(
     ("pl", "cs", "hu", "ro", "sl", "hr"), _CENTRAL

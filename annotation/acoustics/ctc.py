@@ -53,4 +53,4 @@ def ctc_loss(logits: Sequence[Tensor], labels: Sequence[Sequence[int]]) -> Tenso
 
 def apart(outputs: Tensor, lengths: Sequence[int]) -> Sequence[Tensor]:
     """The inverse of `end_to_end`."""
-    return outputs.split([*lengths, len(outputs) - sum(lengths)])[:-1]
+    return torch.split(outputs, [*lengths, len(outputs) - sum(lengths)])[:-1]

@@ -44,7 +44,7 @@ def _cosines() -> Tensor:
 
 def filter_bank(wave: Floats) -> Tensor:
     """[samples // 160, 40]: the log mel spectrum at the resolution that classic recognisers use."""
-    return log_mel(wave).unflatten(1, (-1, 2)).mean(2)
+    return log_mel(wave).view(-1, BANDS // 2, 2).mean(2)
 
 
 def cepstra(bank: Tensor) -> Tensor:

@@ -11,10 +11,12 @@ from torch import Tensor
 from annotation.acoustics.arrays import Audio, Floats, Ints, Mask, runs, to_float
 from annotation.acoustics.chunks import chunks_of, loudness, quietness
 from annotation.acoustics.device import Device
+from annotation.acoustics.frontend import BANDS
 from annotation.acoustics.inventory import BLANK, UNITS
 from annotation.acoustics.model import AcousticModel, Mapper
 from annotation.acoustics.network import FrameNetwork
-from annotation.acoustics.sounds import KINDS, VOICE_WIDTH
+from annotation.acoustics.sounds import KINDS
+from annotation.acoustics.voices import spectrum_shapes
 from schemas.clock import FRAME, RATE, Span
 
 FLOOR = -16.0  # no log-probability is lower, so that one frame cannot outweigh a word
@@ -32,7 +34,7 @@ class Hearing:
     encoded: Mask
     states: Tensor  # the input of the phone network's blocks
     events: Floats  # probabilities of KINDS
-    voices: NDArray[np.float16]
+    shapes: NDArray[np.float16]  # of the spectrum, for telling voices apart
     treble: Floats  # the share of the power that is above TREBLE
     clipped: Floats  # the share of samples that are at the peak
 
@@ -54,7 +56,7 @@ def hear(audio: Audio, speech: Floats, model: AcousticModel, each: Mapper = map,
         np.zeros(count, bool),
         torch.zeros(count, model.phones.shape.width, dtype=torch.bfloat16),
         np.zeros((count, len(KINDS)), np.float32),
-        np.zeros((count, VOICE_WIDTH), np.float16),
+        np.zeros((count, BANDS), np.float16),
         np.zeros(count, np.float32),
         np.zeros(count, np.float32),
     )
@@ -66,7 +68,7 @@ def hear(audio: Audio, speech: Floats, model: AcousticModel, each: Mapper = map,
             own.states[:] = model.phones.project(features)[: chunk.length]
             sounds = model.sounds(features)[: chunk.length].float().cpu()
         own.encoded[:] = True
-        own.events[:], own.voices[:] = sounds[:, : len(KINDS)].sigmoid().numpy(), sounds[:, len(KINDS) :].numpy()
+        own.events[:], own.shapes[:] = sounds.sigmoid().numpy(), spectrum_shapes(wave)
         rows = torch.from_numpy(wave).view(-1, FRAME)
         power = torch.view_as_real(torch.fft.rfft(rows * torch.hann_window(FRAME))).square().sum(-1)
         own.treble[:] = (power[:, TREBLE * FRAME // RATE :].sum(1) / (power.sum(1) + 1e-12)).numpy()

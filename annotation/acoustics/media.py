@@ -1,6 +1,7 @@
 """Any media file to 16 kHz mono on the source's own clock, and FLAC in and out."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -21,6 +22,12 @@ LONGEST_OVERLAP = 1.0  # seconds; likewise for a leap backwards
 _AS_LOCAL_FILE = {"protocol_whitelist": "none"}  # a playlist or reference inside the file opens nothing else
 
 
+@contextmanager
+def open_media(path: Path) -> Iterator[InputContainer]:
+    with path.open("rb") as file, av.open(file, "r", options=_AS_LOCAL_FILE, metadata_errors="replace") as media:
+        yield media
+
+
 def decode(path: Path, language: tuple[str, ...] = ()) -> Audio:
     """The sound of a media file. Gaps in the stream become silence, so that sample / 16000 is a player's time.
 
@@ -29,7 +36,7 @@ def decode(path: Path, language: tuple[str, ...] = ()) -> Audio:
     try:
         if not path.stat().st_size:
             raise CorpusError(f"{path}: the file is empty. Copy it again or remove it.")
-        with path.open("rb") as file, av.open(file, "r", options=_AS_LOCAL_FILE, metadata_errors="replace") as media:
+        with open_media(path) as media:
             if not media.streams.audio:
                 raise CorpusError(f"{path}: the file has no audio track. Use a copy that has one.")
             audio = _join(path, _blocks(media, _choose_track(media, language)))
@@ -45,7 +52,7 @@ def decode(path: Path, language: tuple[str, ...] = ()) -> Audio:
 def media_seconds(path: Path) -> float:
     """The length that a file's header gives, or 0 if it cannot be read."""
     try:
-        with path.open("rb") as file, av.open(file, "r", options=_AS_LOCAL_FILE, metadata_errors="replace") as media:
+        with open_media(path) as media:
             return (media.duration or 0) / av.time_base
     except (av.FFmpegError, OSError):
         return 0.0
@@ -101,7 +108,7 @@ def _blocks(media: InputContainer, track: av.AudioStream) -> Iterator[tuple[floa
 def _downmix(block: av.AudioFrame) -> av.AudioFrame:
     """The centre of surround sound if it is in use; else the mean, with a channel in opposite phase turned over."""
     (planar,) = av.AudioResampler("fltp").resample(block)
-    channels = np.nan_to_num(planar.to_ndarray(), copy=False)
+    channels = np.nan_to_num(np.asarray(planar.to_ndarray(), np.float32), copy=False)
     names = [channel.name for channel in block.layout.channels]
     power = np.einsum("ij,ij->i", channels, channels)
     if "FC" in names and power[names.index("FC")] >= power.max() / 100:

@@ -1,4 +1,3 @@
-"""What the second network on the encoder's features says of each frame: which events sound, and whose voice it is."""
+"""The outputs of the second network on the encoder's features, which tags each frame."""
 
-KINDS = ("sta", "int", "fil", "spk", "music", "overlap")  # its first outputs, as log-odds
-VOICE_WIDTH = 96  # the rest: their mean over someone's speech points in a direction that is that person's own
+KINDS = ("sta", "int", "fil", "spk", "music", "overlap")

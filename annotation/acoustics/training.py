@@ -47,9 +47,12 @@ class Trainer(Generic[Batch]):
             norm = float(nn.utils.get_total_norm(gradients, foreach=True))
             with torch.no_grad():
                 adamw(
-                    self.parameters, [gradient.contiguous() for gradient in gradients], self.means, self.squares, [], self.counts,
-                    fused=True, grad_scale=loss.new_tensor(max(1, norm / MAX_GRADIENT), dtype=torch.float32), amsgrad=False,
-                    beta1=0.9, beta2=0.98, lr=self.schedule.at(done), weight_decay=self.schedule.weight_decay, eps=1e-8, maximize=False,
+                    self.parameters, [gradient.contiguous() for gradient in gradients], self.means, self.squares, [],
+                    self.counts,
+                    fused=True, grad_scale=loss.new_tensor(max(1, norm / MAX_GRADIENT), dtype=torch.float32),
+                    amsgrad=False,
+                    beta1=0.9, beta2=0.98, lr=self.schedule.at(done), weight_decay=self.schedule.weight_decay,
+                    eps=1e-8, maximize=False,
                 )  # fmt: skip
             yield loss.item()
         self.network.eval()

@@ -1,37 +1,79 @@
-"""The table of transcript formats. A text file's format is told from its content, whatever its extension."""
+"""The table of transcript formats. A file's format is told from its content, whatever its extension."""
 
 import re
-from collections.abc import Callable
+import unicodedata
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+from annotation.transcripts import markup, tiers
 from annotation.transcripts.cues import Cue, Transcript
-from annotation.transcripts.plain import read_plain
+from annotation.transcripts.plain import read_plain, read_stm
 from annotation.transcripts.said import what_is_said
 from annotation.transcripts.subtitles import TIMING, read_timed_blocks, read_with_pysubs2
 from schemas.errors import CorpusError
-from schemas.text import read_text
+from schemas.text import read_bytes, to_text
 
 LARGEST_MB = 20  # a day of speech is 1.5 MB of text, and 5 MB as subtitles
 # The extensions of transcripts. Of two beside one recording, the earlier is used.
-EXTENSIONS = (".srt", ".vtt", ".ass", ".ssa", ".txt", ".sub", ".lab")
-_SIGNS: list[tuple[re.Pattern[str], Callable[[str, str], list[Cue]]]] = [
-    (re.compile(r"^\[(Script Info|Events)\]", re.MULTILINE), partial(read_with_pysubs2, kind="ass")),
-    (re.compile(r"\A\s*WEBVTT"), read_timed_blocks),
-    (TIMING, read_timed_blocks),
-    (re.compile(r"^\{\d+\}\{\d*\}", re.MULTILINE), partial(read_with_pysubs2, kind="microdvd")),
-    (re.compile(r"^\[\d+\]\[\d+\]", re.MULTILINE), partial(read_with_pysubs2, kind="mpl2")),
-    (re.compile(r"^\d\d?:\d\d:\d\d:(?!\d\d\b)\S", re.MULTILINE), partial(read_with_pysubs2, kind="tmp")),
+EXTENSIONS = (
+    ".textgrid", ".eaf", ".trs", ".stm", ".srt", ".vtt", ".ass", ".ssa", ".ttml", ".dfxp", ".stl", ".txt", ".sub",
+    ".mpl", ".lab",
+    ".docx", ".xml",
+)  # fmt: skip
+_MAY_BE_PLAIN = (".txt", ".lab", ".text", "")
+Reader = Callable[[str, str], list[Cue]]
+# What a format's text looks like, its reader, and whether it holds subtitles, which have notes and credits.
+_TEXT_FORMATS: list[tuple[str, Reader, bool]] = [
+    (r'\A\s*File type = "ooText', lambda text, name: tiers.cues_of(tiers.textgrid_tiers(text, name)), False),
+    (r"<ANNOTATION_DOCUMENT\b", lambda text, name: tiers.cues_of(tiers.eaf_tiers(text, name)), False),
+    (r"<Trans\b", markup.read_transcriber, False),
+    (r"<(\w+:)?tt\s[^>]*xmlns", markup.read_ttml, True),
+    (r"^\[(Script Info|Events)\]", partial(read_with_pysubs2, kind="ass"), True),
+    (rf"\A\s*WEBVTT|{TIMING.pattern}", read_timed_blocks, True),
+    (r"^\{\d+\}\{\d*\}", partial(read_with_pysubs2, kind="microdvd"), True),
+    (r"^\[\d+\]\[\d+\]", partial(read_with_pysubs2, kind="mpl2"), True),
+    (r"^\d\d?:\d\d:\d\d:(?!\d\d\b)\S", partial(read_with_pysubs2, kind="tmp"), True),
 ]
+
+
+def read_cues(path: Path, lang: str | None = None) -> tuple[list[Cue], bool]:
+    """The cues as the file has them, and whether they are subtitles."""
+    data, name, extension = read_bytes(path, LARGEST_MB), str(path), path.suffix.lower()
+    if data.startswith(b"PK\x03\x04"):
+        return markup.read_docx(data, name), False
+    if data[3:6] == b"STL" and data[:3].isdigit():
+        return markup.read_stl(data, name), True
+    if data.startswith((b"\0\0\1\xba", b"PG\0")):
+        raise CorpusError(
+            f"{path}: these subtitles are pictures, not text. Subtitle Edit can turn them into SRT by OCR."
+        )
+    text = to_text(data, path, lang)
+    for sign, reader, is_subtitle in _TEXT_FORMATS:
+        if re.search(sign, text[:10_000], re.MULTILINE):
+            return reader(text, name), is_subtitle
+    if extension == ".stm":
+        return read_stm(text, name), False
+    if text.strip() and extension in EXTENSIONS and extension not in _MAY_BE_PLAIN:
+        raise CorpusError(f"{path}: not what a {extension} transcript looks like. If it is plain text, name it .txt.")
+    return read_plain(text, name), False
+
+
+def _said(cues: Sequence[Cue], is_subtitle: bool, path: Path) -> Transcript:
+    said = what_is_said([cue._replace(text=unicodedata.normalize("NFC", cue.text)) for cue in cues], is_subtitle)
+    if not any(letter.isalnum() for cue in said for letter in re.sub(r"#\w+#", "", cue.text)):
+        raise CorpusError(f"{path}: nothing is said in this transcript. Check that it is the right file.")
+    return Transcript(said)
 
 
 def read_transcript(path: Path, lang: str | None = None) -> Transcript:
     """What is said in a transcript or subtitle file. `lang` says which older encodings are possible."""
-    text = read_text(path, lang, LARGEST_MB)
-    reader = next((reader for sign, reader in _SIGNS if sign.search(text, 0, 10_000)), None)
-    if not reader and text.strip() and path.suffix.lower() in (".srt", ".vtt", ".ass", ".ssa"):
-        raise CorpusError(f"{path}: no cue with times was found. If it is plain text, give it the extension .txt.")
-    cues = what_is_said((reader or read_plain)(text, str(path)), reader is not None)
-    if not any(letter.isalnum() for cue in cues for letter in re.sub(r"#\w+#", "", cue.text)):
-        raise CorpusError(f"{path}: nothing is said in this transcript. Check that it is the right file.")
-    return Transcript(cues)
+    return _said(*read_cues(path, lang), path)
+
+
+def read_embedded(media: Path, tags: Sequence[str]) -> Transcript | None:
+    """What is said in the text subtitles inside a media file, if it has any."""
+    from annotation.transcripts.embedded import embedded_cues
+
+    cues = embedded_cues(media, tags)
+    return None if cues is None else _said(cues, True, media)

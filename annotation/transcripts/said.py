@@ -19,8 +19,8 @@ _DASH = re.compile(r"^(?:[-–—‐]+(?!\d)|>>+)\s*")
 _LABEL = re.compile(r"^([^\W\d_][\w.'’-]*(?: [\w.'’-]+){0,3}) ?:(?:\s+|$)")
 _CREDIT = re.compile(
     r"^\W*(movie info:|subedit b|www\.\S+ -|napisy(24| \w+)?\W*(:|by\b|-)|(tłumaczenie|korekta|synchro\w*|tekst|çeviri|"
-    r"çevirmen|çeviren|altyazı\w*|senkron|subtitles?|translat\w+|sync\w*)( \w+){0,3} ?(:|by\b| -)|"
-    r".*(opensubtitles|napiprojekt|napisy24|amara\.org))",
+    r"çevirmen|çeviren|altyazı\w*|senkron|subtitles?|sous-titrage|translat\w+|sync\w*)( \w+){0,3} ?(:|by\b| -)|"
+    r".*(opensubtitles|napiprojekt|napisy24|popraw(ki|ek):|amara\.org))",
     re.IGNORECASE,
 )
 CREDIT_CUES = 8  # credits are looked for in this many cues at each end

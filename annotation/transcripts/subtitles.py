@@ -33,7 +33,7 @@ def read_timed_blocks(text: str, name: str) -> list[Cue]:
             is_counter = body[last].strip().isdecimal() and (len(filled) > 1 or last == len(body) - 1)
             body = (
                 body[:last]
-                if (is_vtt and stands_apart and not body[last - 1]) or is_counter and (not is_vtt or stands_apart)
+                if (is_vtt and stands_apart and not body[last - 1]) or (is_counter and (not is_vtt or stands_apart))
                 else body
             )
         said = re.split(r"\n\n(?:NOTE|STYLE|REGION)\b", "\n".join(["", *body]))[0]

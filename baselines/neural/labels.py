@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from annotation.acoustics import inventory
+from g2p.language import Language
 from g2p.phones import SILENCE, triphones
 from schemas.marks import FILLER, PASSING, SPEAKER_NOISE, is_broken
 from schemas.release import Utterance
@@ -40,3 +42,13 @@ def as_text(labels: list[str], kind: str) -> str:
     return " ".join(
         "".join(" " if label == SPACE else f" {label} " if label in NOISE_UNITS else label for label in labels).split()
     )
+
+
+def unit_of(label: str, kind: str, language: Language) -> int | None:
+    """The nearest of the build's multilingual units."""
+    if label == BLANK:
+        return inventory.BLANK
+    if kind == "letters" or label in (UNKNOWN, *NOISE_UNITS):
+        return None
+    centre = label.partition("-")[2].rpartition("+")[0] if kind == "triphones" else label
+    return next(iter(inventory.units_of(language.ipa(centre))), None)

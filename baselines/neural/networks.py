@@ -15,6 +15,7 @@ from baselines.neural.options import Options
 CONTEXT = 4  # steps on each side that the DNN sees
 LENGTH_STEP = 16  # a batch is padded to a multiple of this, because oneDNN compiles a kernel for every new shape
 DROPOUT = 0.1
+_SHIPPED = WEIGHTS / f"{ON_WHISPER}-phones.safetensors"
 
 
 class Dnn(nn.Module):
@@ -31,7 +32,7 @@ class Dnn(nn.Module):
         ]
         states = end_to_end(spliced)
         for layer in self.layers:
-            states = functional.relu(functional.layer_norm(layer(states), (layer.out_features,)))
+            states = functional.relu(functional.layer_norm(layer(states), (self.output.in_features,)))
         return apart(self.output(states), [len(rows) for rows in examples])
 
 
@@ -81,11 +82,18 @@ class EncoderHead(nn.Module):
             Shape(inputs, options.units, tuple((1, 2)[depth % 2] for depth in range(options.layers)), outputs)
         )
         self.varies, own = options.augment, self.head.state_dict()
-        shipped = load_network(WEIGHTS / f"{ON_WHISPER}-phones.safetensors").state_dict()
+        shipped = load_network(_SHIPPED).state_dict()
         fitting = {name: tensor for name, tensor in shipped.items() if name in own and own[name].shape == tensor.shape}
         self.head.load_state_dict(
             {name: tensor for name, tensor in fitting.items() if not name.startswith("output")}, strict=False
         )
+
+    @torch.no_grad()
+    def start_from(self, units: Sequence[int | None]) -> None:
+        """Give each label the shipped head's output for its unit, where it has one, so that little data will do."""
+        shipped, own = load_network(_SHIPPED).output, self.head.output
+        for label, unit in enumerate(units) if own.in_features == shipped.in_features else ():
+            own.weight[label], own.bias[label] = (0, -5) if unit is None else (shipped.weight[unit], shipped.bias[unit])
 
     def forward(self, examples: Sequence[Tensor]) -> Sequence[Tensor]:
         features = end_to_end(examples)

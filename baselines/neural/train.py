@@ -17,13 +17,14 @@ from annotation.acoustics.device import choose_device
 from annotation.acoustics.training import Schedule, Trainer, spread
 from baselines.heard import heard_lines
 from baselines.neural.features import extractor, network_input
-from baselines.neural.labels import BLANK, UNKNOWN, scored
+from baselines.neural.labels import BLANK, UNKNOWN, scored, unit_of
 from baselines.neural.material import Material, load_material
 from baselines.neural.model import DESCRIPTION, HEARD, WEIGHTS_FILE, Description, Epoch, Recogniser, read_description
-from baselines.neural.networks import new_network
+from baselines.neural.networks import EncoderHead, new_network
 from baselines.neural.options import Options
 from baselines.plots import plot_curves
 from baselines.scoring import error_rate
+from g2p.language import get_language
 from schemas.errors import CorpusError
 from schemas.files import remove, require_new, sha256_of, whole
 from schemas.progress import SILENT, Progress
@@ -41,6 +42,9 @@ class _Run:
         self.options, self.material, self.checkpoint = description.options, material, folder / CHECKPOINT
         torch.manual_seed(self.options.seed)
         network = new_network(description.inputs, self.options, len(description.labels))
+        if isinstance(network, EncoderHead):
+            language = get_language(description.language)
+            network.start_from([unit_of(label, self.options.labels, language) for label in description.labels])
         self.recogniser = Recogniser(description, network, choose_device(device))
         self.trainer = Trainer(
             network, self._loss, Schedule(self.options.learning_rate, weight_decay=0.05), self.recogniser.device
@@ -163,7 +167,8 @@ def train(
     while not run.is_over():
         epoch = run.epoch(learned, dev, progress)
         progress.say(
-            f"epoch {epoch.epoch}: cost {epoch.train_cost:.1f}, dev cost {epoch.dev_cost:.1f}, dev LER {epoch.dev_ler:.1f}%, {epoch.seconds:.0f} s"
+            f"epoch {epoch.epoch}: cost {epoch.train_cost:.1f}, dev cost {epoch.dev_cost:.1f}, dev LER "
+            f"{epoch.dev_ler:.1f}%, {epoch.seconds:.0f} s"
         )
     description = run.recogniser.description
     save_file(run.best, folder / WEIGHTS_FILE)

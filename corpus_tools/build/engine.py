@@ -1,7 +1,7 @@
 """The part of a build that needs the networks: the profile, then each recording in turn."""
 
 import dataclasses
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 import msgspec
@@ -24,7 +24,7 @@ from corpus_tools.build.recording import Drafting, Result, build_recording
 from corpus_tools.build.sources import Source
 from corpus_tools.build.workers import in_order
 from corpus_tools.removal import withdrawn
-from corpus_tools.store import Recording, Store, audio_path
+from corpus_tools.store import Store, audio_path
 from g2p.language import get_language
 from schemas.clock import FRAME, Span, frames, seconds
 from schemas.errors import CorpusError
@@ -57,7 +57,8 @@ class Engine:
         audio = read_flac(audio_path(self.store.folder, intake.sha256), span)
         speech = intake.speech[window.slice] if window else intake.speech
 
-        def each(work: Callable[[Span], None], chunks: Sequence[Span]) -> Iterator[None]:
+        def each(work: Callable[[Span], None], spans: Iterable[Span]) -> Iterator[None]:
+            chunks = list(spans)
             for _ in self.feed.workers.threads.map(work, chunks):
                 self.progress.advance(share / len(chunks))
                 yield
@@ -119,7 +120,7 @@ class Engine:
             self.feed.forget(job)
             recording = replace(job.recording, sha256=intake.sha256, seconds=seconds(intake.sample_count))
             path = audio_path(self.store.folder, intake.sha256)
-            drafting = self.drafter and Drafting(self.drafter, self.settings.accept_drafts, read_flac(path))
+            drafting = Drafting(self.drafter, self.settings.accept_drafts, read_flac(path)) if self.drafter else None
             kept = kept if intake.sha256 == kept_sha256 else []
             result = build_recording(
                 dataclasses.replace(job, recording=recording), hearing, self.listener, kept, drafting
@@ -134,8 +135,8 @@ class Engine:
         old = self.store.recording(job.source.name)
         return job, kept_segments(self.store, old.name) if old else [], old.sha256 if old else ""
 
-    def run(self, jobs: Sequence[Job]) -> Iterator[tuple[Recording, str | None]]:
-        """Build and commit the recordings in order. Yields each with its problem, if it has one."""
+    def run(self, jobs: Sequence[Job]) -> Iterator[str | None]:
+        """Build and commit the recordings in order. Yields the problem of each, if it has one."""
         linker, workers = Linker(self.store), self.feed.workers
         self.progress.stage(f"Building {len(jobs)} recording{'s' * (len(jobs) != 1)}", len(jobs))
         seen: dict[str, list[Segment]] = {}
@@ -152,7 +153,7 @@ class Engine:
                 task = self._task(job)
                 kept, result = task[1], self._work(task)[1]
             problem = result if isinstance(result, str) else result.recording.problem
-            yield job.recording, problem and problem + " What was built before is kept." * job.has_result
+            yield problem and problem + " What was built before is kept." * job.has_result
 
     def _commit(self, job: Job, result: Result | str, kept: list[Segment], linker: Linker) -> bool:
         store, name = self.store, job.source.name
@@ -168,7 +169,7 @@ class Engine:
                 return True
             if current and kept_segments(store, name) != kept:
                 return False
-            reserved, gone = current and current.reserved, store.fact("removed speakers", set[str]) or set()
+            reserved, gone = current.reserved if current else None, store.fact("removed speakers", set[str]) or set()
             segments = [held_for_review(s, reserved) for s in linker.link(name, result.segments, result.voices)]
             store.put_recording(replace(result.recording, reserved=reserved), msgspec.json.encode(job.cues))
             store.put_segments(

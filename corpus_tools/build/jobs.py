@@ -9,9 +9,10 @@ from msgspec.structs import replace
 
 from annotation.acoustics.kinds import model_kind
 from annotation.transcripts.cues import Cue
-from annotation.transcripts.readers import read_transcript
+from annotation.transcripts.readers import read_embedded, read_transcript
 from corpus_tools.build.sources import Source, name_sources, place_of
 from corpus_tools.store import Recording, Settings, Store
+from g2p.language import get_language
 from schemas.errors import CorpusError
 from schemas.files import sha256_of
 
@@ -28,13 +29,16 @@ def _cues(source: Source, settings: Settings) -> tuple[Sequence[Cue], str | None
     """What is said, and why there is nothing if so."""
     if source.utterances:
         return source.utterances, None
-    if source.transcript is None:
-        remedy = f"Put {source.media.stem}.srt, .vtt or .txt beside it, or pass --draft to have one written"
-        return [], None if settings.draft else f"{source.media}: no transcript. {remedy}."
     try:
-        return read_transcript(source.transcript, settings.lang).cues, None
+        if source.transcript:
+            return read_transcript(source.transcript, settings.lang).cues, None
+        if inside := read_embedded(source.media, get_language(settings.lang).tags):
+            return inside.cues, None
+        remedy = f"Put {source.media.stem}.srt, .vtt or .txt beside it, or pass --draft to have one written"
+        problem = f"{source.media}: no transcript. {remedy}."
     except CorpusError as error:
-        return [], str(error)
+        problem = str(error)
+    return [], None if settings.draft and not source.transcript else problem
 
 
 def _key(cues: Sequence[Cue], settings: Settings, imported: bool) -> str:

@@ -44,7 +44,7 @@ def kept_segments(store: Store, recording: str) -> list[Segment]:
 def _still_holds(old: Segment, new: Segment | None, transcript: str, language: Language) -> bool:
     """Whether neither the transcript nor the lexicon has been corrected at a released segment."""
     written = old.written == new.written if new and old.origin == "import" else old.written in transcript
-    if not (written or old.origin == "draft") or old.status != "accepted" and old.cause != "reserved":
+    if not (written or old.origin == "draft") or (old.status != "accepted" and old.cause != "reserved"):
         return False
     is_confirmed = new is not None and new.status == "accepted"
     if is_confirmed and new and old.written != new.written and old.origin != "draft":  # words were added at an end

@@ -58,7 +58,8 @@ class Linker:
     def _earlier(self, recording: str, segments: Sequence[Segment]) -> dict[str, str]:
         """For each new label, the speaker who had most of its time in the last build."""
         old = self.store.db.execute(
-            "SELECT start, end, speaker FROM segments WHERE recording = ? AND speaker NOT NULL AND end > start ORDER BY start",
+            "SELECT start, end, speaker FROM segments WHERE recording = ? AND speaker NOT NULL AND end > "
+            "start ORDER BY start",
             (recording,),
         ).fetchall()
         ends, shares = np.array([end for _, end, _ in old]), dict[str, dict[str, float]]()

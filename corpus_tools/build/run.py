@@ -114,11 +114,11 @@ def _run(
                     store.set_fact("settings", previous or settings)  # a model that cannot be had is not remembered
                     raise
                 engine.fit_profile(jobs, options.readapt)
-                for _, problem in engine.run(jobs):
-                    built += not problem
-                    if problem:
-                        problems.append(problem)
-                        progress.say(problem)
+                for fault in engine.run(jobs):
+                    built += not fault
+                    if fault:
+                        problems.append(fault)
+                        progress.say(fault)
         if options.metadata:
             add_metadata(store, Path(options.metadata))
     return Outcome(built, max(0, len(sources) - built - len(problems)), problems)

@@ -15,9 +15,9 @@ from schemas.files import sha256_of
 
 # FFmpeg reads too many kinds of file to list, so anything is tried that is not known to be something else.
 NOT_MEDIA = frozenset(
-    """.ini .db .json .jsonl .tsv .csv .xls .xlsx .ods .toml .yaml .yml .md .pdf .doc .odt .rtf .html .htm .log .nfo .jpg .jpeg
-    .png .gif .webp .bmp .zip .gz .7z .rar .part .ytdl .tmp .bak .description .idx .sup .dict .lnk .url .py .sh .sha256
-    .md5 .xml""".split()  # noqa: SIM905
+    """.ini .db .json .jsonl .tsv .csv .xls .xlsx .ods .toml .yaml .yml .md .pdf .doc .odt .rtf .html .htm .log
+    .nfo .jpg .jpeg .png .gif .webp .bmp .zip .gz .7z .rar .part .ytdl .tmp .bak .description .idx .sup .dict .lnk
+    .url .py .sh .sha256 .md5""".split()  # noqa: SIM905
 )
 
 
@@ -64,7 +64,7 @@ def _in_folder(root: Path, tags: Sequence[str]) -> Iterator[Source]:
     seen = set()
     for place, folders, names in os.walk(root, followlinks=True):
         folder = Path(place)
-        if DATABASE in names or "SHA256SUMS" in names and "release.json" in names or folder.resolve() in seen:
+        if DATABASE in names or ("SHA256SUMS" in names and "release.json" in names) or folder.resolve() in seen:
             folders.clear()  # a corpus or release that was put among the recordings, or a link in a circle
             continue
         seen.add(folder.resolve())
@@ -111,7 +111,7 @@ def name_sources(sources: Sequence[Source], known: Mapping[str, Recording]) -> l
     by_size: dict[int, list[Recording]] = defaultdict(list)
     for recording in known.values():
         by_size[recording.size].append(recording)
-    taken, named = set(known), []
+    taken, named = set(known), list[Source]()
     claimed = {by_place[place] for source in sources if (place := place_of(source.media)) in by_place}
     for source in sources:
         name = by_place.get(place_of(source.media)) or _moved(source, by_size, claimed)

@@ -13,7 +13,8 @@ from loky import BrokenProcessPool, ProcessPoolExecutor, cpu_count
 from annotation.acoustics.memory import keep_freed_memory
 from schemas.errors import CorpusError
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 MOST_RECORDINGS = 4  # in memory at once; their chunks are shared out among all the threads
 PATIENCE, PATIENCE_PER_MB = 120.0, 2.0  # seconds before a decoder counts as hung; it needs a hundredth of this
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")

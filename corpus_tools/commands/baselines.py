@@ -26,7 +26,7 @@ _TRAINING = [
     click.option("--acoustic-model", "encoder", metavar="NAME|DIR", help="Where Whisper-base is, for --model encoder."),
     terminal.device,
 ]
-_SWEPT = {"layers": COUNT, "units": COUNT, "batch_size": COUNT, "learning_rate": POSITIVE}
+_SWEPT: dict[str, Any] = {"layers": COUNT, "units": COUNT, "batch_size": COUNT, "learning_rate": POSITIVE}
 
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:
@@ -56,7 +56,8 @@ def train(release: Path, output: Path, device: str | None, **options: Any) -> No
         description = train(release, output, Options(**_given(options)), device, progress)
     best = description.best
     click.echo(
-        f"{output}: {description.title}; dev LER {best.dev_ler:.2f}% at epoch {best.epoch}. Curves: {output / 'curves.png'}"
+        f"{output}: {description.title}; dev LER {best.dev_ler:.2f}% at epoch {best.epoch}. Curves: "
+        f"{output / 'curves.png'}"
     )
     click.echo(f"Next: corpus eval {shlex.quote(str(output))} {shlex.quote(str(release))}")
 
@@ -102,7 +103,8 @@ def evaluate(model: Path, release: Path, by: tuple[str, ...], as_json: bool, **o
     )
     if gap := result.comparison:
         click.echo(
-            f"Against {options['against']}: {gap.difference:+.2f} points ({gap.low:+.2f} to {gap.high:+.2f}), p = {gap.p_value:.3f}"
+            f"Against {options['against']}: {gap.difference:+.2f} points ({gap.low:+.2f} to "
+            f"{gap.high:+.2f}), p = {gap.p_value:.3f}"
         )
     if result.hypotheses:
         click.echo(f"Hypotheses: {result.hypotheses}")

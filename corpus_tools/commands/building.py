@@ -29,14 +29,16 @@ def _conclude(outcome: "Outcome", corpus: Path) -> None:
 
     account, name = status(corpus), shlex.quote(str(corpus))
     click.echo(
-        f"Built {counted(outcome.built, 'recording')}; {outcome.unchanged} unchanged; {len(outcome.problems)} could not be used.\n"
+        f"Built {counted(outcome.built, 'recording')}; {outcome.unchanged} unchanged; "
+        f"{len(outcome.problems)} could not be used.\n"
     )
     print_account(account)
     if account.total("review").segments:
         click.echo(f"\nSee the doubts:  corpus segments {name} --status review")
     if account.total("accepted").segments:
         click.echo(
-            f"Next:            corpus release {name} -o {shlex.quote(f'{corpus}-release')}{' --split random' * (account.speakers < 3)}"
+            f"Next:            corpus release {name} -o "
+            f"{shlex.quote(f'{corpus}-release')}{' --split random' * (account.speakers < 3)}"
         )
     raise click.exceptions.Exit(bool(outcome.problems))
 
@@ -175,7 +177,8 @@ def demo(output: Path) -> None:
             f"Released {result.release}. A small LSTM trained on it has a label error rate of {result.ler:.0f}%."
         )
     click.echo(
-        "\nThe voices are synthetic (eSpeak NG), and a few minutes are far too little to train on. With your own files:\n\n"
+        "\nThe voices are synthetic (eSpeak NG), and a few minutes are far too little to train on. With your "
+        "own files:\n\n"
         "  corpus build recordings/ --lang tr -o news\n"
         "  corpus release news -o news-1.0.0\n"
         "  corpus train news-1.0.0 --model lstm -o lstm\n"

@@ -98,7 +98,8 @@ def build(
 
     found = build_lexicon(sources, lang, output, merged, formats)
     click.echo(
-        f"{output}: {counted(found.distinct_words, 'distinct word')} of {found.words:,}; {found.phones} phones, {found.triphones:,} triphones."
+        f"{output}: {counted(found.distinct_words, 'distinct word')} of {found.words:,}; {found.phones} "
+        f"phones, {found.triphones:,} triphones."
     )
     rare = [f"{phone} ({count})" for phone, count in found.rare_phones.items()]
     for title, items in (

@@ -136,8 +136,9 @@ def card(
     return head + "".join(f"\n\n## {title}\n\n{str(body).strip()}" for title, body in sections.items() if body) + "\n"
 
 
-_CROISSANT_TERMS = """citeAs column extract field fileProperty fileObject fileSet format includes isLiveDataset jsonPath key md5
-parentField path recordSet references regex repeated replace samplingRate separator source subField transform"""
+_CROISSANT_TERMS = """citeAs column extract field fileProperty fileObject fileSet format includes isLiveDataset
+jsonPath key md5 parentField path recordSet references regex repeated replace samplingRate separator source
+subField transform"""
 
 
 def croissant(info: Info, about: About, hashes: Mapping[str, str]) -> dict[str, object]:

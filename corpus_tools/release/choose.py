@@ -163,14 +163,16 @@ def choose(
     frozen: dict[str, Split] = {}
     if scheme.by in ("speaker", "recording"):
         rows = store.db.execute(
-            f"SELECT DISTINCT {scheme.by}, split FROM segments JOIN splits USING (id) WHERE split != 'train' ORDER BY split"
+            f"SELECT DISTINCT {scheme.by}, split FROM segments JOIN splits USING (id) WHERE split != 'train' "
+            "ORDER BY split"
         )
         frozen = dict(rows) if earlier else {}
     assignment = assign([item for item in items if item.id not in repeated], scheme, earlier, frozen)
     assignment.held_out.update(dict.fromkeys(repeated, REPEATED) | {item.id: FILTERED for item in filtered})
     if unchecked := [item.id for item in items if assignment.splits.get(item.id) in checked and not item.is_checked]:
         raise CorpusError(
-            f"--checked {','.join(checked)}: no person has checked {len(unchecked)} of those segments, such as {unchecked[0]}. "
+            f"--checked {','.join(checked)}: no person has checked {len(unchecked)} of those segments, such "
+            f"as {unchecked[0]}. "
             "Check them first; `corpus reserve` keeps whole recordings for this."
         )
     if not assignment.splits:

@@ -1,4 +1,4 @@
-"""Knowing a stretch of audio again by its loudness over time, which survives re-encoding and tells nothing of the words."""
+"""Knowing audio again by its loudness over time, which survives re-encoding and tells nothing of the words."""
 
 import hashlib
 

@@ -59,7 +59,7 @@ def _restore_from(
     folder: Path,
     hashes: dict[str, str],
 ) -> int:
-    """Writes the clips that this file has, and takes them off `missing`. Returns how many are not bit for bit the same."""
+    """Writes the clips that this file has, and takes them off `missing`. Returns how many are not exact."""
     digest, audio = sha256_of(media), decode(media, get_language(lang).tags)
     if digest in missing:
         starts = {segment.id: samples(segment.start) for segment in missing[digest]}
@@ -82,7 +82,7 @@ def _restore_from(
 
 
 def restore(source: str | Path, media: str | Path, target: str | Path, progress: Progress = SILENT) -> int:
-    """Returns the number of clips that come from another encoding; with none, the result is the full release's bytes."""
+    """Returns how many clips come from another encoding. With none, the result has the full release's bytes."""
     release, target = Release(source), Path(target)
     require_new(target, "a release")
     if release.info.content != "annotations":

@@ -103,7 +103,8 @@ def _first_draw(items: Sequence[Item], scheme: Scheme, settled: set[Split]) -> d
         choices = "--split recording or --split random" if scheme.by == "speaker" else "--split random"
         remedy = f"Choose {choices}, which put one voice on both sides" if scheme.is_grouped else "Add recordings"
         raise UsageError(
-            f"The corpus has {len(groups)} {what}, too few for train, dev and test. {remedy}; or --dev-size 0 for no dev set."
+            f"The corpus has {len(groups)} {what}, too few for train, dev and test. {remedy}; or --dev-size "
+            "0 for no dev set."
         )
     total, drawn = sum(item.seconds for item in items), dict[str, Split]()
     for at, split in enumerate(open_splits):
@@ -116,7 +117,7 @@ def assign(
     items: Sequence[Item], scheme: Scheme, earlier: Mapping[str, Split], frozen: Mapping[str, Split]
 ) -> Assignment:
     """`earlier` has the split of every segment that was ever released, and `frozen` the groups of dev and test."""
-    splits = {item.id: split for item in items if (split := earlier.get(item.id) or scheme.given_for(item))}
+    splits = {item.id: own for item in items if (own := earlier.get(item.id) or scheme.given_for(item))}
     if not earlier and scheme.by != "file":
         taken = {item.group for item in items if item.id in splits and scheme.is_grouped}
         free = [item for item in items if item.id not in splits and item.group not in taken]

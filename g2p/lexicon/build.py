@@ -74,7 +74,11 @@ def lexicon_entries(tally: Tally, language: Language, merged: Iterable[Entry] = 
         total = sum(tally.variants[word, phones] + 0.5 for phones in variants)
         for phones in variants:
             old = known.get((word, phones))
-            share = round((tally.variants[word, phones] + 0.5) / total, 3) if heard[word] else old and old.probability
+            share = (
+                round((tally.variants[word, phones] + 0.5) / total, 3)
+                if heard[word]
+                else (old.probability if old else None)
+            )
             source = old.source if old else PERSON if phones in language.lexicon.get(word, ()) else RULE
             entries.append(Entry(word, phones, tally.words[word], share, source))
     return entries

@@ -179,7 +179,7 @@ def check_lexicon(file: LexiconFile, language: Language, usage: Usage | None = N
     for entry, tidy in zip(written, tidied, strict=True):
         findings += _form_findings(entry, tidy, file, ruled[normal_word(tidy.word, language)], language)
     unusable = {finding.line for finding in findings if finding.rule in ("empty", "unknown-symbol")}
-    findings += _clashes(tidied, language)
+    findings += _clashes(tidied if file.alphabet == "sampa" else written, language)  # SAMPA merges IPA's shades
     findings += _sound_findings([entry for entry in tidied if entry.line not in unusable], ruled, language)
     if usage:
         findings += _usage_findings([entry for entry in tidied if entry.word], usage, language)

@@ -133,7 +133,7 @@ def _plain(form: Form) -> Form:
 
 
 def _by_gender(forms: Iterable[Form]) -> list[Form]:
-    order = ("m3", "f", "col", "n", "m2", "m1")
+    order = ("m3", "m2", "f", "col", "n", "m1")
     return sorted(forms, key=lambda form: (order.index(form.gender), form))
 
 
@@ -281,8 +281,8 @@ def guesses(number: int, context: Context, dotted: bool = False) -> list[Guess]:
         return ranks + named + _ordinals(["nom"], "m3") + plain
     if number <= 24 and word == "o" and not amounts and context.next not in ("mniej", "więcej"):
         return hour(context.before) + plain
-    if context.previous in _LISTS["naming"] or "".join(context.before[:1])[:1].isupper() and not word and not amounts:
-        return named + [Guess(False, Form())] + amounts + ranks
+    if context.previous in _LISTS["naming"] or ("".join(context.before[:1])[:1].isupper() and not word and not amounts):
+        return [*named, Guess(False, Form()), *amounts, *ranks]
     if named and (not amounts or number == 1):
         return named + amounts + plain
     if number == 1 and is_ranked(following):

@@ -29,7 +29,7 @@ VOWELS = "aąeęioóuy"
 WHOLE = rf"(?:[1-9]\d{{0,2}}(?:{SPACE}\d{{3}}(?!\d)){{1,4}}|[1-9]\d{{0,2}}(?:\.\d{{3}}(?!\d)){{1,4}}|\d+)"
 NUMBER = rf"{WHOLE}(?:,\d+(?!,\d)|\.\d+(?!\.?\d))?"
 AMOUNTS = rf"(?P<first>{NUMBER})(?:{DASH}(?P<second>{NUMBER}))?"
-SIGN = r"(?:(?<![^\s(])(?P<sign>(?<=[\w,] )[-−]|[−+]))?"
+SIGN = r"(?:(?<![^\s(])(?P<sign>(?:^|(?<=[\w,] ))-|[−+]))?"
 UNIT = "|".join(map(re.escape, sorted(UNITS, key=len, reverse=True)))
 CLOCK = r"(?:[01]?\d|2[0-4])[.:][0-5]\d"
 LOWER = "[a-ząćęłńóśźż]"
@@ -113,7 +113,7 @@ def _number(match: Match) -> Reading:
 def _dotted(match: Match) -> Reading | None:
     """`5.` is an ordinal when the sentence goes on after it."""
     context, numbers = _context(match), [int(digits) for digits in re.findall(r"\d+", match[0])]
-    goes_on = context.next[:1].isalpha() and context.after[0][0].islower() or context.next in (",", ")", "-", "–")
+    goes_on = (context.next[:1].isalpha() and context.after[0][0].islower()) or context.next in (",", ")", "-", "–")
     is_decade = agreement.is_decade(context) and numbers[-1] % 10 == 0 and numbers[-1] < 100
     opens_name = forms_of(context.next, "adjective") or agreement.governor(context.before)
     is_name = context.previous.isalpha() and opens_name and agreement.noun_after(context.after) and numbers[-1] < 1000
@@ -260,7 +260,9 @@ def _roman(match: Match) -> Reading | None:
     named = agreement.agreeing_ordinals(men or names, rest) or [Guess(True, Form())] * is_name
     is_person = is_name and (bool(men) or not ahead)
     century = lemmas_of(context.next or "-") & {"wiek", "stulecie"}
-    guesses = named + ahead if not century and (is_person or agreement.label(context) and not ahead) else ahead + named
+    guesses = (
+        named + ahead if not century and (is_person or (agreement.label(context) and not ahead)) else ahead + named
+    )
     choices = [" ".join(_say(value, guess) for value in values) for guess in [*guesses, Guess(True, Form())]]
     letter = spell(match[0].lower(), LETTER_NAMES) if len(match[0]) == 1 else []
     return Reading([*choices, " ".join(map(cardinal, values)), *letter])
@@ -317,7 +319,7 @@ def _acronym(match: Match) -> Reading | None:
     word = written.lower()
     if written in ACRONYMS:
         choices = ACRONYMS[written][0].split(",")
-    elif sum(map(str.isupper, written)) < max(1, len(written) - 1) or written.istitle() and len(written) > 1:
+    elif sum(map(str.isupper, written)) < max(1, len(written) - 1) or (written.istitle() and len(written) > 1):
         return None
     elif len(written) == 1:
         is_word = word in "aiouwz" and not match["letters"].endswith(".")
@@ -364,7 +366,8 @@ FORMS: list[WrittenForm] = [
     (rf"{CLOCK}(?:{DASH}{CLOCK})?(?![.,:]?\d)", _time),
     (r"(\d{1,3}) ?: ?(\d{1,3})(?!\d)", _score),
     (r"(\d{1,9})/(\d{1,9})(?![\d/])", _fraction),
-    (rf"(?P<number>\d{{1,6}})(?P<half>,5)?(?:{DASH}| ?{DASH} (?=le[tc]|lat[ekc])| (?=leci[aeu]))?(?P<tail>(?:{LOWER}{{1,3}}-)?{LETTER}+)", _compound),
+    ((rf"(?P<number>\d{{1,6}})(?P<half>,5)?(?:{DASH}| ?{DASH} (?=le[tc]|lat[ekc])| (?=leci[aeu]))?(?P<tail>"
+    rf"(?:{LOWER}{{1,3}}-)?{LETTER}+)"), _compound),
     (rf"\d{{1,4}}\.(?:{DASH}\d{{1,4}}\.)?(?![\d.])", _dotted),
     (rf"{SIGN}{AMOUNTS}", _number),
     (rf"(?P<numeral>{ROMAN}){DASH}(?P<tail>(?:wieczn|leci|letn){LOWER}+)", _roman_compound),
@@ -372,7 +375,8 @@ FORMS: list[WrittenForm] = [
     (rf"(?:{LETTER}{{1,2}}\. ?){{1,2}}{LETTER}{{1,2}}\.", _abbreviation),
     (rf"{LETTER}+\.", _abbreviation),
     (rf"{LETTER}+{WORD_END}", _abbreviation),
-    (rf"(?P<letters>(?:[A-ZŁŚŻ]\.){{2,8}}|[A-ZŁŚŻ]\.(?= [A-ZŁŚŻ])|{LETTER}+)(?:-(?P<ending>{LOWER}{{1,4}}){WORD_END})?", _acronym),
+    ((rf"(?P<letters>(?:[A-ZŁŚŻ]\.){{2,8}}|[A-ZŁŚŻ]\.(?= [A-ZŁŚŻ])|{LETTER}+)(?:-"
+    rf"(?P<ending>{LOWER}{{1,4}}){WORD_END})?"), _acronym),
     (rf"[%$€£&+=@§°×½¼¾]|(?:zł|km|kg|cm|mm|mln|mld){WORD_END}|tys\.|proc\.", _sign),
 ]  # fmt: skip
 

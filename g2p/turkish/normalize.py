@@ -241,7 +241,8 @@ FORMS: list[Form] = [
     (rf"(?P<address>{ADDRESS}){SUFFIX}", _address),
     (rf"(?P<day>\d\d?)([./-])(?P<month>\d\d?)\2(?P<year>\d{{4}}|\d\d)(?!\d){SUFFIX}", _date),
     (rf"(?P<year>\d{{4}})-(?P<month>\d\d)-(?P<day>\d\d)(?!\d){SUFFIX}", _date),
-    (rf"(?P<digits>(?:\+90 ?|0 ?)\(?\d{{3}}\)?[ -]?\d{{3}}[ -]?\d\d[ -]?\d\d|444 \d \d{{3}})(?!\d){SUFFIX}", _telephone),
+    ((rf"(?P<digits>(?:\+90 ?|0 ?)\(?\d{{3}}\)?[ -]?\d{{3}}[ -]?\d\d[ -]?\d\d|444 \d \d{{3}})"
+    rf"(?!\d){SUFFIX}"), _telephone),
     (rf"[%‰]{SPACE}?{AMOUNTS}{SUFFIX}", _percentage),
     (rf"{AMOUNTS}{SPACE}?%(?!{SPACE}?\d){SUFFIX}", _percentage),
     (rf"(?P<unit>[$€£₺]){SPACE}?{AMOUNTS}{SCALE}{SUFFIX}", _measure),

@@ -23,7 +23,7 @@ CIRCUMFLEX: list[Rule] = [
 ]  # fmt: skip
 
 PALATALS: list[Rule] = [
-    (f"k(?=k?[{FRONT}])", "K"),
+    (f"k(?=K|k?[{FRONT}])", "K"),
     (f"g(?=[{FRONT}])", "G"),
     (f"k(?:(?<=[{FRONT}]k)|(?<=[{FRONT}][lnrsyL]k))(?!k?{VOWEL})", "K"),
     (f"g(?:(?<=[{FRONT}]g)|(?<=[{FRONT}][lnr]g))(?!{VOWEL})", "G"),
@@ -33,6 +33,7 @@ PALATALS: list[Rule] = [
 
 SOFT_G: list[Rule] = [
     ("aa", "a:"),
+    ("ğ(?<=lüğ)(?=ü)", "y"),  # -lük softened, as in günlüğü
     (f"ğ(?<=[ei]ğ)(?=[{FRONT}])", "y"),
     (f"ğ(?<={VOWEL}ğ)(?!{VOWEL})", ":"),
     ("ağa", "a:"),

@@ -1,0 +1,116 @@
+"""Transcripts in XML and in binary containers: Transcriber, TTML, EBU STL and DOCX."""
+
+import io
+import logging
+import re
+import zipfile
+import zlib
+from collections.abc import Callable
+from typing import Any
+from xml.etree import ElementTree
+
+from annotation.transcripts.cues import Cue
+from annotation.transcripts.plain import read_plain
+from annotation.transcripts.subtitles import read_timed_blocks
+from schemas.errors import CorpusError
+
+DEEPEST = 100  # levels of XML; real files have fewer than twenty
+LARGEST_UNPACKED_MB = 100
+_WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+
+
+def parse_xml(text: str, name: str) -> ElementTree.Element:
+    """Entities of the file's own are refused, since they can swell without limit; none is ever fetched."""
+    if "<!ENTITY" in text:
+        raise CorpusError(f"{name}: XML that defines entities is not read. Save it again from its editor.")
+    parser: Any = ElementTree.XMLPullParser(("start", "end"))
+    depth, root = 0, None
+    try:
+        parser.feed(re.sub(r"^\s*<\?xml[^>]*>", "", text))
+        parser.close()
+        for event, root in parser.read_events():  # noqa: B007
+            depth += 1 if event == "start" else -1
+            if depth > DEEPEST:
+                raise CorpusError(
+                    f"{name}: XML nested deeper than the limit of {DEEPEST}. Save it again from its editor."
+                )
+    except ElementTree.ParseError as error:
+        raise CorpusError(f"{name}: broken XML ({error}). Save it again from its editor.") from error
+    assert isinstance(root, ElementTree.Element)
+    return root
+
+
+def _seconds(text: str | None) -> float | None:
+    return float(text) if text and re.fullmatch(r"\d{1,9}(\.\d*)?", text) else None
+
+
+def read_transcriber(text: str, name: str) -> list[Cue]:
+    root, cues = parse_xml(text, name), []
+    names = {speaker.get("id"): speaker.get("name") for speaker in root.iter("Speaker")}
+    for turn in root.iter("Turn"):
+        speakers = [names.get(key) for key in turn.get("speaker", "").split()] or [None]
+        parts = [Cue(turn.text or "", _seconds(turn.get("startTime")), None, speakers[0], True)]
+        for child in turn:
+            if child.tag == "Sync":
+                parts.append(Cue("", _seconds(child.get("time")), None, speakers[0]))
+            elif child.tag == "Who":
+                number = int(_seconds(child.get("nb")) or 1)
+                parts.append(Cue("", parts[-1].start, None, speakers[min(max(number, 1), len(speakers)) - 1]))
+            parts[-1] = parts[-1]._replace(text=f"{parts[-1].text} {child.tail or ''}")
+        for part in parts:
+            later = (other.start for other in parts if (other.start or 0) > (part.start or 0))
+            if part.text.strip():
+                cues.append(
+                    part._replace(text=" ".join(part.text.split()), end=next(later, _seconds(turn.get("endTime"))))
+                )
+    return cues
+
+
+def _through_ttconv(read: Callable[[], Any], name: str, kind: str) -> list[Cue]:
+    from ttconv.srt import writer
+
+    logging.getLogger("ttconv").setLevel(logging.CRITICAL + 1)
+    try:
+        return read_timed_blocks(writer.from_model(read()), name)
+    except Exception as error:  # ttconv has no error type of its own
+        raise CorpusError(f"{name}: not {kind} that can be read. Save it again as SRT.") from error
+
+
+def read_ttml(text: str, name: str) -> list[Cue]:
+    from ttconv.imsc import reader
+
+    root = parse_xml(text, name)
+    return _through_ttconv(lambda: reader.to_model(ElementTree.ElementTree(root)), name, "TTML")
+
+
+def read_stl(data: bytes, name: str) -> list[Cue]:
+    """Times count from the programme's start, which in broadcast files is often 10:00:00:00."""
+    from ttconv.stl import reader
+    from ttconv.stl.config import STLReaderConfiguration
+
+    # ttconv knows only 23, 25, 30 and 50 frames a second, and times play no part in alignment.
+    data = data if data[3:8] in (b"STL23", b"STL25", b"STL30", b"STL50") else data[:3] + b"STL25" + data[8:]
+    cues = _through_ttconv(lambda: reader.to_model(io.BytesIO(data), STLReaderConfiguration()), name, "EBU STL")
+    hours = 3600 * ((cues[0].start or 0) // 3600) if cues else 0
+    return [
+        cue._replace(start=round((cue.start or 0) - hours, 3), end=round((cue.end or 0) - hours, 3)) for cue in cues
+    ]
+
+
+def read_docx(data: bytes, name: str) -> list[Cue]:
+    """Paragraphs, also those in tables. Deleted text of tracked changes is left out."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if archive.getinfo("word/document.xml").file_size > LARGEST_UNPACKED_MB * 1e6:
+                raise CorpusError(
+                    f"{name}: unpacks to more than the limit of {LARGEST_UNPACKED_MB} MB. Save it as text."
+                )
+            root = parse_xml(archive.read("word/document.xml").decode(), name)
+    except (zipfile.BadZipFile, KeyError, ValueError, zlib.error, EOFError, RuntimeError, OSError) as error:
+        raise CorpusError(f"{name}: not a Word document that can be read. Save it as DOCX or as text.") from error
+    signs = {f"{_WORD}br": "\n", f"{_WORD}tab": " "}
+    paragraphs = (
+        "".join(node.text or "" if node.tag == f"{_WORD}t" else signs.get(node.tag, "") for node in paragraph.iter())
+        for paragraph in root.iter(f"{_WORD}p")
+    )
+    return read_plain("\n".join(paragraphs), name)

@@ -1,0 +1,120 @@
+"""Praat's TextGrid and ELAN's EAF: tiers of labelled intervals, in and out."""
+
+import re
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from annotation.transcripts.cues import Cue
+from annotation.transcripts.markup import parse_xml
+from schemas.errors import CorpusError
+
+
+class Interval(NamedTuple):
+    start: float
+    end: float
+    label: str
+
+
+Tiers = Mapping[str, Sequence[Interval]]
+_NOT_SAID = re.compile(
+    r"phon|syl|seg|ton|event|nois|comment|note|gloss|morph|translat|trans$|status|^id$|^pos$|^speakers?$|^mau$|^kan",
+    re.IGNORECASE,
+)
+_NAMES_A_LEVEL = re.compile(
+    r"sentence|utter|phrase|text|transcri|ortho?|ipu|word|default|spch|speech|tier|turn|^ort", re.IGNORECASE
+)
+_SILENCE = {"", "#", "_", "sil", "sp", "<p:>", "<eps>", "<sil>", "+"}
+
+
+def textgrid_tiers(text: str, name: str) -> Tiers:
+    from praatio.utilities import textgrid_io
+
+    try:
+        tiers = textgrid_io.parseTextgridStr(text.rstrip() + "\n", False)["tiers"]
+        return {
+            tier["name"]: [Interval(float(start), float(end), label.strip()) for start, end, label in tier["entries"]]
+            for tier in tiers
+            if tier["class"] == "IntervalTier"
+        }
+    except Exception as error:  # praatio raises whatever its string handling runs into
+        raise CorpusError(
+            f"{name}: not a TextGrid that can be read. Open it in Praat and save it as a text file."
+        ) from error
+
+
+def eaf_tiers(text: str, name: str) -> Tiers:
+    """The tiers that have times of their own, by participant where a tier has one."""
+    root, tiers = parse_xml(text, name), dict[str, list[Interval]]()
+    slots = {slot.get("TIME_SLOT_ID"): slot.get("TIME_VALUE", "") for slot in root.iter("TIME_SLOT")}
+    for tier in root.iter("TIER"):
+        for note in tier.iter("ALIGNABLE_ANNOTATION") if not tier.get("PARENT_REF") else ():
+            times = [slots.get(note.get(f"TIME_SLOT_REF{side}"), "") for side in (1, 2)]
+            if all(time.isdecimal() and len(time) < 12 for time in times):
+                title = tier.get("TIER_ID", "")
+                title = f"{tier.get('PARTICIPANT')} - {title}" if tier.get("PARTICIPANT") else title
+                label = note.findtext("ANNOTATION_VALUE", "").strip()
+                tiers.setdefault(title, []).append(Interval(int(times[0]) / 1000, int(times[1]) / 1000, label))
+    return tiers
+
+
+def cues_of(tiers: Tiers) -> list[Cue]:
+    """What is said: each speaker's coarsest tier of text, or the tiers that are named after people."""
+    speakers = next((own for title, own in tiers.items() if title.lower() == "speaker"), ())
+    chosen: dict[str | None, list[Interval]] = {}
+    for title, intervals in tiers.items():
+        person, _, level = title.rpartition(" - ")
+        said = [interval for interval in intervals if interval.label.lower() not in _SILENCE]
+        if said and not _NOT_SAID.search(level):
+            speaker = person or (None if _NAMES_A_LEVEL.search(level) or len(tiers) == 1 else title)
+            chosen[speaker] = min(chosen.get(speaker, said), said, key=len)
+
+    def speaker_at(time: float) -> str | None:
+        return next((label for start, end, label in speakers if start <= time < end), None)
+
+    cues = [
+        Cue(label, start, end, speaker or speaker_at((start + end) / 2))
+        for speaker, own in chosen.items()
+        for start, end, label in own
+    ]
+    return sorted(cues, key=lambda cue: cue.start or 0)
+
+
+def _in_sequence(intervals: Sequence[Interval], duration: float) -> list[Interval]:
+    """Neither program takes intervals that overlap or have no length."""
+    kept, clock = [], 0.0
+    for start, end, label in sorted(intervals):
+        start, end = round(max(start, clock), 3), round(min(end, duration), 3)
+        if end > start:
+            kept.append(Interval(start, end, label))
+            clock = end
+    return kept
+
+
+def write_textgrid(path: Path, tiers: Tiers, duration: float) -> None:
+    from praatio import textgrid
+
+    grid = textgrid.Textgrid(0, duration)
+    for title, intervals in tiers.items():
+        grid.addTier(textgrid.IntervalTier(title, _in_sequence(intervals, duration), 0, duration))
+    grid.save(str(path), "long_textgrid", includeBlankSpaces=True)
+
+
+def textgrid_text(tiers: Tiers, duration: float) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        write_textgrid(path := Path(folder) / "cues.TextGrid", tiers, duration)
+        return path.read_text(encoding="utf-8")
+
+
+def write_eaf(path: Path, tiers: Tiers, duration: float, audio: Path) -> None:
+    from pympi import Elan
+
+    document = Elan.Eaf(author="")
+    document.remove_tier("default")
+    document.add_linked_file(audio.absolute().as_uri(), f"./{audio.name}", "audio/x-wav")
+    for title, intervals in tiers.items():
+        document.add_tier(title)
+        for start, end, label in _in_sequence(intervals, duration):
+            document.add_annotation(title, round(1000 * start), round(1000 * end), re.sub(r"[\x00-\x1f]", " ", label))
+    document.to_file(str(path))

@@ -1,0 +1,70 @@
+"""Showing what a reader has taken from a transcript."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from annotation.transcripts.cues import Cue
+from annotation.transcripts.readers import EXTENSIONS, read_embedded, read_transcript
+from annotation.transcripts.tiers import Interval, textgrid_text
+from schemas.errors import CorpusError
+
+USUAL_CUE = 4.0  # seconds, for a last cue that has no end
+
+
+def _timed(cues: Sequence[Cue], path: Path) -> list[tuple[Interval, str | None]]:
+    starts = [cue.start for cue in cues if cue.start is not None]
+    if len(starts) < len(cues):
+        raise CorpusError(f"{path}: has no times, so it converts only to txt. `corpus build` finds the times.")
+    ends = [*starts[1:], starts[-1] + USUAL_CUE]
+    return [
+        (Interval(start, cue.end or end, cue.text), cue.speaker)
+        for cue, start, end in zip(cues, starts, ends, strict=True)
+    ]
+
+
+def _srt_time(seconds: float) -> str:
+    ms = round(1000 * seconds)
+    return f"{ms // 3_600_000:02}:{ms // 60_000 % 60:02}:{ms // 1000 % 60:02},{ms % 1000:03}"
+
+
+def srt_text(intervals: Sequence[Interval]) -> str:
+    return "".join(
+        f"{at}\n{_srt_time(start)} --> {_srt_time(end)}\n{text}\n\n"
+        for at, (start, end, text) in enumerate(intervals, 1)
+    )
+
+
+def _as_written(said: Sequence[Cue]) -> list[Cue]:
+    """Without noise marks, and with the turns that shared a cue together again."""
+    cues: list[Cue] = []
+    for cue in said:
+        if text := _without_marks(cue.text):
+            same = cues and cue.start is not None and cues[-1][1:3] == cue[1:3]
+            cues.append(cue._replace(text=f"{cues.pop().text} {text}" if same else text))
+    return cues
+
+
+def convert(path: Path, kind: str, lang: str | None = None) -> str:
+    """What is said in a transcript, or in the subtitles inside a media file, as txt, srt or textgrid."""
+    inside = None if path.suffix.lower() in EXTENSIONS else read_embedded(path, _tags(lang))
+    cues = _as_written((inside or read_transcript(path, lang)).cues)
+    if kind == "txt":
+        return "".join(f"{cue.text}\n" for cue in cues)
+    timed = _timed(cues, path)
+    sentences = [interval for interval, _ in timed]
+    if kind == "srt":
+        return srt_text(sentences)
+    speakers = [interval._replace(label=speaker) for interval, speaker in timed if speaker]
+    tiers = {"sentence": sentences} | ({"speaker": speakers} if speakers else {})
+    return textgrid_text(tiers, max(0.001, *(interval.end for interval in sentences)))
+
+
+def _tags(lang: str | None) -> tuple[str, ...]:
+    from g2p.language import get_language
+
+    return get_language(lang).tags if lang else ()
+
+
+def _without_marks(text: str) -> str:
+    return " ".join(re.sub(r"#(sta|int|spk|music)#", " ", text).split())

@@ -1,0 +1,177 @@
+"""The neural baselines on `pl-read`, and what a corpus built from broadcasts is worth beside a clean one."""
+
+import json
+import shutil
+import time
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from annotation.acoustics.ctc import ctc_loss
+from annotation.acoustics.device import choose_device
+from annotation.acoustics.frontend import cepstra, filter_bank, standardised, with_derivatives
+from benchmarks.harness import DATA, WORK, Json, corpus, scratch, script, table
+from benchmarks.releases import copy_of, imported
+from g2p.data import read_rows
+from g2p.language import get_language
+from g2p.phones import POLISH
+from schemas.marks import spoken_words
+from schemas.release import Release
+from schemas.tables import format_table
+
+DOCS = Path(__file__).parents[1] / "docs"
+SWEEP_MINUTES = 0.75  # for each trial, on one core
+
+
+@cache
+def released(name: str, lang: str = "pl") -> Path:
+    """A fifth for test, with no text shared."""
+    if not (target := WORK / f"{name}-release").exists():
+        corpus(
+            "release",
+            copy_of(imported(name, lang)),
+            "-o",
+            target,
+            "--split",
+            "random",
+            "--test-size",
+            0.2,
+            "--dev-size",
+            0.05,
+        )
+    return target
+
+
+def _trained(release: Path, model: str) -> tuple[Path, float, float]:
+    """The model, and the minutes and megabytes that it took. It is kept for later runs."""
+    folder = WORK / f"{release.name}-{model}"
+    if not (record := folder.with_suffix(".json")).exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        record.write_text(json.dumps(corpus("train", release, "--model", model, "-o", folder)[1:]))
+    seconds, megabytes = json.loads(record.read_text())
+    return folder, seconds / 60, megabytes
+
+
+def _ler(model: Path, release: Path, *options: str) -> Json:
+    return corpus("eval", model, release, "--json", *options).lines[-1]
+
+
+def models() -> None:
+    rows = []
+    for name, lang, model in (
+        ("pl-read", "pl", "dnn"),
+        ("pl-read", "pl", "lstm"),
+        ("pl-read", "pl", "encoder"),
+        ("tr-commonvoice", "tr", "encoder"),
+    ):
+        folder, minutes, megabytes = _trained(released(name, lang), model)
+        own = _ler(folder, released(name, lang))
+        unseen = _ler(folder, released("pl-nemo"), "--split", "all")["ler"] if lang == "pl" else ""
+        rows.append(
+            [
+                f"{model}, {name}",
+                own["ler"],
+                f"{own['ler_low']} to {own['ler_high']}",
+                own["test_cost"],
+                unseen,
+                minutes,
+                megabytes,
+            ]
+        )
+    table(
+        "Baselines at default settings",
+        ["", "LER, %", "95% interval", "test cost", "LER on pl-nemo, %", "minutes", "peak MB"],
+        rows,
+    )
+
+
+def epoch() -> None:
+    """Beside a plain torch loop: 10 ms MFCC frames, random batches of 32, Adam, bf16 where the processor has it."""
+    data, phones, device = Release(released("pl-read")).split("train"), ["", *POLISH], choose_device("cpu")
+    segments = list(data)
+    sample = [segments[at] for at in np.random.default_rng(0).permutation(len(segments))[:128]]
+    features = [standardised(with_derivatives(cepstra(filter_bank(data.audio(segment))))) for segment in sample]
+    lstm, output = torch.nn.LSTM(39, 250, 4, bidirectional=True), torch.nn.Linear(500, len(phones))
+    optimiser, began = torch.optim.Adam([*lstm.parameters(), *output.parameters()]), time.perf_counter()
+    for at in range(0, len(sample), 32):
+        with device.autocast():
+            logits = output(lstm(torch.nn.utils.rnn.pad_sequence(features[at : at + 32]))[0])
+        labels = [[phones.index(phone) for phone in segment.monophones.split()] for segment in sample[at : at + 32]]
+        optimiser.zero_grad()
+        ctc_loss(
+            [rows[: len(own)] for rows, own in zip(logits.unbind(1), features[at:], strict=False)], labels
+        ).backward()
+        optimiser.step()
+    plain = (time.perf_counter() - began) * len(segments) / len(sample)
+    corpus("train", data.folder, "--epochs", 2, "-o", folder := scratch())
+    ours = json.loads((folder / "model.json").read_text())["epochs"][-1]["seconds"] / 2
+    table(
+        "An epoch of the 4 × 250 LSTM",
+        ["ours, s", "plain loop, s (from 128 sentences)", "ratio"],
+        [[ours, plain, ours / plain]],
+    )
+
+
+def chain() -> None:
+    """The training sentences go through the mixer and the build. Both models are tested on the same clean sentences."""
+    clean, speech, read_aloud = released("pl-read"), scratch(), get_language("pl").normalize
+    held = {" ".join(spoken_words(segment.text)) for segment in Release(clean).split("test")}
+    header, *rows = read_rows(DATA / "speech/test/pl-read/manifest.tsv")
+    kept = {
+        text: [DATA / "speech/test/pl-read" / name, text, *rest]
+        for name, text, *rest in rows
+        if read_aloud(text) not in held
+    }
+    (speech / "manifest.tsv").write_text(format_table([header, *kept.values()]).replace("\t'", "\t"), encoding="utf-8")
+    script("mix", speech / "mix", "--speech", speech, "--events", DATA / "events", "--programmes", 9, "--seed", 101)
+    results = []
+    for name, command in (
+        ("imported clean", ["import", speech / "manifest.tsv"]),
+        ("built from broadcast mixes", ["build", speech / "mix/input"]),
+    ):
+        folder = scratch()
+        corpus(*command, "--lang", "pl", "-o", folder / "corpus")
+        corpus(
+            "release",
+            folder / "corpus",
+            "-o",
+            folder / "release",
+            "--split",
+            "random",
+            "--test-size",
+            0,
+            "--dev-size",
+            0.05,
+        )
+        corpus("train", folder / "release", "--model", "encoder", "-o", folder / "model")
+        results.append(
+            [name, Release(folder / "release").info.splits["train"].seconds / 60, _ler(folder / "model", clean)["ler"]]
+        )
+    table("The whole chain", ["training sentences", "minutes", "encoder LER, %"], results)
+
+
+def sweeps() -> None:
+    for model in ("dnn", "lstm"):
+        for preset in ("layers", "units"):
+            folder = WORK / f"sweep-{model}-{preset}"
+            corpus(
+                "sweep",
+                released("pl-read"),
+                "--model",
+                model,
+                "--preset",
+                preset,
+                "--minutes",
+                SWEEP_MINUTES,
+                "--jobs",
+                2,
+                "-o",
+                folder,
+            )
+            shutil.copyfile(folder / "results.png", DOCS / f"sweep-{model}-{preset}.png")
+            print(
+                f"\n### {model.upper()}, preset {preset}\n\n{(folder / 'results.md').read_text(encoding='utf-8')}",
+                flush=True,
+            )

@@ -1,0 +1,90 @@
+"""The build: yield and wrong, calibration, speech detection, and drafts."""
+
+import shutil
+
+import numpy as np
+
+from benchmarks.harness import DATA, corpus, saved, scratch, script, table
+from benchmarks.programmes import LANGUAGES, SEEDS, Built, built, mixed, percent, pooled, score, truth_of
+
+
+def broadcast(lang: str, *options: str, seeds: tuple[int, ...] = SEEDS, text: str = "txt") -> list[Built]:
+    return [built(mixed(lang, seed, text), lang, *options) for seed in seeds]
+
+
+def _row(name: str, builds: list[Built]) -> list[object]:
+    result = pooled(builds)
+    waiting = sum(
+        s["end"] - s["start"] for build in builds for s in build.segments if s["status"] == "review" and s["text"]
+    )
+    return [
+        name,
+        result["segments"],
+        result["yield"],
+        percent(result["wrong"]),
+        result["inner_cuts"],
+        percent(waiting / result["audio_seconds"]),
+    ]
+
+
+def quality() -> None:
+    rows = []
+    for lang, name in LANGUAGES.items():
+        rows += [_row(f"{name}, {text}", broadcast(lang, text=text)) for text in ("txt", "srt")]
+        rows.append(_row(f"{name}, clean, one seed", [built(mixed(lang, SEEDS[0], style="clean"), lang)]))
+        rows.append(
+            _row(
+                f"{name}, builtin",
+                broadcast(lang, "--acoustic-model", "builtin", seeds=SEEDS[: 2 if lang == "pl" else 5]),
+            )
+        )
+    table("Yield and wrong", ["", "segments", "yield", "wrong", "inner cuts", "audio in review"], rows)
+
+
+def calibration() -> None:
+    """Of all segments with aligned text, in both languages, whatever their status."""
+    builds, rows = [build for lang in LANGUAGES for build in broadcast(lang)], []
+    for low, high in ((0, 0.3), (0.3, 0.65), (0.65, 0.9), (0.9, 0.98), (0.98, 1.01)):
+        own = [[s for s in build.segments if s["words"] and low <= s["confidence"] < high] for build in builds]
+        confidences = [segment["confidence"] for segments in own for segment in segments]
+        right = 1 - score([build.truth for build in builds], own)["wrong"]
+        rows.append(
+            [f"{low} to {min(high, 1)}", len(confidences), percent(float(np.mean(confidences))), percent(right)]
+        )
+    table("Calibration", ["confidence", "segments", "mean confidence", "right"], rows)
+
+
+def detection() -> None:
+    rows = []
+    for detector in ("silero", "webrtc"):
+        spans = corpus("vad", DATA / "vad/input", "--vad", detector, "--json").output
+        rows.append([detector, *script("score_vad", DATA / "vad/truth.json", saved(spans)).lines[-1].values()])
+    table("Speech detection, % of frames", ["", "error", "missed", "false alarms"], rows)
+
+
+def drafts() -> None:
+    """With no transcript at all. Every sentence counts toward the yield."""
+    rows = []
+    for lang, name in LANGUAGES.items():
+        folder, alone = mixed(lang, SEEDS[0], minutes=8), scratch()
+        shutil.copytree(folder, alone, dirs_exist_ok=True, ignore=shutil.ignore_patterns("*.txt"))
+        build, truth = built(alone, lang, "--draft", "--accept-drafts"), truth_of(folder)
+        truth["sentences"] = [sentence | {"written": sentence["spoken"]} for sentence in truth["sentences"]]
+        for what, own in (("accepted", build.accepted), ("all drafts", [s for s in build.segments if s["words"]])):
+            result = score([truth], [own])
+            rows.append(
+                [
+                    f"{name}, {what}",
+                    result["segments"],
+                    result["yield"],
+                    percent(result["wrong"]),
+                    truth["seconds"] / build.run.seconds,
+                ]
+            )
+    table("Drafts by Whisper-small", ["", "segments", "yield", "wrong", "× real time"], rows)
+
+
+def main() -> None:
+    quality()
+    calibration()
+    detection()

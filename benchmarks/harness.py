@@ -1,0 +1,77 @@
+"""What the benchmarks share: the data, running and timing commands, the scorers, and printing tables."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+SHARED = Path(os.environ.get("CORPUS_SHARED", Path(__file__).parents[2] / "shared")).resolve()
+DATA = SHARED / "data"
+WORK = Path(os.environ.get("CORPUS_BENCHMARKS", Path(tempfile.gettempdir()) / "corpus-benchmarks"))
+SCRATCH = WORK / f"scratch-{os.getpid()}"
+Json = dict[str, Any]
+
+
+class Run(NamedTuple):
+    output: str
+    seconds: float
+    megabytes: float  # at the peak, of the largest process
+
+    @property
+    def lines(self) -> list[Json]:
+        return [json.loads(line) for line in self.output.splitlines()]
+
+
+def run(*command: object, allowed: Sequence[int] = (0,)) -> Run:
+    """Time a whole process."""
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        began = time.perf_counter()
+        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=errors, stdin=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds, process.returncode = time.perf_counter() - began, os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        errors.seek(0)
+        if process.returncode not in allowed:
+            raise RuntimeError(f"{command} failed:\n{errors.read()[-2000:]}")
+        return Run(output.read(), seconds, usage.ru_maxrss / 1024)
+
+
+def corpus(*arguments: object, allowed: Sequence[int] = (0,)) -> Run:
+    return run(sys.executable, "-m", "corpus_tools", *arguments, allowed=allowed)
+
+
+def script(name: str, *arguments: object) -> Run:
+    """The mixer or one of the scorers."""
+    return run(sys.executable, SHARED / "bench" / f"{name}.py", *arguments)
+
+
+def scratch() -> Path:
+    """A new, empty folder."""
+    SCRATCH.mkdir(parents=True, exist_ok=True)
+    return Path(tempfile.mkdtemp(dir=SCRATCH))
+
+
+def saved(text: str, name: str = "file.txt") -> Path:
+    path = scratch() / name
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def table(title: str, header: Sequence[object], rows: Sequence[Sequence[object]]) -> None:
+    def cell(value: object) -> str:
+        return (
+            f"{value:.3g}"
+            if isinstance(value, float) and value < 100
+            else f"{value:,.0f}"
+            if isinstance(value, float)
+            else str(value)
+        )
+
+    print(f"\n### {title}\n")
+    for row in [header, ["---"] * len(header), *rows]:
+        print(f"| {' | '.join(map(cell, row))} |", flush=True)

@@ -1,0 +1,76 @@
+"""Mixed programmes whose truth is known, building them, and scoring the result."""
+
+import json
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.harness import DATA, WORK, Json, Run, corpus, saved, scratch, script
+
+SPEECH = {
+    "tr": (DATA / "speech/test/tr-commonvoice",),
+    "pl": (DATA / "speech/test/pl-read", DATA / "speech/test/pl-nemo"),
+}
+LANGUAGES = {"tr": "Turkish", "pl": "Polish"}
+SEEDS = (101, 102, 103, 104, 105)  # thresholds were chosen on seeds 1 to 8
+
+
+class Built(NamedTuple):
+    truth: Json  # of its one programme
+    segments: list[Json]  # of every status
+    run: Run
+    corpus: Path
+
+    @property
+    def accepted(self) -> list[Json]:
+        return [segment for segment in self.segments if segment["status"] == "accepted"]
+
+
+def mixed(
+    lang: str, seed: int, text: str = "txt", style: str = "broadcast", minutes: int = 30, speech: Sequence[Path] = ()
+) -> Path:
+    """A folder with input/ and truth.json, which is kept for later runs."""
+    folder = WORK / "-".join(map(str, [lang, style, text, minutes, seed, *(path.name for path in speech[:1])]))
+    if not (folder / "truth.json").exists():
+        draft = scratch() / "mix"
+        options = ["--events", DATA / "events", "--style", style, "--text", text, "--minutes", minutes, "--seed", seed]
+        script("mix", draft, "--speech", *(speech or SPEECH[lang]), *options)
+        draft.rename(folder)
+    return folder
+
+
+def truth_of(folder: Path) -> Json:
+    truth: Json = json.loads((folder / "truth.json").read_text(encoding="utf-8"))["programme01"]
+    return truth
+
+
+@cache
+def built(folder: Path, lang: str, *options: str) -> Built:
+    """As a corpus of its own, at default settings but for `options`."""
+    target = scratch() / "corpus"
+    timed = corpus("build", folder / "input", "--lang", lang, "-o", target, *options)
+    return Built(truth_of(folder), corpus("segments", target, "--status", "all", "--json").lines, timed, target)
+
+
+def score(truths: Sequence[Json], segments: Sequence[Sequence[Json]]) -> Json:
+    """Pooled over programmes."""
+    truth = saved(json.dumps({str(at): truth for at, truth in enumerate(truths)}))
+    lines = [json.dumps(segment | {"recording": str(at)}) + "\n" for at, own in enumerate(segments) for segment in own]
+    return script("score_corpus", truth, saved("".join(lines))).lines[-1]
+
+
+def pooled(builds: Sequence[Built]) -> Json:
+    return score([build.truth for build in builds], [build.accepted for build in builds])
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.1f}%"
+
+
+def sentence_at(truth: Json, segment: Json) -> Json:
+    """The sentence that has most of a segment's time."""
+    found: Json = max(
+        truth["sentences"], key=lambda s: min(s["end"], segment["end"]) - max(s["start"], segment["start"])
+    )
+    return found

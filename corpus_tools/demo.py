@@ -1,0 +1,61 @@
+"""The real pipeline on two short synthetic bulletins that ship with the package."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from baselines.evaluate import evaluate
+from baselines.neural.options import Options as Training
+from baselines.neural.train import train
+from corpus_tools.build.run import Options, build
+from corpus_tools.query import segments
+from corpus_tools.release.choose import Options as Releasing
+from corpus_tools.release.make import release
+from corpus_tools.status import Account, status
+from schemas.errors import CorpusError
+from schemas.files import remove, require_new
+from schemas.progress import SILENT, Progress
+from schemas.records import Segment
+
+BULLETINS = Path(__file__).with_name("bulletins")
+LANGUAGES = ("tr", "pl")
+SIGN = "DEMO.txt"  # in a folder that a demo made, and so may use again
+SMALL_LSTM = Training("lstm", layers=2, units=96, epochs=30, batch_size=2, learning_rate=6e-3, augment=False)
+
+
+@dataclass(frozen=True)
+class Result:
+    recordings: Path
+    account: Account
+    unsaid: list[Segment]
+    release: Path
+    ler: float
+
+
+class _StagesOnly(Progress):
+    def __init__(self, shown: Progress) -> None:
+        self.stage, self.advance = shown.stage, shown.advance  # type: ignore[method-assign]
+
+
+def _run(lang: str, folder: Path, progress: Progress) -> Result:
+    recordings, corpus, released, model = (folder / name for name in ("recordings", "corpus", "release", "lstm"))
+    for made in (released, model):
+        remove(made)
+    shutil.copytree(BULLETINS / lang, recordings, copy_function=shutil.copyfile, dirs_exist_ok=True)
+    if problems := build(recordings, corpus, Options(lang, acoustic_model="builtin"), progress).problems:
+        raise CorpusError(problems[0])
+    release(corpus, released, Releasing(split="random"), progress)
+    progress.stage("Training a small LSTM")
+    train(released, model, SMALL_LSTM, progress=_StagesOnly(progress))
+    unsaid = [segment for segment in segments(corpus, "rejected") if segment.cause == "not-said"]
+    return Result(recordings, status(corpus), unsaid, released, evaluate(model, released).overall.ler)
+
+
+def demo(folder: str | Path, progress: Progress = SILENT) -> list[Result]:
+    """Build, release, train and score, in each language. Nothing is downloaded."""
+    folder = Path(folder)
+    if not (folder / SIGN).exists():
+        require_new(folder, "your own work")
+    folder.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(BULLETINS / SIGN, folder / SIGN)
+    return [_run(lang, folder / lang, progress) for lang in LANGUAGES]

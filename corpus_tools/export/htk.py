@@ -1,0 +1,106 @@
+"""HTK: master label files of words, monophones and triphones, a dictionary, and lists."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from corpus_tools.export.kaldi import NOISES, sorted_lines
+from corpus_tools.export.tracks import Material, Track
+from corpus_tools.release.files import write_texts
+from g2p.phones import SILENCE, triphones
+from schemas.marks import FILLER, SPEAKER_NOISE, four_units
+from schemas.tables import format_table
+
+TICKS = 10_000_000  # in a second
+_SIGNS = {"'": "_j", "~": "_n", ":": "_l"}
+
+
+class Label(NamedTuple):
+    start: float
+    end: float
+    name: str
+    word: str = ""  # on a word's first phone
+
+
+@cache
+def alias(phone: str) -> str:
+    """A name that starts with a letter, holds none of `'-+`, and differs from all others in more than case."""
+    safe = "".join(
+        sign
+        if sign.isascii() and (sign.islower() or sign.isdigit())
+        else f"{sign.lower()}_u"
+        if "A" <= sign <= "Z"
+        else _SIGNS.get(sign, f"_x{ord(sign):x}")
+        for sign in phone
+    )
+    return safe if safe[0].isalpha() else f"v_{safe}"
+
+
+def _filled(labels: list[Label], track: Track) -> Iterator[Label]:
+    """With a speaker's noise or silence in every gap."""
+    clock, events = 0.0, [e for e in track.segments[0].events if e.tag in (FILLER, SPEAKER_NOISE)]
+    for label in [*labels, Label(track.duration, track.duration, "")]:
+        if label.start > clock:
+            noise = next(
+                (four_units(e.tag) for e in events if clock <= track.time((e.start + e.end) / 2) < label.start), None
+            )
+            yield Label(clock, label.start, noise or SILENCE, f"[{noise}]" if noise else SILENCE)
+        if label.name:
+            yield label
+        clock = max(clock, label.end)
+
+
+def _levels(track: Track) -> dict[str, list[Label]]:
+    timed = [word for word in track.segments[0].words if word.phones]
+    words = [Label(track.time(word.start), track.time(word.end), word.text, word.text) for word in timed]
+    phones = [
+        Label(track.time(phone.start), track.time(phone.end), alias(phone.symbol), "" if at else word.text)
+        for word in timed
+        for at, phone in enumerate(word.phones)
+    ]
+    contexts = [
+        label._replace(name=name)
+        for label, name in zip(phones, triphones([label.name for label in phones]), strict=True)
+    ]
+    return {
+        "words": [Label(label.start, label.end, label.word) for label in _filled(words, track)],
+        "monophones": list(_filled(phones, track)),
+        "triphones": list(_filled(contexts, track)),
+    }
+
+
+def write(material: Material, folder: Path, final: Path) -> None:
+    files: dict[str, list[str]] = defaultdict(list)
+    used: dict[str, set[str]] = defaultdict(set)
+    for track in material.tracks():
+        track.write_wav(folder / "wav" / f"{track.id}.wav")
+        files[f"{track.split}.scp"].append(
+            f'"{final}/wav/{track.id}.wav"' if " " in str(final) else f"{final}/wav/{track.id}.wav"
+        )
+        for level, labels in _levels(track).items():
+            lines = (
+                f"{round(start * TICKS)} {round(end * TICKS)} {name} {word}".rstrip()
+                for start, end, name, word in labels
+            )
+            own = files[f"{track.split}.{level}.mlf"]
+            own += [*["#!MLF!#"] * (not own), f'"*/{track.id}.lab"', *lines, "."]
+            used[level].update(label.name for label in labels)
+    entries = material.lexicon()
+    phones = sorted({phone for entry in entries for phone in entry.phones.split()})
+    dictionary = [f"{entry.word} {' '.join(map(alias, entry.phones.split()))}" for entry in entries]
+    dictionary += [f"{SILENCE} [] {SILENCE}", *(f"[{noise}] [] {noise}" for noise in NOISES)]
+    lists = {
+        "dictionary": dictionary,
+        "words.list": [line.split()[0] for line in dictionary],
+        "monophones.list": [*map(alias, phones), SILENCE, *NOISES],
+        "triphones.list": list(used["triphones"]),
+    }
+    texts = {name: "\n".join(lines) + "\n" for name, lines in files.items()} | {
+        name: sorted_lines(lines) for name, lines in lists.items()
+    }
+    write_texts(
+        folder,
+        texts | {"aliases.tsv": format_table([("alias", "sampa"), *((alias(phone), phone) for phone in phones)])},
+    )

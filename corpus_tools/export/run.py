@@ -1,0 +1,53 @@
+"""`export`: the table of formats."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from corpus_tools.export import htk, kaldi, manifests, timelines
+from corpus_tools.export.tracks import Material, Track, of_corpus, of_release
+from corpus_tools.store import DATABASE, Store
+from schemas.errors import CorpusError, UsageError
+from schemas.files import require_new, whole
+from schemas.progress import SILENT, Progress
+
+# Each writer takes what to export, the folder to write in, and the name that this folder will have.
+WRITERS: dict[str, Callable[[Material, Path, Path], None]] = {
+    "kaldi": kaldi.write,
+    "htk": htk.write,
+    "lhotse": manifests.write_lhotse,
+    "nemo": manifests.write_nemo,
+    "hf": manifests.write_hugging_face,
+    "textgrid": timelines.write_textgrids,
+    "eaf": timelines.write_eafs,
+    "stm": timelines.write_nist,
+}
+ALONG_RECORDINGS = ("textgrid", "eaf", "stm")  # from a corpus, these keep each recording whole
+
+
+def export(source: str | Path, kind: str, target: str | Path, progress: Progress = SILENT) -> int:
+    """A release, or the accepted segments of a corpus, with WAV audio. Returns the number of segments."""
+    source, target, count = Path(source), Path(target), 0
+    if kind not in WRITERS:
+        raise UsageError(f"{kind}: not a format. They are {', '.join(WRITERS)}.")
+    require_new(target, "an export")
+    with ExitStack() as stack:
+        is_corpus = (source / DATABASE).is_file()
+        material = (
+            of_corpus(stack.enter_context(Store(source)), kind in ALONG_RECORDINGS) if is_corpus else of_release(source)
+        )
+
+        def counted() -> Iterator[Track]:
+            nonlocal count
+            for track in material.tracks():
+                count += len(track.segments)
+                yield track
+
+        progress.stage(f"Writing {kind}")
+        folder = stack.enter_context(whole(target))
+        folder.mkdir()
+        WRITERS[kind](replace(material, tracks=counted), folder, target.resolve())
+        if not count:
+            raise CorpusError(f"{source}: has no accepted segments to export.")
+    return count

@@ -1,0 +1,70 @@
+"""The formats that lay labels along a timeline: TextGrid, EAF, and NIST's STM with CTM and RTTM."""
+
+from collections import defaultdict
+from itertools import pairwise
+from pathlib import Path
+
+from annotation.transcripts import tiers
+from annotation.transcripts.tiers import Interval
+from corpus_tools.build.kept import slug
+from corpus_tools.export.tracks import Material, Track
+from corpus_tools.release.files import write_texts
+from schemas.marks import spoken_words
+
+
+def _tiers(track: Track) -> dict[str, list[Interval]]:
+    found: dict[str, list[Interval]] = {name: [] for name in ("speaker", "sentence", "word", "phone", "event")}
+
+    def add(tier: str, start: float, end: float, label: str) -> None:
+        found[tier].append(Interval(track.time(start), track.time(end), label))
+
+    for segment in track.segments:
+        add("speaker", segment.start, segment.end, segment.speaker)
+        add("sentence", segment.start, segment.end, segment.text)
+        for word in segment.words:
+            add("word", word.start, word.end, word.text)
+            for phone in word.phones:
+                add("phone", phone.start, phone.end, phone.symbol)
+        for start, end in pairwise(sorted({time for event in segment.events for time in (event.start, event.end)})):
+            if sounding := [event.tag for event in segment.events if event.start <= start < event.end]:
+                add("event", start, end, " ".join(sounding))
+    return found
+
+
+def write_textgrids(material: Material, folder: Path, final: Path) -> None:
+    for track in material.tracks():
+        track.write_wav(folder / f"{track.id}.wav")
+        tiers.write_textgrid(folder / f"{track.id}.TextGrid", _tiers(track), track.duration)
+
+
+def write_eafs(material: Material, folder: Path, final: Path) -> None:
+    for track in material.tracks():
+        track.write_wav(folder / f"{track.id}.wav")
+        tiers.write_eaf(folder / f"{track.id}.eaf", _tiers(track), track.duration, final / f"{track.id}.wav")
+
+
+def write_nist(material: Material, folder: Path, final: Path) -> None:
+    """sclite wants the lines in the order of their files and times."""
+    files: dict[str, list[tuple[str, float, str]]] = defaultdict(list)
+    for track in material.tracks():
+        track.write_wav(folder / "wav" / f"{track.id}.wav")
+        for segment in track.segments:
+            start, end, speaker = track.time(segment.start), track.time(segment.end), slug(segment.speaker)
+            lines = [
+                ("stm", start, f"{track.id} 1 {speaker} {start:.3f} {end:.3f} {' '.join(spoken_words(segment.text))}"),
+                ("rttm", start, f"SPEAKER {track.id} 1 {start:.3f} {end - start:.3f} <NA> <NA> {speaker} <NA> <NA>"),
+                *(
+                    (
+                        "ctm",
+                        (at := track.time(w.start)),
+                        f"{track.id} 1 {at:.3f} {w.end - w.start:.3f} {w.text} {w.confidence:.3f}",
+                    )
+                    for w in segment.words
+                ),
+            ]
+            for kind, time, line in lines:
+                files[f"{track.split}.{kind}"].append((track.id, time, line))
+    write_texts(
+        folder,
+        {name: "".join(f"{row[2]}\n" for row in sorted(rows, key=lambda row: row[:2])) for name, rows in files.items()},
+    )

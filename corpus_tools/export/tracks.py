@@ -1,0 +1,86 @@
+"""What is exported, from a release or a corpus alike: pieces of audio with the segments in them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import soundfile
+
+from annotation.acoustics.arrays import Audio
+from annotation.acoustics.media import read_flac
+from corpus_tools.build.kept import slug
+from corpus_tools.query import as_said, language_of
+from corpus_tools.release.files import utterance_of
+from corpus_tools.store import Store, audio_path
+from g2p.lexicon.build import Tally, lexicon_entries
+from g2p.lexicon.formats import Entry, parse_lexicon
+from schemas.clock import RATE, Span, samples
+from schemas.release import Release, Utterance
+
+
+@dataclass(frozen=True)
+class Track:
+    """A clip, or a whole recording."""
+
+    id: str
+    split: str
+    start: float  # on the clock of the source, like the times of its segments
+    duration: float
+    segments: list[Utterance]
+    audio: Callable[[], Audio]
+
+    def time(self, seconds: float) -> float:
+        """From the track's own start."""
+        return round(seconds - self.start, 3)
+
+    def write_wav(self, path: Path) -> int:
+        """Returns its samples."""
+        path.parent.mkdir(parents=True, exist_ok=True)
+        soundfile.write(path, audio := self.audio(), RATE, "PCM_16")
+        return len(audio)
+
+
+@dataclass(frozen=True)
+class Material:
+    language: str
+    tracks: Callable[[], Iterator[Track]]
+    lexicon: Callable[[], list[Entry]]
+
+
+def _clip(segment: Utterance, audio: Callable[[], Audio]) -> Track:
+    return Track(segment.id, segment.split, segment.start, segment.duration, [segment], audio)
+
+
+def of_release(folder: Path) -> Material:
+    release = Release(folder)
+
+    def tracks() -> Iterator[Track]:
+        return (_clip(segment, lambda segment=segment: read_flac(release.audio_path(segment))) for segment in release)  # type: ignore[misc]
+
+    return Material(
+        release.info.language,
+        tracks,
+        lambda: parse_lexicon((folder / "lexicon.tsv").read_text(encoding="utf-8")).entries,
+    )
+
+
+def of_corpus(store: Store, whole_recordings: bool) -> Material:
+    """The accepted segments. A corpus has no splits, so all is `train`."""
+
+    def tracks() -> Iterator[Track]:
+        for name, recording in store.recordings().items():
+            path = audio_path(store.folder, recording.sha256)
+            own = [utterance_of(segment, "train", recording.sha256) for segment in store.segments("accepted", name)]
+            if whole_recordings and own:
+                yield Track(slug(name), "train", 0.0, recording.seconds, own, partial(read_flac, path))
+            else:
+                yield from (_clip(s, partial(read_flac, path, Span(samples(s.start), samples(s.end)))) for s in own)
+
+    def lexicon() -> list[Entry]:
+        tally = Tally()
+        for segment in store.segments("accepted"):
+            tally.add(as_said(segment.words), heard=True)
+        return lexicon_entries(tally, language_of(store))
+
+    return Material(store.settings.lang, tracks, lexicon)

@@ -1,0 +1,132 @@
+"""Paths are planted in made-up scores, and must come back."""
+
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from annotation.acoustics.ctc_path import likelihood
+from annotation.acoustics.inventory import UNITS, units_of
+from annotation.align import align, force
+from annotation.script import Choice, Slot
+from annotation.speakers import cluster
+from g2p.tokens import Break
+
+WORDS = 6  # in a sentence
+
+
+def sentences(count, rng):
+    def word():
+        return tuple(int(unit) for unit in rng.choice(np.arange(1, len(UNITS)), rng.integers(3, 8), replace=False))
+
+    return [[word() for _ in range(WORDS)] for _ in range(count)]
+
+
+def slots_of(text):
+    return [
+        Slot((Choice(word),), Break.SENTENCE * (at == WORDS - 1))
+        for sentence in text
+        for at, word in enumerate(sentence)
+    ]
+
+
+def planted(said, rng, errors=0.0):
+    """Scores with a spike every third frame and a pause after each sentence, and the frame of each word."""
+    best, starts = [0] * 10, []
+    for sentence in said:
+        for word in sentence:
+            starts.append(len(best))
+            best += [unit for spike in word for unit in (spike, 0, 0)]
+        best += [0] * 25
+    scores = np.full((len(best), len(UNITS)), -10, np.float32)
+    scores[np.arange(len(best)), best] = 0
+    for frame in np.flatnonzero((np.array(best) > 0) & (rng.random(len(best)) < errors)):
+        scores[frame, [best[frame], rng.integers(1, len(UNITS))]] = -3, 0
+    return scores, starts
+
+
+def found(scores, slots):
+    return [(word.slot, word.start) for word in align(scores, np.ones(len(scores), np.float32), slots)]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_words_are_found_among_adverts_unsaid_lines_and_recognition_errors(seed):
+    rng = np.random.default_rng(seed)
+    text, adverts = sentences(30, rng), sentences(12, rng)
+    order = [at for at in range(30) if at % 7 != 3]
+    scores, starts = planted([text[at] for at in order[:10]] + adverts + [text[at] for at in order[10:]], rng, 0.2)
+    del starts[10 * WORDS : 22 * WORDS]
+    assert found(scores, slots_of(text)) == list(
+        zip([at * WORDS + word for at in order for word in range(WORDS)], starts, strict=True)
+    )
+
+
+@pytest.mark.parametrize(
+    "order", [[*range(20, 30), *range(10), *range(10, 20)], [12, 25, *range(30)], [*range(14, 18)]]
+)
+def test_stories_in_another_order_headlines_said_twice_and_an_excerpt(order):
+    rng = np.random.default_rng(1)
+    text = sentences(30, rng)
+    scores, starts = planted([text[at] for at in order], rng, 0.1)
+    assert found(scores, slots_of(text)) == list(
+        zip([at * WORDS + word for at in order for word in range(WORDS)], starts, strict=True)
+    )
+
+
+def test_the_text_of_another_programme_is_not_found():
+    rng = np.random.default_rng(2)
+    assert found(planted(sentences(40, rng), rng)[0], slots_of(sentences(40, rng))) == []
+
+
+def test_the_choice_that_was_said_wins_over_a_likelier_one():
+    scores, _ = planted([[(1, 2, 3), (7, 8, 9), (4, 5, 6)]], np.random.default_rng(0))
+    slots = [
+        Slot((Choice((1, 2, 3)),)),
+        Slot((Choice((10, 11)), Choice((7, 8, 9), 1.0))),
+        Slot((Choice((4, 5, 6)),), Break.SENTENCE),
+    ]
+    assert [word.choice for word in align(scores, np.ones(len(scores), np.float32), slots)] == [0, 1, 0]
+
+
+@given(st.integers(0, 1000), st.integers(1, 60))
+def test_trusted_text_is_placed_whole_and_in_order_if_there_is_room(seed, frames):
+    rng = np.random.default_rng(seed)
+    slots = slots_of(sentences(1, rng))
+    scores = np.log(rng.dirichlet(np.ones(len(UNITS)), frames)).astype(np.float32)
+    placed = force(scores, np.ones(frames, np.float32), slots)
+    starts = [int(start) for word in placed for start in word.starts]
+    assert starts == sorted(set(starts))
+    assert (len(placed) == WORDS) == (frames >= sum(len(slot.choices[0].units) for slot in slots))
+
+
+@given(st.integers(0, 1000), st.lists(st.integers(1, 2), max_size=3))
+def test_the_likelihood_is_the_sum_over_every_path(seed, units):
+    odds = np.random.default_rng(seed).dirichlet(np.ones(3), 5).astype(np.float32)
+    paths = [
+        path for path in itertools.product(range(3), repeat=5) if [u for u, _ in itertools.groupby(path) if u] == units
+    ]
+    assert likelihood(odds, np.array(units, np.int32)) == pytest.approx(
+        np.log(sum(odds[range(5), path].prod() for path in paths)), abs=1e-4
+    )
+
+
+def test_a_phone_that_the_inventory_lacks_takes_a_near_one():
+    assert [[UNITS[unit] for unit in units_of(ipa)] for ipa in ("t͡ʂ", "aː", "aɪ", "ɓ")] == [
+        ["tʃ"],
+        ["a"],
+        ["a", "i"],
+        ["b"],
+    ]
+
+
+@given(st.integers(0, 1000))
+def test_voices_are_grouped_without_knowing_their_number(seed):
+    rng = np.random.default_rng(seed)
+    speakers = rng.integers(5, size=40)
+    vectors = np.eye(96)[speakers] + 0.06 * rng.standard_normal((40, 96))
+    groups = cluster(
+        (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32), np.ones(40, np.float32)
+    )
+    assert len(set(zip(groups, speakers, strict=True))) == len(set(groups)) == len(set(speakers))

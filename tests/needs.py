@@ -1,0 +1,34 @@
+"""What some tests need. A user without it gets a skip with the reason; in CI its absence is a failure."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+SHARED = Path(__file__).parents[2] / "shared"
+
+
+def need(available, reason):
+    if not available:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def program(name):
+    need(shutil.which(name), f"needs the {name} command")
+    return name
+
+
+def shared(path):
+    need(SHARED.is_dir(), "needs the test data in ../shared")
+    return SHARED / path
+
+
+def whisper():
+    from annotation.acoustics.encoders import WHISPER, find_whisper
+    from schemas.errors import CorpusError
+
+    try:
+        return find_whisper(WHISPER)
+    except CorpusError:
+        return need(False, f"needs {WHISPER} from the model hub")
