@@ -15,6 +15,7 @@ from schemas.records import Segment
 
 SAME_VOICE = 0.33  # mean cosine between two groups' segments, from which they are one person's
 OTHER_VOICE, ENOUGH = 0.0, frames(1.2)  # two stretches of at least this length that are less alike are two people's
+SAME_AS_KNOWN, LITTLE, PLENTY = 0.26, 8.0, 30.0  # the same between so few seconds of speech and so many
 LONGEST = 8.0  # seconds; a longer segment tells no more about a voice
 
 
@@ -48,6 +49,17 @@ def voice_changes(hearing: Hearing, cutter: Cutter, words: Span) -> list[int]:
     return [*before, cut, *after]
 
 
+def best_match(mean: Floats, weight: float, means: Floats, weights: Floats) -> int | None:
+    """Which of some groups a voice belongs to, if any.
+
+    A few seconds say little about a voice. Left as a speaker of their own, they would carry a presenter into the
+    test set, so they join a well-known speaker more readily.
+    """
+    needed = np.where((weight < LITTLE) & (weights >= PLENTY), SAME_AS_KNOWN, SAME_VOICE)
+    margins = np.einsum("ij,j->i", means, mean) - needed
+    return int(margins.argmax()) if len(margins) and margins.max() >= 0 else None
+
+
 def cluster(vectors: Floats, weights: Floats) -> list[int]:
     """Average linkage on cosines, by nearest-neighbour chains: no matrix of all pairs is held."""
     means, weights = vectors.copy(), weights.copy()
@@ -65,6 +77,11 @@ def cluster(vectors: Floats, weights: Floats) -> list[int]:
             owner[owner == pair[1]], is_open[pair[1]] = pair[0], False
         else:
             chain.append(nearest)
+    groups = np.unique(owner)
+    large = groups[weights[groups] >= PLENTY]
+    for group in groups[weights[groups] < LITTLE]:
+        if (match := best_match(means[group], weights[group], means[large], weights[large])) is not None:
+            owner[owner == group] = large[match]
     return [int(index) for index in owner]
 
 

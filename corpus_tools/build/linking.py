@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from annotation.speakers import SAME_VOICE, Voice
+from annotation.speakers import Voice, best_match
 from corpus_tools.speakers import aliases
 from corpus_tools.store import Store
 from schemas.records import Segment
@@ -27,8 +27,8 @@ class Linker:
         if not names:
             return None
         sums = np.array([self.sums[name] for name in names])
-        likeness = np.einsum("ij,j->i", sums[:, :-1], voice.mean) / sums[:, -1]
-        return names[int(likeness.argmax())] if likeness.max() >= SAME_VOICE else None
+        match = best_match(voice.mean, voice.weight, sums[:, :-1] / sums[:, -1:], sums[:, -1])
+        return None if match is None else names[match]
 
     def _new_id(self) -> str:
         number = (self.store.fact("speakers", int) or 0) + 1

@@ -10,7 +10,9 @@ from schemas.release import Fingerprint
 
 STEP = 160  # samples
 RANGE = 45  # dB below a clip's peak; what is quieter is the codec's to change
-SAME = 0.8  # correlation of the changes in loudness; one speaker saying the same words again stays well below
+# The correlation of the changes in loudness from which two clips are one, at lengths of one and three seconds.
+# Two people who say the same two words can reach 0.9.
+SAME = ((100, 300), (0.96, 0.8))
 
 
 def envelope(audio: Audio) -> bytes:
@@ -49,4 +51,4 @@ def is_same_audio(first: bytes, second: bytes) -> bool:
     """Two clips that may be cut a little differently, or of which one is part of the other."""
     shorter, longer = sorted((changes(first), changes(second)), key=len)
     margin = min(len(shorter) // 5, 60)
-    return best_match(shorter[margin : len(shorter) - margin], longer)[1] >= SAME
+    return best_match(shorter[margin : len(shorter) - margin], longer)[1] >= np.interp(len(shorter), *SAME)
