@@ -22,7 +22,7 @@ from schemas.release import Release
 from schemas.tables import format_table
 
 DOCS = Path(__file__).parents[1] / "docs"
-SWEEP_MINUTES = 0.75  # for each trial, on one core
+SWEEP_MINUTES = {"dnn": 0.3, "lstm": 1}  # for each trial, on one core
 
 
 @cache
@@ -164,7 +164,7 @@ def sweeps() -> None:
                 "--preset",
                 preset,
                 "--minutes",
-                SWEEP_MINUTES,
+                SWEEP_MINUTES[model],
                 "--jobs",
                 2,
                 "-o",
