@@ -30,8 +30,8 @@ class Respellings:
     One that starts with `*` applies anywhere in a word, after the others.
     """
 
-    def __init__(self, entries: Iterable[tuple[str, Sequence[str]]], is_ending: Callable[[str], object]) -> None:
-        """`is_ending` says whether the rest of a word may follow a stem."""
+    def __init__(self, entries: Iterable[tuple[str, Sequence[str]]], is_ending: Callable[[str, str], object]) -> None:
+        """`is_ending` says whether a stem, as it is said, may be followed by the rest of a word."""
         self.is_ending = is_ending
         self.anywhere: list[tuple[str, str]] = []
         self.stems: dict[str, Sequence[str]] = {}
@@ -43,11 +43,14 @@ class Respellings:
         self._by_opening: dict[str, list[str]] = defaultdict(list)
         for stem in sorted(self.stems, key=len, reverse=True):
             self._by_opening[stem[:3]].append(stem)
+        for opening, stems in list(self._by_opening.items()):
+            if len(opening) == 3:  # a stem of two letters comes last among those that start with it
+                stems += self._by_opening.get(opening[:2], ())
 
     def __call__(self, word: str) -> Sequence[str]:
         closed = word + "$"
-        for stem in self._by_opening.get(closed[:3], ()):
-            if closed.startswith(stem) and self.is_ending(word[len(stem) :]):
+        for stem in self._by_opening.get(closed[:3]) or self._by_opening.get(closed[:2]) or ():
+            if closed.startswith(stem) and self.is_ending(self.stems[stem][0], word[len(stem) :]):
                 return [said + word[len(stem) :] for said in self.stems[stem]]
         return (word,)
 

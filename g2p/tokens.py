@@ -50,8 +50,8 @@ _MARK = re.compile(
     rf"|(?<!\S)(\*\*(?![\w*])|\*{_WORD}(?![\w*])(?![^*\n]*\w\*(?!\w))|~{_WORD}|{_WORD}~)",
     re.IGNORECASE,
 )
-_FILLER = re.compile(r"e{3,}m*|ı{2,}m*|y{2,}m*|h+m+|m{3,}|a{3,}|e+h*m{2,}|ee|yhm")
-_START = re.compile(r"[^\W_]|[#\[<*~%$€£₺§+&=@°×−¼½¾-]")
+_FILLER = re.compile(r"e{3,}m*|ı{2,}m*|y{2,}m*|m*h+m+|m{3,}|a{3,}|e+h*m{2,}|ee|yhm")
+_START = re.compile(r"[^\W_]|[#\[<*~%‰$€£₺§+&=@°×−¼½¾-]")
 _PLAIN = re.compile(rf"{LETTER}+(?=[,;:!?]?(?:\s|$))")
 _MATCH_WORD = re.compile(_WORD).match
 _STOP = re.compile(r"[.!?…؟।]")

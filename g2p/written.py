@@ -12,6 +12,7 @@ ADDRESS = (
     + WORD_END
     + r"(?:/[\w/.-]*\w)?"
 )
+TIMES = r"(?<=\d)x(?=\d)|(?<=\d )x(?= \d)"
 _ROMAN_VALUES = dict(zip("IVXLCDM", (1, 5, 10, 50, 100, 500, 1000), strict=True))
 LONGEST_NUMBER = 15  # digits; more are read one by one
 
@@ -19,6 +20,12 @@ LONGEST_NUMBER = 15  # digits; more are read one by one
 def roman_value(numeral: str) -> int:
     values = [_ROMAN_VALUES[letter] for letter in numeral]
     return sum(-value if value < after else value for value, after in zip(values, [*values[1:], 0], strict=True))
+
+
+def in_capitals_too(units: Mapping[str, list[str]]) -> dict[str, list[str]]:
+    """As teletext writes them. A single capital is more often a label (5G, 3T), and HA and SA are other words."""
+    capitals = {unit.upper(): said for unit, said in units.items() if len(unit) > 1 and unit not in ("ha", "sa")}
+    return capitals | dict(units)
 
 
 def combine(*parts: Iterable[str]) -> list[str]:

@@ -18,6 +18,7 @@ ERROR, WARNING = "error", "warning"
 CONTRADICTIONS = 3  # fewer may be slips of the speaker or of the transcript
 _LOOK_ALIKES = str.maketrans("аеорсухіјѕкԁһАВЕКМНОРСТХІοαινκρ", "aeopcyxijskdhABEKMHOPCTXIoaivkp")
 _WRONG_CODE_PAGE = {"tr": str.maketrans("șȘýþðÝÞÐǧ", "şŞışğİŞĞğ"), "pl": str.maketrans("³¹êñœŸ¿ƶ±¶¼", "łąęńśźżżąśź")}
+_SPELLING = re.compile("[ąćęłńóśźżçğıöşü]", re.IGNORECASE)  # letters that a lost accent would turn into other phones
 _INVISIBLE = re.compile("[\u200b-\u200f\u00ad\u2060\ufeff]")
 
 
@@ -54,12 +55,19 @@ def _split_symbols(text: str, phone_set: Mapping[str, str]) -> list[str] | None:
 
 def _safe_symbol(symbol: str, language: Language) -> str | None:
     """The one thing that an unknown symbol can mean."""
+    if _SPELLING.search(symbol):
+        return None
     plain = symbol.translate(_LOOK_ALIKES).translate(str.maketrans("’`´ʼː", "'''':"))
     meant = plain if plain in language.phones else xsampa.from_ipa(symbol, language.phones)
     return meant if all(phone in language.phones for phone in meant.split() or ["?"]) and not symbol.isascii() else None
 
 
 def _likely_symbol(symbol: str, place: int, phones: list[str], ruled: Variants, language: Language) -> str:
+    """Empty for a mark of stress or of a syllable's end."""
+    if not (bare := symbol.strip('"%.-')) or bare in language.phones:
+        return bare
+    if len(phones) == 1 and (parts := _split_symbols(bare, language.phones)):
+        return " ".join(parts)
     for variant in map(str.split, ruled):
         for step in Levenshtein.opcodes(phones, variant):
             if step.tag == "replace" and step.src_start <= place < step.src_end:
@@ -102,8 +110,8 @@ def _form_findings(
     unknown = [at for at, phone in enumerate(phones) if language.phones and phone not in language.phones]
     if unknown:
         likely = [_likely_symbol(p, at, phones, ruled, language) if at in unknown else p for at, p in enumerate(phones)]
-        names = ", ".join(f"{phones[at]} (likely {likely[at]})" for at in unknown)
-        yield finding("unknown-symbol", ERROR, f"not in the phone set: {names}", " ".join(likely))
+        names = ", ".join(f"{phones[at]} (likely {likely[at] or 'no phone'})" for at in unknown)
+        yield finding("unknown-symbol", ERROR, f"not in the phone set: {names}", " ".join(filter(None, likely)))
 
 
 def _clashes(entries: Sequence[Entry], language: Language) -> Iterator[Finding]:

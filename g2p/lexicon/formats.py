@@ -17,21 +17,13 @@ from schemas.text import lines_of, read_text
 RULE, PERSON = "rule", "person"
 COLUMNS = ("word", "count", "phones", "probability", "source")
 _HEADINGS = {
-    "word": ("word", "words", "orthography", "grapheme", "kelime", "sözcük", "słowo", "wyraz"),
-    "count": ("count", "frequency", "freq"),
-    "phones": (
-        "phones",
-        "phonemes",
-        "pronunciation",
-        "transcription",
-        "sampa",
-        "ipa",
-        "variants",
-        "telaffuz",
-        "wymowa",
-    ),
+    "word": "word words orthography grapheme kelime sözcük madde yazılış yazılışı słowo wyraz hasło pisownia",
+    "count": "count frequency freq sıklık frekans częstość frekwencja liczba",
+    "phones": "phones phonemes pronunciation transcription sampa ipa variants "
+    "telaffuz okunuş okunuşu söyleyiş sesletim fonemler wymowa transkrypcja fonemy",
 }
-_COLUMN_OF = {heading: name for name, headings in _HEADINGS.items() for heading in headings}
+_COLUMN_OF = {heading.replace("ı", "i"): name for name, own in _HEADINGS.items() for heading in own.split()}
+_BETWEEN_VARIANTS = re.compile(r"[,;] | [|/] ")
 _DECIMAL = re.compile(r"\d*[.,]\d+(e-?\d+)?|\d(\.\d*)?e-\d+")
 _NOT_A_WORD = re.compile(r"<.*>|\[.*\]|!sil|sil|sp|!enter|!exit|sent-(start|end)", re.IGNORECASE)
 
@@ -71,6 +63,33 @@ def _separator(lines: Sequence[str]) -> str | None:
     return next((sign for sign in "\t;,|" if sum(sign in line for line in lines) > len(lines) / 2), None)
 
 
+def _variants(cells: Sequence[str]) -> list[str]:
+    """Without a closing remark after #, and without a dictionary's slashes. An entry with none has an empty one."""
+    parts = [part for cell in cells for part in _BETWEEN_VARIANTS.split(re.sub(r" +# .*", "", cell))]
+    return [re.sub(r"^/(.+)/$", r"\1", part) for part in parts if part.strip()] or [""]
+
+
+def _implied_header(rows: Sequence[list[str]]) -> list[str] | None:
+    """For a table without a header whose every line has the same layout, and not the usual one."""
+    if len(rows) < 2 or len(widths := set(map(len, rows))) > 1:
+        return None
+    columns = [[cell.strip() for cell in column] for column in zip(*rows, strict=True)]
+    numeric = [all(map(str.isdecimal, column)) for column in columns]
+    spaced = [sum(" " in cell for cell in column) / len(rows) for column in columns]
+    if widths == {2} and spaced[0] > 0.5 and not spaced[1]:
+        return ["phones", "word"]
+    if numeric == [False, False, True] and not _DECIMAL.fullmatch(columns[1][0]):
+        return ["word", "phones", "count"]
+    return (
+        ["number", "word", "phones"]
+        if numeric == [True, False, False]
+        and not spaced[1]
+        and spaced[2]
+        and not all(map(_DECIMAL.fullmatch, columns[1]))
+        else None
+    )
+
+
 def _entry(number: int, cells: list[str], has_weight: bool) -> Iterator[Entry]:
     """From a line without a header: a word, any numbers, then one or more variants."""
     word, *rest = cells
@@ -86,7 +105,7 @@ def _entry(number: int, cells: list[str], has_weight: bool) -> Iterator[Entry]:
     ):
         probability = float(first[1].replace(",", ".")) if probability is None else probability
         tokens = tokens[first.end() :]
-    for phones in [variant for variant in tokens.split("\t") if variant.strip()] or [""]:
+    for phones in _variants(tokens.split("\t")):
         yield Entry(
             re.sub(r"(?<=.)\(\d+\)$", "", word), re.sub(" s(p|il)$", "", phones), count, probability, line=number
         )
@@ -96,7 +115,7 @@ def _named_entry(number: int, cells: list[str], header: list[str]) -> Iterator[E
     row = dict(zip(reversed(header[: len(cells)]), reversed(cells[: len(header)]), strict=True))
     count, weight = row.get("count", "").strip(), row.get("probability", "").strip()
     more = [cell for name, cell in zip(header + ["phones"] * len(cells), cells, strict=False) if name == "phones"]
-    for phones in [variant for variant in more if variant.strip()] or [""]:
+    for phones in _variants(more):
         yield Entry(
             row.get("word", ""),
             phones.removeprefix("'"),
@@ -109,7 +128,11 @@ def _named_entry(number: int, cells: list[str], header: list[str]) -> Iterator[E
 
 def parse_lexicon(text: str) -> LexiconFile:
     lines = lines_of(text)
-    used = [(n, line) for n, line in enumerate(lines, 1) if line.strip("\t;,| ") and not line.startswith((";;;", "# "))]
+    used = [
+        (n, line)
+        for n, line in enumerate(lines, 1)
+        if line.strip("\t;,| ") and not line.startswith((";;;", "# ", "sep=", "```"))
+    ]
     separator = _separator([line for _, line in used])
     rows = [
         (number, split_line(line, separator) if separator and separator in line else line.split(None, 1))
@@ -117,7 +140,9 @@ def parse_lexicon(text: str) -> LexiconFile:
     ]
     entries: list[Entry] = []
     for at, (_, cells) in enumerate(rows[:TITLE_LINES]):
-        header = [_COLUMN_OF.get(name := cell.strip().replace("İ", "I").lower(), name) for cell in cells]
+        header = [
+            _COLUMN_OF.get(name := cell.strip().replace("İ", "I").lower().replace("ı", "i"), name) for cell in cells
+        ]
         if {"word", "phones"} <= set(header):
             entries = [entry for row in rows[at + 1 :] if row[1] != cells for entry in _named_entry(*row, header)]
             break
@@ -126,7 +151,10 @@ def parse_lexicon(text: str) -> LexiconFile:
         weights = [second[0] for second in seconds if len(second) == 2]
         has_weight = bool(weights) and all(_DECIMAL.fullmatch(weight) or weight == "1" for weight in weights)
         has_weight &= any(map(_DECIMAL.fullmatch, weights)) or (not separator and len(weights) > 20)
-        entries = [entry for row in rows for entry in _entry(*row, has_weight)]
+        implied = _implied_header([cells for _, cells in rows]) if separator and not has_weight else None
+        entries = [
+            entry for row in rows for entry in (_named_entry(*row, implied) if implied else _entry(*row, has_weight))
+        ]
     said = [entry.phones for entry in entries if entry.phones and entry.is_word]
     alphabet = "sampa"
     if sum(not phones.isascii() for phones in said) > len(said) / 3:

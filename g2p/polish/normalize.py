@@ -1,6 +1,7 @@
 """Polish as it is read aloud: numbers and abbreviations take the case and gender that their neighbours ask for."""
 
 import re
+from collections.abc import Sequence
 from itertools import dropwhile
 from pathlib import Path
 
@@ -10,9 +11,31 @@ from g2p.polish.agreement import MONTHS, Context, Guess
 from g2p.polish.morphology import analyse, decline, forms_of, lemmas_of
 from g2p.polish.numerals import CASES, Form, adjective, cardinal, counted, figure, one_by_one, ordinal, prefix
 from g2p.polish.pronounce import LETTER_NAMES
-from g2p.tokens import DASH, LETTER, SPACE, WORD_END, Reading, Tokeniser, among_capitals, words_after, words_before
+from g2p.tokens import (
+    DASH,
+    LETTER,
+    MOST_READINGS,
+    SPACE,
+    WORD_END,
+    Reading,
+    Tokeniser,
+    among_capitals,
+    words_after,
+    words_before,
+)
 from g2p.tokens import Form as WrittenForm
-from g2p.written import ADDRESS, LONGEST_NUMBER, ROMAN, acronym_choices, address_choices, combine, roman_value, spell
+from g2p.written import (
+    ADDRESS,
+    LONGEST_NUMBER,
+    ROMAN,
+    TIMES,
+    acronym_choices,
+    address_choices,
+    combine,
+    in_capitals_too,
+    roman_value,
+    spell,
+)
 
 Match = re.Match[str]
 
@@ -22,7 +45,9 @@ def _rows(name: str) -> dict[str, list[str]]:
 
 
 ABBREVIATIONS, ACRONYMS, UNITS = map(_rows, ("abbreviations.tsv", "acronyms.tsv", "units.tsv"))
+UNITS = in_capitals_too(UNITS)
 SIGNS = {sign: said.split(",") for sign, (said,) in _rows("signs.tsv").items()}
+TITLES = {short.rstrip(".") for short, (_, kind, *_) in ABBREVIATIONS.items() if kind == "m1"}
 SCALES = {"tys": "tysiąc", "mln": "milion", "mld": "miliard", "bln": "bilion"}
 VOWELS = "aąeęioóuy"
 
@@ -125,7 +150,7 @@ def _dotted(match: Match) -> Reading | None:
 
 def _measure(match: Match) -> Reading:
     """An amount with a scale or a unit in short form. The two are one token because they agree."""
-    scale, (unit, gender) = SCALES.get(match["scale"] or ""), UNITS.get(match["unit"] or "", ["", "m3"])
+    scale, (unit, gender) = SCALES.get((match["scale"] or "").lower()), UNITS.get(match["unit"] or "", ["", "m3"])
     value = _value(match["second"] or match["first"])
     rows = []
     for case in dict.fromkeys([*agreement.cases_after(words_before(match)), "nom", "gen"]):
@@ -244,7 +269,8 @@ def _roman(match: Match) -> Reading | None:
     numerals = re.split(f"{DASH}|/", match[0])
     name = "".join(context.before[:1])
     nouns = agreement.noun_after([w for w in context.after if not re.fullmatch(ROMAN, w) and w not in ("i", "-", "–")])
-    if context.next == "w" and context.after[1:2] == ["."]:
+    is_century = re.match(rf"(?:(?: i|,) {ROMAN})* ?[wW]\.", match.string[match.end() : match.end() + 40])
+    if is_century:
         nouns = {Form(case) for case in CASES}
     is_name = name.istitle() and not agreement.is_ranked(context.next) and name.lower() not in agreement.GOVERNS
     if match[0] in ACRONYMS or (set(match[0]) & set("CDM") and len(match[0]) < 4) or match[0] == "L":
@@ -263,6 +289,8 @@ def _roman(match: Match) -> Reading | None:
     guesses = (
         named + ahead if not century and (is_person or (agreement.label(context) and not ahead)) else ahead + named
     )
+    if is_century:  # in the case that `w.` itself will be given
+        guesses.insert(0, Guess(True, Form(_cases("w.", "m3", Context([match[0], *context.before], []))[0])))
     choices = [" ".join(_say(value, guess) for value in values) for guess in [*guesses, Guess(True, Form())]]
     letter = spell(match[0].lower(), LETTER_NAMES) if len(match[0]) == 1 else []
     return Reading([*choices, " ".join(map(cardinal, values)), *letter])
@@ -274,17 +302,28 @@ def _roman_compound(match: Match) -> Reading:
 
 def _abbreviation(match: Match) -> Reading | None:
     key = match[0].lower().replace(" ", "")
-    if key not in ABBREVIATIONS or (len(key) == 2 and match[0][0].isupper() and key[1] == "."):
+    if key not in ABBREVIATIONS:
         return None
     phrase, kind, *notes = ABBREVIATIONS[key]
     context = _context(match)
+    is_year = key == "r." and context.previous.isdecimal() and len(context.previous) == 4
+    is_century = key == "w." and re.fullmatch("[IVX]{2,}", context.previous.upper())
+    if len(key) == 2 and match[0][0].isupper() and key[1] == "." and not (is_year or is_century):
+        return None  # an initial
     beside_number = any(
         word.isdecimal() or re.fullmatch(ROMAN, word) for word in (*context.before[:1], *context.after[:1])
     )
-    if ("number" in notes and not beside_number) or ("name" in notes and not "".join(context.after[:1]).istitle()):
+    if ("number" in notes and not beside_number) or ("name" in notes and not _opens_name(context.after)):
         return None
+    as_word = [key.rstrip(".")] * ("word" in notes)
+    if as_word and not context.after:
+        return None
+    if key == "im." and not _may_be_patron(context.after[0]):
+        return Reading([*as_word, phrase], True)
+    if key == "tzw.":
+        return Reading([*_agreeing("tak zwany", context), *phrase.split(",")])
     if kind == "fixed":
-        return Reading(phrase.split(","), "closes" in notes)
+        return Reading(phrase.split(",") + as_word, "closes" in notes)
     choices = [decline(phrase, kind, case, False) for case in dict.fromkeys([*_cases(key, kind, context), *CASES])]
     if phrase[-1] == "y" or kind == "m1":  # a title may be a woman's: świętej, and doktor undeclined
         feminine = [adjective(phrase, Form(case, "f")) for case in ("gen", "nom")] if phrase[-1] == "y" else [phrase]
@@ -293,14 +332,48 @@ def _abbreviation(match: Match) -> Reading | None:
         )
         first = first and not any(form.gender == "m1" for form in forms_of(context.after[0], "noun"))
         choices = feminine + choices if first else choices[:2] + feminine + choices[2:]
-    return Reading(choices, "closes" in notes)
+    if key == "godz." and context.previous == "w":
+        choices.insert(0, "godzinach")
+    return Reading([*list(dict.fromkeys(choices))[: MOST_READINGS - len(as_word)], *as_word], "closes" in notes)
+
+
+def _opens_name(after: Sequence[str]) -> bool:
+    """A title or an initial, or a capitalised word that is not just the pronoun or verb that starts a sentence."""
+    word = "".join(after[:1])
+    if word.lower() in TITLES and (word.islower() or after[1:2] == ["."]):
+        return True
+    if not word[:1].isupper():
+        return False
+    return after[1:2] == ["."] or any(a.is_name or a.kind in ("noun", "adjective", "ign") for a in analyse(word))
+
+
+def _may_be_patron(word: str) -> bool:
+    """Whoever a school is named after is in the genitive."""
+    if len(word) == 1 or word.lower() in TITLES:
+        return True
+    return any(a.is_name or a.kind == "ign" or any(form.case == "gen" for form in a.forms) for a in analyse(word))
+
+
+def _agreeing(phrase: str, context: Context) -> list[str]:
+    """A phrase that ends in an adjective, in the forms of the noun that follows."""
+    nouns = agreement.noun_after(context.after)
+    guesses = [
+        guess for plural in (False, True) for guess in agreement.agreeing_ordinals(nouns, context.before, plural)
+    ]
+    cases = [*agreement.cases_after(context.before), *CASES]
+    return [adjective(phrase, guess.form) for guess in sorted(guesses, key=lambda guess: cases.index(guess.form.case))]
+
+
+def _percent_adjective(match: Match) -> Reading:
+    word = prefix(int(match[1])) + "procentowy"
+    return Reading([*_agreeing(word, _context(match)), word])
 
 
 def _cases(key: str, gender: str, context: Context) -> list[str]:
     """The likely cases of a noun that is written short."""
     before = context.before
     if key in ("r.", "w.") and before and not before[0].islower():
-        rest = [word for word in before[1:] if not re.fullmatch(rf"\d+|{ROMAN}|\.|{DASH}", word)]
+        rest = [word for word in before[1:] if not re.fullmatch(rf"\d+|{ROMAN}|\.|{DASH}|i", word)]
         dated = "".join(rest[:1]).lower() in MONTHS or before[1:2] == ["."]
         return ["gen"] if dated else agreement.year_cases(rest)
     if key == "godz.":
@@ -326,7 +399,9 @@ def _acronym(match: Match) -> Reading | None:
         return None if is_word else Reading(_letters(word))
     elif "." in match["letters"]:
         choices = _letters(word)
-    elif set(word) & set(VOWELS) and (among_capitals(match) or (len(word) > 3 and _is_common_word(word))):
+    elif (
+        not ending and set(word) & set(VOWELS) and (among_capitals(match) or (len(word) > 3 and _is_common_word(word)))
+    ):
         return None
     else:
         choices = acronym_choices(word, _letters(word), VOWELS)
@@ -352,7 +427,7 @@ def _sign(match: Match) -> Reading:
     return Reading([decline(unit, gender, *form) for form in forms])
 
 
-SCALE = rf"(?:{SPACE}?(?P<scale>tys|mln|mld|bln){WORD_END}\.?)"
+SCALE = rf"(?:{SPACE}?(?P<scale>(?i:tys|mln|mld|bln)){WORD_END}\.?)"
 FORMS: list[WrittenForm] = [
     (ADDRESS, _address),
     (r"(?P<day>\d\d?)([./-])(?P<month>\d\d?)\2(?P<year>\d{4}|\d\d)(?!\d)", _date),
@@ -361,11 +436,13 @@ FORMS: list[WrittenForm] = [
     (rf"(?P<day>\d\d?)[ .](?P<month>[IVX]{{1,4}})(?:[ .](?P<year>\d{{4}})(?!\d)|(?![\w-]| {LOWER}{{4}}))", _date),
     (r"(?:\+48 ?)?(?:\d{3}[ -]\d{3}[ -]\d{3}|(?:\d\d )?\d{3}[ -]\d\d[ -]\d\d)(?![ -]?\d)", _telephone),
     (rf"(?P<unit>[$€£]){SPACE}?{AMOUNTS}{SCALE}?", _measure),
-    (rf"{SIGN}{AMOUNTS}{SCALE}?{SPACE}?(?P<unit>{UNIT}){WORD_END}", _measure),
+    (rf"{SIGN}{AMOUNTS}{SCALE}?{SPACE}?(?!(?:pkt|m\.) ?\d)(?P<unit>{UNIT}){WORD_END}", _measure),
     (rf"{SIGN}{AMOUNTS}{SCALE}(?P<unit>)", _measure),
     (rf"{CLOCK}(?:{DASH}{CLOCK})?(?![.,:]?\d)", _time),
     (r"(\d{1,3}) ?: ?(\d{1,3})(?!\d)", _score),
     (r"(\d{1,9})/(\d{1,9})(?![\d/])", _fraction),
+    (rf"(\d{{1,3}}){DASH}(?i:proc)\.", _percent_adjective),
+    (TIMES, lambda _: Reading(["na", "razy", "iks"])),
     ((rf"(?P<number>\d{{1,6}})(?P<half>,5)?(?:{DASH}| ?{DASH} (?=le[tc]|lat[ekc])| (?=leci[aeu]))?(?P<tail>"
     rf"(?:{LOWER}{{1,3}}-)?{LETTER}+)"), _compound),
     (rf"\d{{1,4}}\.(?:{DASH}\d{{1,4}}\.)?(?![\d.])", _dotted),

@@ -81,7 +81,7 @@ FOREIGN = {
 _HERE = Path(__file__).parent
 LETTER_NAMES = {letter: name.split(",") for letter, name in read_rows(_HERE / "letters.tsv")}
 _RESPELLINGS = Respellings(
-    ((written, said.split(",")) for written, said in read_rows(_HERE / "respellings.tsv")), lambda _: True
+    ((written, said.split(",")) for written, said in read_rows(_HERE / "respellings.tsv")), lambda *_: True
 )
 _HAS_VOWEL = re.compile("[aeiouyąęó]").search
 _CLITICS = {"w": ["w|", "f"], "z": ["z|", "s"]}

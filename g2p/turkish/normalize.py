@@ -20,7 +20,17 @@ from g2p.tokens import (
 )
 from g2p.turkish.numerals import VOWELS, attach, cardinal, figure, locative, lower, one_by_one, ordinal, refit
 from g2p.turkish.pronounce import LETTER_NAMES
-from g2p.written import ADDRESS, ROMAN, acronym_choices, address_choices, combine, roman_value, spell
+from g2p.written import (
+    ADDRESS,
+    ROMAN,
+    TIMES,
+    acronym_choices,
+    address_choices,
+    combine,
+    in_capitals_too,
+    roman_value,
+    spell,
+)
 
 Match = re.Match[str]
 
@@ -30,6 +40,7 @@ def _table(name: str) -> dict[str, list[str]]:
 
 
 ABBREVIATIONS, ACRONYMS, UNITS, SIGNS = map(_table, ("abbreviations.tsv", "acronyms.tsv", "units.tsv", "signs.tsv"))
+UNITS = in_capitals_too(UNITS)
 CLOSING = {row[0] for row in read_rows(Path(__file__).with_name("abbreviations.tsv")) if row[2:] == ["closes"]}
 MONTHS = ("ocak", "şubat", "mart", "nisan", "mayıs", "haziran", "temmuz", "ağustos", "eylül", "ekim", "kasım", "aralık")
 SMALL_CHANGE = {"lira": "kuruş", "dolar": "sent", "avro": "sent", "sterlin": "peni"}
@@ -72,7 +83,8 @@ def _amounts(written: str) -> list[str]:
 def _with_half(choices: list[str], match: Match) -> Reading:
     """2,5'e is written for `beş`; said with `buçuk`, the suffix changes and softens the k."""
     suffix = lower(match["suffix"] or "")
-    said = [refit(c, suffix) if c.endswith(("buçuk", "yarım")) else attach(c, suffix) for c in choices]
+    last = choices[0].rpartition(" ")[2]
+    said = [attach(c, suffix) if c.endswith(last) else refit(c, suffix, last) for c in choices]
     return Reading([re.sub(f"buçuk(?=[{VOWELS}])", "buçuğ", choice) for choice in said])
 
 
@@ -201,8 +213,7 @@ def _abbreviation(match: Match) -> Reading | None:
     if is_word and match["short"].islower():
         return None
     suffix = lower(match["suffix"] or "")
-    joint = "n" if suffix[:1] in ("d", "t") and ABBREVIATIONS[key][0].endswith(("si", "sı", "ğı", "ği")) else ""
-    choices = [refit(choice + joint, suffix) for choice in ABBREVIATIONS[key]]
+    choices = [refit(choice, suffix) for choice in ABBREVIATIONS[key]]
     return Reading(choices, key in CLOSING and not suffix)
 
 
@@ -221,7 +232,9 @@ def _acronym(match: Match) -> Reading | None:
         return _said(_letters(word), match)
     if among_capitals(match) and set(word) & set(VOWELS):
         return None
-    return _said(acronym_choices(word, _letters(word), VOWELS), match)
+    suffix = lower(match["suffix"] or "")
+    choices = acronym_choices(word, _letters(word), VOWELS)
+    return Reading([c + suffix if c == word else refit(c, suffix, "e") for c in choices])
 
 
 def _address(match: Match) -> Reading:
@@ -248,10 +261,13 @@ FORMS: list[Form] = [
     (rf"(?P<unit>[$€£₺]){SPACE}?{AMOUNTS}{SCALE}{SUFFIX}", _measure),
     (rf"(?:{MINUS})?{AMOUNTS}{SCALE}{SPACE}?(?P<unit>{UNIT}){WORD_END}(?:\.(?= [a-zçğıöşü]))?{SUFFIX}", _measure),
     (rf"(?P<clock>{CLOCK}(?::[0-5]\d)?(?:{DASH}{CLOCK})?)(?![.,]?\d){SUFFIX}", _time_or_amount),
+    (TIMES, lambda _: Reading(["çarpı", "kere"])),
+    (r"(?i:no)(?=:? ?\d)", lambda _: Reading(["numara", "no"])),
+    (rf'({LETTER}+)["”»]([a-zçğıöşü]+)', lambda match: Reading([lower(match[1]) + match[2]])),
     (rf"(?P<top>\d+)/(?P<bottom>\d+)(?![\d/]){SUFFIX}", _fraction),
     (rf"(?P<digits>\d{{1,6}}(?:{DASH}\d{{1,6}})?)\.(?![\d.]){SUFFIX}", _ordinal),
     (rf"(?:(?<![^\s(])(?P<sign>(?<=[\w,] )[-−]|\(?[−+]))?{AMOUNTS}(?:{APOSTROPHE}?(?P<suffix>(?<={APOSTROPHE}){LETTER}+"
-     r"|[a-zçğıöşü]+))?", _number),
+     r"|(?!x\d)[a-zçğıöşü]+))?", _number),
     (rf"(?P<numeral>{ROMAN})(?:(?P<dot>\.)|{WORD_END}){SUFFIX}", _roman),
     (rf"(?P<short>{LETTER}{{1,5}}\.{LETTER}{{1,2}}\.?){WORD_END}{SUFFIX}", _abbreviation),
     (rf"(?P<short>{LETTER}+\.){SUFFIX}", _abbreviation),
@@ -260,4 +276,4 @@ FORMS: list[Form] = [
     (rf"(?P<sign>[%$€£₺&+=@°×½¼¾]|(?:km|kg|cm|mm){WORD_END}){SUFFIX}", _sign),
 ]  # fmt: skip
 
-tokenise = Tokeniser(lower, FORMS, special=[*ABBREVIATIONS, *UNITS])
+tokenise = Tokeniser(lower, FORMS, special=[*ABBREVIATIONS, *UNITS, "no"])

@@ -1,11 +1,14 @@
 """Turkish numbers in words, and the suffixes that they take."""
 
+import re
+
 from g2p.written import LONGEST_NUMBER
 
 ONES = ("sıfır", "bir", "iki", "üç", "dört", "beş", "altı", "yedi", "sekiz", "dokuz")
 TENS = ("", "on", "yirmi", "otuz", "kırk", "elli", "altmış", "yetmiş", "seksen", "doksan")
 SCALES = ((10**12, "trilyon"), (10**9, "milyar"), (10**6, "milyon"), (1000, "bin"), (100, "yüz"))
 VOWELS, FRONT, ROUNDED, VOICELESS = "aeıioöuüâîû", "eiöüî", "oöuüû", "çfhkpsşt"
+_POSSESSED = re.compile(r"(?:\w\ws|ğ|l[ae]r|et)[ıi]$").search  # the ends of compounds: lirası, birliği, yolları
 
 
 def lower(text: str) -> str:
@@ -70,6 +73,8 @@ def refit(words: str, suffix: str, written_for: str = "") -> str:
         suffix = suffix[words[-1] not in VOWELS :]
     elif words[-1] in VOWELS and suffix[0] in VOWELS:
         suffix = ("n" if suffix[1:2] == "n" else "y") + suffix
+    if _POSSESSED(words) and (case := re.fullmatch("y([aeıiuü])|([dt][ae].*)", suffix)):
+        words, suffix = words + "n", case[1] or case[2]
     body, relative, rest = suffix.partition("ki")
     pattern = body.translate(str.maketrans("aeıiuü", "AAIIII"))
     pattern = "D" + pattern[1:] if pattern[0] in "dt" else pattern

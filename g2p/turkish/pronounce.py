@@ -70,9 +70,19 @@ _HERE = Path(__file__).parent
 LETTER_NAMES = {letter: name.split(",") for letter, name in read_rows(_HERE / "letters.tsv")}
 _SUFFIXES = re.compile(
     "(?:l[ae]r|l[ıiuü][kğ]?|s[ıiuü]z|[cç][ıiuüae]|[dt][ae]n?|[dt][ıiuü][rkmn]?|[yns]?[ıiuüaeî]|[mn]|z|y?l[ae][nşt]?|ki|y?ken"
-    "|y?s[ae]l?|y?m[ıiuü]ş|y[dt][ıiuü]|m[ae][kz]?|[ıiuü]?yor|r|k[aâ]r|h?ane|name|et|ed|c[ae][kğ]){0,6}"
+    "|y?s[ae]l?|y?m[ıiuü]ş|y[dt][ıiuü]|m[ae][kz]?|[ıiuü]?yor|(?<=[aeıiuü])r|k[aâ]r|h?ane|name|et|ed|c[ae][kğ]){0,6}"
 ).fullmatch
+_VERBAL = re.compile("[rz]|yor|c[ae][kğ]|m[ae][kz]|m[ıiuü]ş").match
 _SOFTENED = {"p": "b", "ç": "c", "t": "d", "k": "ğ"}
+
+
+def _is_ending(stem: str, rest: str) -> bool:
+    """Loans are nouns, so no verb's suffix comes first, and one in a palatal takes front vowels: hali, not halı."""
+    if not rest:
+        return True
+    if (stem[-1] in "LK" and rest[0] in BACK) or (stem[-1] in FRONT + BACK + ":" and _VERBAL(rest)):
+        return False
+    return bool(_SUFFIXES(rest))
 
 
 def _loans() -> Iterator[tuple[str, list[str]]]:
@@ -80,12 +90,12 @@ def _loans() -> Iterator[tuple[str, list[str]]]:
         said = marked.removesuffix("$")
         written = marked.replace(":", "").replace(";", "").lower()
         yield written, [said]
-        if said[-1] in _SOFTENED and ";" in said:
+        if said[-1] in _SOFTENED and said == marked:
             yield written[:-1] + _SOFTENED[said[-1]], [said[:-1] + _SOFTENED[said[-1]]]
 
 
 _RESPELLINGS = Respellings(
-    [*_loans(), *((written, said.split(",")) for written, said in read_rows(_HERE / "respellings.tsv"))], _SUFFIXES
+    [*_loans(), *((written, said.split(",")) for written, said in read_rows(_HERE / "respellings.tsv"))], _is_ending
 )
 _HAS_VOWEL = re.compile(f"[{FRONT}{BACK}âîû]").search
 _PLAIN = str.maketrans("âîû", "aiu")

@@ -39,6 +39,14 @@ def test_every_format_reads_back_even_where_phones_are_digits(kind, tmp_path):
         "KOT  k o t\nŻABA  Z a b a",
         "kot\tkɔt\nżaba\tˈʐa.ba\n",
         '"kot","k o t"\n"żaba","Z a b a"\n',
+        "kot\t/k o t/\nżaba\t/Z a b a/\n",
+        "Hasło;Transkrypcja;Uwagi\nkot;k o t;zwierzę\nżaba;Z a b a;\n",
+        "SÖZCÜK,OKUNUŞU,SIKLIK\nkot,k o t,3\nżaba,Z a b a,1\n",
+        "kot k o t # zwierzę\nżaba Z a b a\n",
+        "sep=;\nkot;k o t\nżaba;Z a b a\n",
+        "k o t\tkot\nZ a b a\tżaba\n",
+        "1\tkot\tk o t\n2\tżaba\tZ a b a\n",
+        "kot\tk o t\t5\nżaba\tZ a b a\t3\n",
     ],
 )
 def test_a_lexicon_as_people_save_it_gives_the_same_entries(text, tmp_path):
@@ -68,10 +76,23 @@ def test_a_good_lexicon_has_no_findings():
     assert findings(GOOD) == []
 
 
+@pytest.mark.parametrize("between", [", ", "; ", " | ", " / "])
+def test_variants_may_share_a_cell(between):
+    assert [entry.phones for entry in parse_lexicon(f"kot\tk o t{between}k o d\n").entries] == ["k o t", "k o d"]
+
+
+def test_fix_does_not_take_spelling_for_phones():
+    text = f"{GOOD}żuk\tż u k\tzwierzę\n"
+    assert fix_lexicon(parse_lexicon(text), POLISH) == text
+
+
 @pytest.mark.parametrize(
     ("line", "found"),
     [
         ("szum\tsh u m", ("unknown-symbol", "error", "S u m")),
+        ("szum\tSum", ("unknown-symbol", "error", "S u m")),
+        ('szuma\t"S u . m a', ("unknown-symbol", "error", "S u m a")),
+        ("żuk\tż u k", ("unknown-symbol", "error", "Z u k")),
         ("szum\tʂ u m", ("alphabet", "error", "S u m")),
         ("szum\t", ("empty", "error", "S u m")),
         ("dom\td o m", ("duplicate", "warning", "delete the entry")),

@@ -54,6 +54,11 @@ def test_written_forms_are_read_aloud(written, said):
         ("19.30", "yedi buçuk"),
         ("50 TL", "elli te le"),
         ("ABD", "amerika"),
+        ("AB'ye", "avrupa birliğine"),
+        ("TBMM'de", "türkiye büyük millet meclisinde"),
+        ("50 TL'ye", "elli türk lirasına"),
+        ("300'de", "üç sıfır sıfırda"),
+        ("MİT'in", "me i tenin"),
     ],
 )
 def test_other_readings_are_offered_to_the_aligner(written, other):
@@ -71,6 +76,18 @@ def test_other_readings_are_offered_to_the_aligner(written, other):
         ("hayat", "h a j a t"), ("hayatı", "h a j a: t 1"), ("hayatlar", "h a j a t 5 a r"), ("hesabı", "h e s a: b 1"),
         ("alkol", "a l k o l"), ("tbmm", "t e b e m e m e"), ("washington", "v a S i n c t o n"),
         ("jandarma", "Z a n d a r m a"),
+        ("halı", "h a 5 1"),
+        ("hali", "h a: l i"),
+        ("alan", "a 5 a n"),
+        ("kazandı", "k a z a n d 1"),
+        ("sinema", "s i n e m a"),
+        ("kiraz", "c i r a z"),
+        ("valiz", "v a l i z"),
+        ("aslan", "a s 5 a n"),
+        ("atıldı", "a t 1 5 d 1"),
+        ("sahibi", "s a: h i b i"),
+        ("kalbi", "k a l b i"),
+        ("ilaç", "i l a tS"),
     ],
 )  # fmt: skip
 def test_pronunciations(word, phones):
