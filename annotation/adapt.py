@@ -18,10 +18,12 @@ from annotation.acoustics.model import AcousticModel, Mapper
 from annotation.acoustics.network import FrameNetwork
 from annotation.acoustics.training import Schedule, Trainer, spread
 from annotation.align import Placed
+from annotation.boundaries import Refiner, Stretch, fit_refiner, stretch_of
 from annotation.evidence import Evidence
 from annotation.script import Slot
+from annotation.timing import timed_words
 from g2p.tokens import Break
-from schemas.clock import frames
+from schemas.clock import Span, frames
 
 LONGEST_SENTENCE = 40  # slots; text without punctuation is keyed in parts of this length
 SURELY_WRONG = 0.95  # a lower bar would drop the words that the model hears badly, which have most to teach it
@@ -34,14 +36,16 @@ BUDGET = 300_000  # frames that all the heads together learn from, repeats count
 class Lesson(NamedTuple):
     key: str  # of its sentence
     example: Example
+    stretch: Stretch
 
 
 @dataclass(frozen=True)
 class Profile:
-    """Heads that each left out a share of the sentences, and last their average, for all other text."""
+    """Heads that each left out a share of the sentences, last their average for all other text; and the HMMs."""
 
     heads: Sequence[FrameNetwork]
     left_out_by: Mapping[str, int]  # the key of each sentence that was learned from, and the head that never saw it
+    refiner: Refiner | None = None
 
 
 def unadapted(model: AcousticModel) -> Profile:
@@ -85,7 +89,9 @@ def lessons(hearing: Hearing, evidence: Evidence, risks: Floats, keys: Sequence[
             start = placed[part[0]].start - min(before.length // 2, frames(0.3))
             end = placed[part[-1]].end + min((after.length + 1) // 2, frames(0.3))
             labels = [unit for index in part for unit in evidence.units[index].tolist()]
-            yield Lesson(run[0], Example(hearing.states[start:end].clone(), labels))
+            words = timed_words(evidence, Span(int(part[0]), int(part[-1]) + 1), Span(start, end), [1.0] * len(part))
+            stretch = stretch_of(hearing, Span(start, end), [word for _, word in words])
+            yield Lesson(run[0], Example(hearing.states[start:end].clone(), labels), stretch)
 
 
 def _train(model: AcousticModel, examples: Sequence[Example], bias: Tensor, epochs: int, seed: int) -> FrameNetwork:
@@ -117,11 +123,12 @@ def adapt(model: AcousticModel, material: Sequence[Lesson], units: Collection[in
     bias = unit_bias(units).to(model.device.place)
 
     def train(fold: int) -> FrameNetwork:
-        return _train(model, [example for key, example in material if left_out_by[key] != fold], bias, epochs, fold)
+        return _train(model, [example for key, example, _ in material if left_out_by[key] != fold], bias, epochs, fold)
 
     heads: list[FrameNetwork] = list(each(train, range(count)))
     average = copy.deepcopy(heads[0])
     with torch.no_grad():
         for own, *others in zip(average.parameters(), *(head.parameters() for head in heads), strict=True):
             own.copy_(torch.stack(others).mean(0))
-    return Profile([head.half().float() for head in (*heads, average)], left_out_by)  # as they will be stored
+    stored = [head.half().float() for head in (*heads, average)]  # rounded as the store will round them
+    return Profile(stored, left_out_by, fit_refiner([lesson.stretch for lesson in material], each))

@@ -89,10 +89,13 @@ def plan(heard: Ints, times: Ints, frame_count: int, slots: Sequence[Slot]) -> P
     """From the recognised units and the frame of each."""
     sizes = [len(slot.choices[0].units) for slot in slots]
     written = np.array([unit for slot in slots for unit in slot.choices[0].units], np.int32)
+    is_clip = len(written) <= 2 * AROUND and frame_count <= 2 * REACH
+    if is_clip and sum(slot.after == Break.SENTENCE for slot in slots) <= 1:  # it needs no anchors, and one may mislead
+        return whole_plan(len(slots), frame_count)
     by_ear, by_text = _matches(heard, written)
     chain = _chain(by_ear, by_text)
     if not len(chain):
-        return whole_plan(len(slots) if len(written) <= 2 * AROUND and frame_count <= 2 * REACH else 0, frame_count)
+        return whole_plan(len(slots) if is_clip else 0, frame_count)
     slot_of = np.repeat(np.arange(len(slots)), sizes)
     when, where = times[by_ear[chain] + SEED // 2], by_text[chain] + SEED // 2
     steps = np.diff(where)

@@ -12,6 +12,7 @@ from annotation.acoustics.kinds import BUILTIN, ON_WHISPER
 from annotation.acoustics.model import AcousticModel, Mapper
 from annotation.adapt import Lesson, Profile, head_of_frames, lessons, sentence_keys
 from annotation.align import Placed, align, force
+from annotation.boundaries import refined
 from annotation.cut import Cutter, Piece, Standards, possible_cuts, with_skips
 from annotation.events import has_overlap, signal_of, tagged
 from annotation.evidence import Evidence, Signal
@@ -67,8 +68,11 @@ def lessons_from(hearing: Hearing, script: Script, listener: Listener, trusted: 
     return list(lessons(hearing, evidence, risks, sentence_keys(script.slots)))
 
 
-def _described(segment: Segment, hearing: Hearing) -> Segment:
-    return replace(tagged(segment, hearing), quality=quality_of(segment, hearing))
+def _described(segment: Segment, hearing: Hearing, listener: Listener) -> Segment:
+    """Events are judged by the spikes' times: an HMM's words take in the fillers beside them."""
+    return replace(
+        refined(tagged(segment, hearing), hearing, listener.profile.refiner), quality=quality_of(segment, hearing)
+    )
 
 
 def _unless_overlapped(segment: Segment, hearing: Hearing) -> Segment:
@@ -99,7 +103,7 @@ def annotate(
     segments += untexted(
         hearing.speech, hearing.quiet, evidence.heard_at, [*fixed, *(piece.frames for piece in pieces)]
     )
-    return sorted((_described(segment, hearing) for segment in segments), key=lambda s: (s.start, s.end))
+    return sorted((_described(segment, hearing, listener) for segment in segments), key=lambda s: (s.start, s.end))
 
 
 def annotate_trusted(hearing: Hearing, start: float, end: float, script: Script, listener: Listener) -> Segment:
@@ -118,5 +122,5 @@ def annotate_trusted(hearing: Hearing, start: float, end: float, script: Script,
     cuts = [index in (0, len(evidence.placed)) for index in range(len(evidence.junctions))]
     cutter = Cutter(evidence, verify(evidence, cuts), cuts)
     piece = Piece(whole := Span(0, len(evidence.placed)), Span(0, span.length), cutter.confidence(whole), "trusted")
-    segment = _described(segment_of(cutter, piece, script, Explainer(evidence, listener.language)), own)
+    segment = _described(segment_of(cutter, piece, script, Explainer(evidence, listener.language)), own, listener)
     return replace(shifted(segment, span.start, start, end), transcript_words=words)

@@ -2,13 +2,19 @@
 
 from collections.abc import Iterator
 
+from itertools import pairwise
+
 from annotation.evidence import Evidence
 from schemas.clock import Span, frame_seconds, frames
 from schemas.records import Phone, Word
 
-EARLIER = 1  # frames by which a phone starts before its spike
+EARLIER = 2  # frames by which a phone starts before its spike, unless the spike before it is nearer
 LAST_PHONE = frames(0.08)  # what a phone lasts after its spike when a pause follows
 JOINED = frames(0.16)  # words closer than this have no pause between them
+
+
+def _border(before: int, spike: int) -> int:
+    return max(spike - EARLIER, (before + spike + 1) // 2)
 
 
 def timed_words(evidence: Evidence, words: Span, edges: Span, confidences: list[float]) -> Iterator[tuple[int, Word]]:
@@ -16,8 +22,16 @@ def timed_words(evidence: Evidence, words: Span, edges: Span, confidences: list[
     for index in range(*words):
         placed = evidence.placed[index]
         following = evidence.placed[index + 1].start if index + 1 < words.end else edges.end + JOINED + EARLIER
-        end = following - EARLIER if following - placed.end < JOINED else min(placed.end + LAST_PHONE, edges.end)
-        marks = [max(edges.start, start - EARLIER) for start in placed.starts.tolist()]
+        spikes = [
+            int(evidence.placed[index - 1].starts[-1]) if index > words.start else -JOINED,
+            *placed.starts.tolist(),
+        ]
+        marks = [max(edges.start, _border(before, spike)) for before, spike in pairwise(spikes)]
+        end = (
+            _border(spikes[-1], following)
+            if following - placed.end < JOINED
+            else min(placed.end + LAST_PHONE, edges.end)
+        )
         said = evidence.slots[placed.slot].choices[placed.choice].words
         if len(marks) < sum(sum(word.sizes) for word in said) or not all(word.phones for word in said):
             step = (end - marks[0]) / len(said)  # a word without phones: the slot's time is shared out

@@ -1,8 +1,8 @@
-"""Scoring a model on a release."""
+"""Scoring a model on a release: its labels, and with a language model its words."""
 
 import tempfile
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,11 +10,15 @@ from typing import NamedTuple
 
 from annotation.acoustics.device import choose_device
 from baselines import scoring
+from baselines.folder import HEARD, is_hmm, read_json
 from baselines.heard import already_heard
+from baselines.hmm import model as hmm
+from baselines.neural import model as neural
 from baselines.neural.features import extractor
-from baselines.neural.labels import scored
+from baselines.neural.labels import is_trainable, scored
 from baselines.neural.material import load_material
-from baselines.neural.model import HEARD, load_recogniser, read_description
+from baselines.recognition import Heard, WordRecogniser, word_recogniser
+from baselines.words import WordFigures, by_speaker, comparable
 from g2p.language import get_language
 from schemas.errors import CorpusError, UsageError
 from schemas.progress import SILENT, Progress
@@ -22,11 +26,25 @@ from schemas.release import Release, Utterance
 from schemas.scores import Score, add_score
 from schemas.tables import format_table
 
+TUNING_SEGMENTS = 100  # of dev, by which the language model's weight and the word penalty are chosen
+
+
+@dataclass(frozen=True)
+class Options:
+    split: str = "test"  # or dev; or all, for a release of other recordings
+    by: Sequence[str] = ()
+    against: Path | None = None
+    lm: Path | None = None  # an ARPA file or a word list; an HMM has its own otherwise
+    rescore: Path | None = None
+    device: str | None = None
+    cache: Path | None = None  # of features, which a sweep's trials share
+
 
 class Result(NamedTuple):
     segment: Utterance
-    pair: scoring.Pair
+    labels: scoring.Pair
     cost: float
+    words: scoring.Pair | None = None
 
 
 @dataclass(frozen=True)
@@ -38,7 +56,7 @@ class Figures:
     ler: float
     ler_low: float  # the 95% bootstrap interval
     ler_high: float
-    test_cost: float  # the CTC cost of a sentence, on average
+    test_cost: float  # the CTC cost of a sentence on average; for an HMM, the negative log-likelihood of a step
 
 
 @dataclass(frozen=True)
@@ -46,42 +64,92 @@ class Evaluation:
     overall: Figures
     groups: list[Figures]
     confusions: list[tuple[str, str, int]]
-    comparison: scoring.Comparison | None
+    words: list[WordFigures]  # by speaker, and last for all; none without a language model
+    comparison: scoring.Comparison | None  # of word errors if there are words, else of label errors
     hypotheses: Path | None  # None if the model's folder cannot be written to
 
 
-def _results(model: Path, release: Release, device: str | None, progress: Progress, cache: Path | None) -> list[Result]:
-    recogniser = load_recogniser(model, choose_device(device))
-    description = recogniser.description
-    if get_language(description.language).tags != get_language(release.info.language).tags:
-        raise CorpusError(
-            f"{model}: a model of {description.language}, and {release.folder} is in {release.info.language}."
-        )
-    segments = list(release)
-    if heard := already_heard(model / HEARD, release, segments):
-        raise CorpusError(
-            f"{model}: it was trained on the audio of {len(heard)} of these {len(segments)} segments, such "
-            f"as {heard[0]}. "
-            f"Test on {description.release} or a later version of it, or on other recordings."
-        )
+def _description(model: Path) -> hmm.Description | neural.Description:
+    return read_json(model, hmm.Description) if is_hmm(model) else read_json(model, neural.Description)
+
+
+def _label_results(model: Path, release: Release, options: Options, progress: Progress) -> list[Result]:
+    recogniser = neural.load_recogniser(model, choose_device(options.device))
+    settings = recogniser.description.options
     with tempfile.TemporaryDirectory() as scratch:
         material = load_material(
-            release,
-            description.options,
-            extractor(description.options, recogniser.device),
-            cache or Path(scratch),
-            progress,
+            release, settings, extractor(settings, recogniser.device), options.cache or Path(scratch), progress
         )
-        if not material.segments:
-            raise CorpusError(f"{release.folder}: that split has no segments to score.")
         found = sorted(material.recognise(recogniser, range(len(material.segments))))
     return [
         Result(material.segments[at], (scored(material.labels[at]), scored(labels)), cost) for at, labels, cost in found
     ]
 
 
+def _decoded(
+    recogniser: WordRecogniser, release: Release, segments: Sequence[Utterance]
+) -> Iterator[tuple[Utterance, Heard]]:
+    """A speaker at a time."""
+    own: dict[str, list[Utterance]] = defaultdict(list)
+    for segment in segments:
+        own[segment.speaker].append(segment)
+    for group in own.values():
+        yield from zip(
+            group, recogniser.acoustics.hear((release.audio(s) for s in group), recogniser.decoder), strict=True
+        )
+
+
+def _word_results(
+    model: Path, release: Release, segments: Sequence[Utterance], options: Options, progress: Progress
+) -> list[Result]:
+    """The labels are the phones of the recognised words."""
+    recogniser = word_recogniser(model, options.lm, options.rescore, options.device)
+    decoder, lang = recogniser.decoder, release.info.language
+    dev = list(filter(is_trainable, release.split("dev"))) if options.split == "test" else []
+    if dev := dev[:: 1 + len(dev) // TUNING_SEGMENTS]:
+        progress.stage("Tuning on dev")
+        pairs = [
+            (comparable(segment.text.split(), lang), heard.lattice)
+            for segment, heard in _decoded(recogniser, release, dev)
+        ]
+        decoder.tune([lattice for _, lattice in pairs], [words for words, _ in pairs])
+        progress.say(f"Language model weight {decoder.weights.language}, word penalty {decoder.weights.penalty}")
+    progress.stage("Decoding", len(segments))
+    found = {}
+    for segment, heard in _decoded(recogniser, release, segments):
+        words = decoder.sentence(heard.lattice)
+        phones = " ".join(decoder.pronunciations[word][0] for word in words).split()
+        cost = -heard.lattice.n_best(decoder.weights, 1)[0].sound / len(heard.features)
+        said = (comparable(segment.text.split(), lang), comparable(words, lang))
+        found[segment.id] = Result(segment, (segment.monophones.split(), phones), cost, said)
+        progress.advance()
+    return [found[segment.id] for segment in segments]
+
+
+def _results(model: Path, release: Release, options: Options, progress: Progress) -> list[Result]:
+    description, segments = _description(model), list(filter(is_trainable, release))
+    if get_language(description.language).tags != get_language(release.info.language).tags:
+        raise CorpusError(
+            f"{model}: a model of {description.language}, and {release.folder} is in {release.info.language}."
+        )
+    if not segments:
+        raise CorpusError(f"{release.folder}: that split has no segments to score.")
+    if heard := already_heard(model / HEARD, release, segments):
+        raise CorpusError(
+            f"{model}: it was trained on the audio of {len(heard)} of these {len(segments)} segments, such as "
+            f"{heard[0]}. Test on {description.release} or a later version of it, or on other recordings."
+        )
+    if is_hmm(model):
+        return _word_results(model, release, segments, options, progress)
+    results = _label_results(model, release, options, progress)
+    if not (options.lm or options.rescore):
+        return results
+    words = _word_results(model, release, segments, options, progress)
+    return [result._replace(words=own.words) for result, own in zip(results, words, strict=True)]
+
+
 def _figures(by: str, group: str, results: Sequence[Result]) -> Figures:
-    pairs, cost = [result.pair for result in results], sum(result.cost for result in results) / len(results)
+    pairs, cost = [result.labels for result in results], sum(result.cost for result in results) / len(results)
     labels = sum(len(reference) for reference, _ in pairs)
     return Figures(
         by, group, len(results), labels, round(scoring.error_rate(pairs), 2), *scoring.interval(pairs), round(cost, 2)
@@ -97,41 +165,52 @@ def _groups_of(segment: Utterance, by: str, release: Release) -> Sequence[str]:
     return [fields[by] or "none"]
 
 
+def _compared(
+    results: Sequence[Result], other: Path, release: Release, options: Options, progress: Progress
+) -> scoring.Comparison:
+    others = _results(other, release, options, progress)
+    sides = [
+        [(r.words if results[0].words and others[0].words else None) or r.labels for r in own]
+        for own in (results, others)
+    ]
+    if any(list(first[0]) != list(second[0]) for first, second in zip(*sides, strict=True)):
+        raise UsageError(f"{other}: it has another kind of label, so the two can be compared only on words, with --lm.")
+    return scoring.compare(*sides)
+
+
+def _save_hypotheses(results: Sequence[Result], path: Path) -> Path | None:
+    header = ["id", "reference", "hypothesis", *["words_said", "words_recognised"] * bool(results[0].words)]
+    rows = [[result.segment.id, *map(" ".join, (*result.labels, *(result.words or ())))] for result in results]
+    try:
+        path.write_text(format_table([header, *rows]), encoding="utf-8")
+    except OSError:  # a model that someone else owns can still be scored
+        return None
+    return path
+
+
 def evaluate(
-    model: str | Path,
-    release: str | Path,
-    split: str = "test",
-    by: Sequence[str] = (),
-    against: str | Path | None = None,
-    device: str | None = None,
-    progress: Progress = SILENT,
-    cache: Path | None = None,
+    model: str | Path, release: str | Path, options: Options | None = None, progress: Progress = SILENT
 ) -> Evaluation:
-    """`split` may be `all`, for a release of other recordings. A test score is also left beside the release."""
-    model, data = Path(model), Release(release) if split == "all" else Release(release).split(split)
-    description = read_description(model)
-    if against and read_description(Path(against)).options.labels != description.options.labels:
-        raise UsageError(f"{against}: its labels are not {description.options.labels}, so the two cannot be compared.")
-    results = _results(model, data, device, progress, cache)
+    """A test score is also left beside the release, for the card of its next version."""
+    model, options = Path(model), options or Options()
+    data = Release(release) if options.split == "all" else Release(release).split(options.split)
+    description, results = _description(model), _results(model, data, options, progress)
     groups: dict[tuple[str, str], list[Result]] = defaultdict(list)
     for result in results:
-        for key in ((field, group) for field in by for group in _groups_of(result.segment, field, data)):
+        for key in ((field, group) for field in options.by for group in _groups_of(result.segment, field, data)):
             groups[key].append(result)
-    pairs, overall = [result.pair for result in results], _figures("all", "all", results)
-    others = [result.pair for result in _results(Path(against), data, device, progress, cache)] if against else None
-    rows = [(result.segment.id, " ".join(result.pair[0]), " ".join(result.pair[1])) for result in results]
-    saved: Path | None = None
-    with suppress(OSError):  # a model or release that someone else owns can still be scored
-        path = model / f"hypotheses-{data.folder.resolve().name}-{split}.tsv"
-        path.write_text(format_table([("id", "reference", "hypothesis"), *rows]), encoding="utf-8")
-        saved = path
-    with suppress(OSError):
-        if split == "test" and not cache:
+    overall, words = _figures("all", "all", results), [result.words for result in results if result.words]
+    if options.split == "test" and not options.cache:
+        with suppress(OSError):
             add_score(
                 data.folder,
                 Score(description.title, description.release, data.info.version, overall.ler, overall.test_cost),
             )
-    figures = [_figures(*key, own) for key, own in sorted(groups.items())]
     return Evaluation(
-        overall, figures, scoring.confusions(pairs), scoring.compare(pairs, others) if others else None, saved
+        overall,
+        [_figures(*key, own) for key, own in sorted(groups.items())],
+        scoring.confusions(result.labels for result in results),
+        by_speaker(words, [result.segment.speaker for result in results]) if words else [],
+        _compared(results, options.against, data, options, progress) if options.against else None,
+        _save_hypotheses(results, model / f"hypotheses-{data.folder.resolve().name}-{options.split}.tsv"),
     )

@@ -13,6 +13,42 @@ RESAMPLES = 2000
 NOTHING = "-"
 
 
+class Costs(NamedTuple):
+    substitution: int
+    gap: int  # an insertion or a deletion
+    inserts_first: bool  # which of the two a tie goes to
+
+
+HTK, SCLITE, PLAIN = Costs(10, 7, False), Costs(4, 3, True), Costs(1, 1, False)
+
+
+def aligned(reference: Sequence[str], hypothesis: Sequence[str], costs: Costs) -> list[tuple[str | None, str | None]]:
+    """The cheapest pairing; None is the other side of a deletion or an insertion."""
+    heard, ramp = np.array(list(hypothesis), object), costs.gap * np.arange(len(hypothesis) + 1)
+    table = np.tile(ramp, (len(reference) + 1, 1))
+    for row, said in enumerate(reference, 1):
+        table[row] = table[row - 1] + costs.gap
+        table[row, 1:] = np.minimum(table[row, 1:], table[row - 1, :-1] + costs.substitution * (heard != said))
+        table[row] = np.minimum.accumulate(table[row] - ramp) + ramp
+    steps: list[tuple[str | None, str | None]] = []
+    row, column = len(reference), len(hypothesis)
+    while row or column:
+        cost = table[row, column]
+        if (
+            row
+            and column
+            and cost == table[row - 1, column - 1] + costs.substitution * (reference[row - 1] != heard[column - 1])
+        ):
+            up = left = True
+        else:
+            left = column > 0 and cost == table[row, column - 1] + costs.gap
+            up = row > 0 and cost == table[row - 1, column] + costs.gap and not (left and costs.inserts_first)
+            left = not up
+        steps.append((reference[row - 1] if up else None, hypothesis[column - 1] if left else None))
+        row, column = row - bool(up), column - bool(left)
+    return steps[::-1]
+
+
 class Comparison(NamedTuple):
     difference: float  # points of error rate, the first less the second
     low: float
@@ -62,11 +98,6 @@ def compare(first: Sequence[Pair], second: Sequence[Pair]) -> Comparison:
 def confusions(pairs: Iterable[Pair], most: int = 10) -> list[tuple[str, str, int]]:
     """What was said, what was recognised, and how often. A deletion or insertion has `-` on one side."""
     found = Counter(
-        (
-            NOTHING if op.tag == "insert" else reference[op.src_pos],
-            NOTHING if op.tag == "delete" else hypothesis[op.dest_pos],
-        )
-        for reference, hypothesis in pairs
-        for op in Levenshtein.editops(reference, hypothesis)
+        (said or NOTHING, heard or NOTHING) for pair in pairs for said, heard in aligned(*pair, PLAIN) if said != heard
     )
     return [(*pair, count) for pair, count in found.most_common(most)]

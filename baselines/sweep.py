@@ -14,6 +14,7 @@ from loky import ProcessPoolExecutor, cpu_count
 from msgspec.structs import replace
 
 from annotation.acoustics.memory import keep_freed_memory
+from baselines.evaluate import Options as Scoring
 from baselines.evaluate import evaluate
 from baselines.neural.options import Options
 from baselines.neural.train import train
@@ -54,7 +55,7 @@ def _trial(release: Path, folder: Path, options: Options, device: str | None, th
     keep_freed_memory()
     cache = folder.parent / "features"
     description = train(release, folder, options, device, cache=cache)
-    figures = evaluate(folder, release, device=device, cache=cache).overall
+    figures = evaluate(folder, release, Scoring(device=device, cache=cache)).overall
     return Trial(description.best.dev_ler, figures.test_cost, figures.ler, description.epochs[-1].seconds / 60)
 
 

@@ -1,47 +1,93 @@
 """Running a model on audio of any length."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import torch
 
-from annotation.acoustics.arrays import to_float
+from annotation.acoustics.arrays import Floats, to_float
 from annotation.acoustics.chunks import chunks_of, loudness, quietness
 from annotation.acoustics.device import choose_device
 from annotation.acoustics.media import decode
 from annotation.acoustics.vad import silero
+from baselines.decoding.lattice import Lattice
+from baselines.folder import is_hmm
 from baselines.neural.features import extractor, network_input
 from baselines.neural.labels import as_text
-from baselines.neural.model import AT_ONCE, load_recogniser
+from baselines.neural.model import load_recogniser
+from baselines.recognition import Timed, word_recogniser
 from g2p.language import get_language
-from schemas.clock import FRAME, frame_seconds
+from schemas.clock import FRAME, Span, frame_seconds
+
+ONE_VOICE = 40  # stretches that an HMM takes for one speaker's, and adapts to together
 
 
 class Stretch(NamedTuple):
     start: float
     end: float
     text: str
+    words: Sequence[Timed] = ()  # with seconds in the file
+    lattice: Lattice | None = None
 
 
-class Transcriber:
-    """Loads a model once, for any number of files."""
+def _speech(media: Path, lang: str) -> Iterator[list[tuple[Span, Floats]]]:
+    audio = decode(media, get_language(lang).tags)
+    speech = silero(audio)
+    chunks = chunks_of(speech, quietness(speech, loudness(audio)))
+    for first in range(0, len(chunks), ONE_VOICE):
+        yield [
+            (chunk, to_float(audio[chunk.start * FRAME : chunk.end * FRAME]))
+            for chunk in chunks[first : first + ONE_VOICE]
+        ]
 
-    def __init__(self, model: str | Path, device: str | None = None) -> None:
-        self.recogniser = load_recogniser(Path(model), choose_device(device))
+
+class LabelTranscriber:
+    """A network's own labels, with no lexicon."""
+
+    def __init__(self, model: Path, device: str | None = None) -> None:
+        self.recogniser = load_recogniser(model, choose_device(device))
         self.options = self.recogniser.description.options
         self.extract = extractor(self.options, self.recogniser.device)
 
     def __call__(self, media: str | Path) -> Iterator[Stretch]:
-        """The labels of each stretch of speech."""
-        audio = decode(Path(media), get_language(self.recogniser.description.language).tags)
-        speech = silero(audio)
-        chunks = chunks_of(speech, quietness(speech, loudness(audio)))
-        for first in range(0, len(chunks), AT_ONCE):
-            batch = chunks[first : first + AT_ONCE]
-            waves = (to_float(audio[chunk.start * FRAME : chunk.end * FRAME]) for chunk in batch)
+        for batch in _speech(Path(media), self.recogniser.description.language):
             with torch.no_grad():
-                outputs = self.recogniser.logits([network_input(self.extract(wave), self.options) for wave in waves])
-            for chunk, logits in zip(batch, outputs, strict=True):
+                outputs = self.recogniser.logits([network_input(self.extract(wave), self.options) for _, wave in batch])
+            for (chunk, _), logits in zip(batch, outputs, strict=True):
                 if text := as_text(self.recogniser.read(logits), self.options.labels):
                     yield Stretch(frame_seconds(chunk.start), frame_seconds(chunk.end), text)
+
+
+class WordTranscriber:
+    def __init__(
+        self, model: Path, lm: Path | None = None, rescore: Path | None = None, device: str | None = None
+    ) -> None:
+        self.recogniser = word_recogniser(model, lm, rescore, device)
+
+    def __call__(self, media: str | Path) -> Iterator[Stretch]:
+        acoustics = self.recogniser.acoustics
+        for batch in _speech(Path(media), acoustics.language):
+            for (chunk, _), heard in zip(
+                batch, acoustics.hear((wave for _, wave in batch), self.recogniser.decoder), strict=True
+            ):
+                start, end = frame_seconds(chunk.start), frame_seconds(chunk.end)
+                words = [
+                    (word, *(round(min(start + time, end), 3) for time in times))
+                    for word, *times in self.recogniser.words(heard)
+                ]
+                if words:
+                    yield Stretch(start, end, " ".join(word[0] for word in words), words, heard.lattice)  # type: ignore[arg-type]
+
+
+def transcriber(
+    model: str | Path,
+    lm: Path | None = None,
+    rescore: Path | None = None,
+    device: str | None = None,
+    words: bool = False,
+) -> LabelTranscriber | WordTranscriber:
+    """Loads a model once, for any number of files. A network gives labels, unless it has `lm` or `words` is set."""
+    if words or lm or rescore or is_hmm(Path(model)):
+        return WordTranscriber(Path(model), lm, rescore, device)
+    return LabelTranscriber(Path(model), device)

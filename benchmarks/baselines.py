@@ -22,7 +22,7 @@ from schemas.release import Release
 from schemas.tables import format_table
 
 DOCS = Path(__file__).parents[1] / "docs"
-SWEEP_MINUTES = {"dnn": 0.3, "lstm": 1}  # for each trial, on one core
+SWEEP_MINUTES = {"dnn": 0.2, "lstm": 0.6}  # for each trial, on one core
 
 
 @cache

@@ -1,9 +1,12 @@
 """The build: yield and wrong, calibration, speech detection, and drafts."""
 
+import json
 import shutil
 
 import numpy as np
 
+from annotation.acoustics.arrays import to_float
+from annotation.acoustics.media import decode
 from benchmarks.harness import DATA, corpus, saved, scratch, script, table
 from benchmarks.programmes import LANGUAGES, SEEDS, Built, built, mixed, percent, pooled, score, truth_of
 
@@ -62,11 +65,36 @@ def detection() -> None:
     table("Speech detection, % of frames", ["", "error", "missed", "false alarms"], rows)
 
 
+def boundaries() -> None:
+    """In some files of this set the samples turn to full-scale noise part of the way through, so both figures are given."""
+    folder, target = DATA / "boundaries", scratch() / "corpus"
+    timed = corpus(
+        "build", folder / "input", "--lang", "en", "--lexicon", folder / "lexicon.txt", "-o", target, allowed=(0, 1)
+    )
+    found = saved(corpus("segments", target, "--status", "all", "--json").output)
+    truth, rows = json.loads((folder / "truth.json").read_text(encoding="utf-8")), []
+    intact = {
+        name: marks
+        for name, marks in truth.items()
+        if np.abs(to_float(decode(folder / f"input/{name}.flac"))).max() < 0.99
+    }
+    for name, own in (("all files", truth), ("files without that noise", intact)):
+        rows.append(
+            [
+                name,
+                len(own),
+                *script("score_boundaries", saved(json.dumps(own)), found).lines[-1].values(),
+                timed.seconds,
+            ]
+        )
+    table("Word boundaries", ["", "files", "found", "mean error, ms", "within 25 ms", "build, s"], rows)
+
+
 def drafts() -> None:
     """With no transcript at all. Every sentence counts toward the yield."""
     rows = []
     for lang, name in LANGUAGES.items():
-        folder, alone = mixed(lang, SEEDS[0], minutes=8), scratch()
+        folder, alone = mixed(lang, SEEDS[0], minutes=4), scratch()
         shutil.copytree(folder, alone, dirs_exist_ok=True, ignore=shutil.ignore_patterns("*.txt"))
         build, truth = built(alone, lang, "--draft", "--accept-drafts"), truth_of(folder)
         truth["sentences"] = [sentence | {"written": sentence["spoken"]} for sentence in truth["sentences"]]
@@ -88,3 +116,4 @@ def main() -> None:
     quality()
     calibration()
     detection()
+    boundaries()

@@ -74,7 +74,7 @@ def _f1(builds: list[Built], kinds: dict[tuple[str, str], str], kind: str) -> fl
     return 2 * counts[True, True] / max(2 * counts[True, True] + counts[True, False] + counts[False, True], 1)
 
 
-def fillers(seeds: tuple[int, ...] = SEEDS[:2]) -> None:
+def fillers(seeds: tuple[int, ...] = SEEDS[:1]) -> None:
     rows = []
     for lang, name in LANGUAGES.items():
         folder, kinds = interrupted(lang)

@@ -8,13 +8,13 @@ from typing import Any
 
 import click
 
-from corpus_tools.commands import audio, baselines, building, inspecting, releasing, text
+from corpus_tools.commands import audio, baselines, building, inspecting, recognising, releasing, text
 from schemas.errors import CorpusError, UsageError
 
 SECTIONS = {
     "Make a corpus": building.COMMANDS + inspecting.COMMANDS,
     "Publish it": releasing.COMMANDS,
-    "Train baselines": baselines.COMMANDS,
+    "Train baselines": baselines.COMMANDS + recognising.COMMANDS,
     "Single steps": audio.COMMANDS + text.COMMANDS,
 }
 

@@ -33,6 +33,8 @@ def record(store: Store, before: Sequence[Segment], after: Sequence[Segment]) ->
     with store.transaction():
         if any(store.segment(old.id) != old for old in before):
             raise Conflict(f"{before[0].id}: it has changed in the meantime. Look at it again.")
+        if any(old.cause == "removed" for old in before):
+            raise UsageError(f"{before[0].id}: it was removed for good, and cannot be decided on.")
         store.replace_segments(before, after)
         row = (name, store.require_recording(name).sha256, msgspec.json.encode(before), msgspec.json.encode(after))
         return store.db.execute("INSERT INTO decisions VALUES (NULL, ?, ?, ?, ?)", row).lastrowid or 0

@@ -23,7 +23,7 @@ _INFO_FIELDS = {
     "licence": ("license",),
 }
 _COLUMNS = {
-    "recording": ("file", "filename", "name"),
+    "recording": ("file", "filename"),
     "speaker": ("speaker_id",),
     "licence": ("license",),
     "address": ("url",),

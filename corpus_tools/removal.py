@@ -4,8 +4,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from corpus_tools.decisions import signature
+from corpus_tools.release.repeats import airing_of, repeats
 from corpus_tools.speakers import require_speaker
-from corpus_tools.store import Store, audio_path
+from corpus_tools.store import Store
 from schemas.records import Segment
 
 
@@ -14,17 +16,28 @@ def withdrawn(segment: Segment) -> Segment:
 
 
 def remove_recording(corpus: Path, name: str) -> None:
-    """Its segments, text and audio are deleted. Its hash stays, so that no build takes the file in again."""
+    """Its segments, text and audio are deleted, with any copy of the file, and its repeats elsewhere are rejected.
+
+    Its hash stays, so that no build takes the file in again.
+    """
     with Store(Path(corpus)) as store:
         with store.transaction():
             recording = store.require_recording(name)
-            store.put_recording(
-                replace(recording, removed=True, problem=None, seconds=0.0, transcript_words=0, metadata={}), b"[]"
-            )
-            for table in ("segments", "voices", "decisions"):
-                store.db.execute(f"DELETE FROM {table} WHERE recording = ?", (name,))
-        if not any(other.sha256 == recording.sha256 and not other.removed for other in store.recordings().values()):
-            audio_path(store.folder, recording.sha256).unlink(missing_ok=True)
+            copies = [r for r in store.recordings().values() if r == recording or r.sha256 == recording.sha256 != ""]
+            airings = sorted(map(airing_of, store.segments("accepted")), key=lambda airing: airing.recording != name)
+            for repeat, first in repeats(store, airings).items():
+                if first.recording == name and (old := store.segment(repeat)):
+                    new = replace(
+                        withdrawn(old), reason=f"a repeat of {name}, which was removed", checked=signature(None)
+                    )
+                    store.replace_segments([old], [new])
+            for copy in copies:
+                store.put_recording(
+                    replace(copy, removed=True, problem=None, seconds=0.0, transcript_words=0, metadata={}), b"[]"
+                )
+                for table in ("segments", "voices", "decisions"):
+                    store.db.execute(f"DELETE FROM {table} WHERE recording = ?", (copy.name,))
+        store.drop_unused_audio(recording.sha256)
 
 
 def remove_speaker(corpus: Path, speaker: str) -> None:

@@ -173,14 +173,9 @@ class Store:
             raise UsageError(f"{self.folder}: no recording {name}. `corpus status --recordings` lists them.")
         return recording
 
-    def confirmed(self, recording: str) -> list[tuple[str, float, float]]:
-        """The text and edges of the accepted segments that were imported, or that a person has checked."""
-        decided = self.db.execute("SELECT 1 FROM decisions WHERE recording = ?", (recording,)).fetchone()
-        if not (decided or self.require_recording(recording).imported):
-            return []
-        return [
-            (s.text, s.start, s.end) for s in self.segments("accepted", recording) if s.checked or s.origin == "import"
-        ]
+    def drop_unused_audio(self, sha256: str) -> None:
+        if not any(other.sha256 == sha256 and not other.removed for other in self.recordings().values()):
+            audio_path(self.folder, sha256).unlink(missing_ok=True)
 
     def transcript(self, name: str) -> bytes | None:
         row = self.db.execute("SELECT transcript FROM recordings WHERE name = ?", (name,)).fetchone()

@@ -55,4 +55,6 @@ def other_language(name: str) -> Language:
         return [[from_ipa(ipa, {})] if ipa else [] for ipa in found]
 
     lower = turkic_lower if short in ("az", "aze") else str.lower
-    return Language(name, (short, _THREE_LETTERS.get(short, short)[:3]), lower, Tokeniser(lower, []), rules)
+    return Language(
+        name, (short, _THREE_LETTERS.get(short, short)[:3]), lower, Tokeniser(lower, [], apostrophe="'"), rules
+    )

@@ -44,7 +44,7 @@ class Reading(NamedTuple):
 Form = tuple[str, Callable[[re.Match[str]], Reading | None]]  # None passes the place on to the next form
 
 _WORD = rf"{LETTER}(?:{LETTER}|[\u0300-\u036f\u0900-\u0dff]|{APOSTROPHE}(?={LETTER})|[\u00ad\u200c\u200d])*"
-_NOT_SAID = re.compile(rf"{APOSTROPHE}|[\u00ad\u200c\u200d]")
+_INVISIBLE, _APOSTROPHE = re.compile("[\u00ad\u200c\u200d]"), re.compile(APOSTROPHE)
 _MARK = re.compile(
     r"#(sta|int|fil|spk|music)#|\[(sta|int|fil|spk)\]|(<disfluency>)"
     rf"|(?<!\S)(\*\*(?![\w*])|\*{_WORD}(?![\w*])(?![^*\n]*\w\*(?!\w))|~{_WORD}|{_WORD}~)",
@@ -81,12 +81,18 @@ def among_capitals(match: re.Match[str]) -> bool:
 
 
 class Tokeniser:
-    def __init__(self, lower: Callable[[str], str], forms: Sequence[Form], special: Iterable[str] = ()) -> None:
-        """`special` has the lower-case words that a form reads even when they stand alone, such as `km`."""
+    def __init__(
+        self, lower: Callable[[str], str], forms: Sequence[Form], special: Iterable[str] = (), apostrophe: str = ""
+    ) -> None:
+        """`special` has the lower-case words that a form reads even when they stand alone, such as `km`.
+
+        `apostrophe` is what one inside a word becomes: where it is part of the spelling, it stays.
+        """
         self.lower, self.forms, self.special = lower, forms, frozenset(special)
+        self.apostrophe = apostrophe
 
     def _word(self, written: str) -> str:
-        word = _NOT_SAID.sub("", self.lower(written))
+        word = _APOSTROPHE.sub(self.apostrophe, _INVISIBLE.sub("", self.lower(written)))
         return marks.FILLER if _FILLER.fullmatch(word) else word
 
     def _read(self, text: str, at: int) -> tuple[int, Reading | None]:

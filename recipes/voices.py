@@ -12,6 +12,7 @@ from scipy import linalg
 
 from annotation.acoustics.arrays import to_audio
 from annotation.acoustics.chunks import loudness
+from annotation.acoustics.frontend import log_mel
 from annotation.acoustics.network import WEIGHTS
 from annotation.acoustics.voices import VOICE_WIDTH, spectrum_shapes, statistics
 from recipes.material import open_sounds, open_speech
@@ -29,7 +30,7 @@ def main(data: Path, output: Path) -> None:
     clips = [clip for index, clip in enumerate(everyone) if clip.language != "pl" or index % 40 == 0]  # one speaker
     sounds, rows, names = with_synthetic(open_sounds(data), everyone, rng), [], []
     for scene in (scene for _ in range(MIXINGS) for scene in sound_scenes(clips, sounds, rng)):
-        shapes, levels = spectrum_shapes(scene.wave), loudness(to_audio(scene.wave))
+        shapes, levels = spectrum_shapes(log_mel(scene.wave)), loudness(to_audio(scene.wave))
         rows += [statistics(shapes[span.slice], levels[span.slice]) for _, span in scene.voices]
         names += [name for name, _ in scene.voices]
     mean, spread = np.mean(rows, 0), np.std(rows, 0)

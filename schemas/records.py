@@ -30,7 +30,7 @@ CAUSES: dict[Cause, str] = {
     "draft": "a machine's draft",
     "reserved": "reserved for dev or test",
     "person": "a person said so",
-    "removed": "the speaker was removed",
+    "removed": "it was removed",
     "not-said": "nobody says it",
     "no-text": "speech without text",
 }

@@ -15,13 +15,22 @@ USUAL_PEAK = 1.0  # log10 of the strongest band of speech at a usual level
 MOST_GAIN = 3.0  # decades by which quiet audio is raised to that; more would turn a pause into noise
 
 
-@cache
-def _filters() -> Tensor:
-    """[bins, bands] triangles of equal area on Slaney's scale: linear up to 1 kHz (15 mel), logarithmic above."""
+def _corners() -> Floats:
+    """In Hz, evenly on Slaney's scale: linear up to 1 kHz (15 mel), logarithmic above."""
     step = np.log(6.4) / 27
     mels = np.linspace(0, 15 + np.log(RATE / 2 / 1000) / step, BANDS + 2)
-    corners = np.where(mels < 15, mels * 1000 / 15, 1000 * np.exp(step * (mels - 15)))
-    hertz = np.fft.rfftfreq(WINDOW, 1 / RATE)
+    return np.where(mels < 15, mels * 1000 / 15, 1000 * np.exp(step * (mels - 15))).astype(np.float32)
+
+
+def band_centres() -> Floats:
+    """Of the 40 bands of `filter_bank`, in Hz."""
+    return np.asarray(_corners()[1:-1].reshape(-1, 2).mean(1), np.float32)
+
+
+@cache
+def _filters() -> Tensor:
+    """[bins, bands] triangles of equal area."""
+    corners, hertz = _corners(), np.fft.rfftfreq(WINDOW, 1 / RATE)
     triangles = [np.interp(hertz, corners[i : i + 3], [0, 2 / (corners[i + 2] - corners[i]), 0]) for i in range(BANDS)]
     return torch.tensor(np.stack(triangles, axis=1), dtype=torch.float32)
 
@@ -42,9 +51,13 @@ def _cosines() -> Tensor:
     return torch.cos(torch.pi * torch.outer(bands, orders) / (BANDS // 2))
 
 
+def coarser(mel: Tensor) -> Tensor:
+    return mel.view(-1, BANDS // 2, 2).mean(2)
+
+
 def filter_bank(wave: Floats) -> Tensor:
     """[samples // 160, 40]: the log mel spectrum at the resolution that classic recognisers use."""
-    return log_mel(wave).view(-1, BANDS // 2, 2).mean(2)
+    return coarser(log_mel(wave))
 
 
 def cepstra(bank: Tensor) -> Tensor:

@@ -11,7 +11,7 @@ from torch import Tensor
 from annotation.acoustics.arrays import Audio, Floats, Ints, Mask, runs, to_float
 from annotation.acoustics.chunks import chunks_of, loudness, quietness
 from annotation.acoustics.device import Device
-from annotation.acoustics.frontend import BANDS
+from annotation.acoustics.frontend import BANDS, CEPSTRA, cepstra, coarser, log_mel
 from annotation.acoustics.inventory import BLANK, UNITS
 from annotation.acoustics.model import AcousticModel, Mapper
 from annotation.acoustics.network import FrameNetwork
@@ -35,6 +35,7 @@ class Hearing:
     states: Tensor  # the input of the phone network's blocks
     events: Floats  # probabilities of KINDS
     shapes: NDArray[np.float16]  # of the spectrum, for telling voices apart
+    cepstra: NDArray[np.float16]  # [frames, 2, 13]: two 10 ms steps a frame
     treble: Floats  # the share of the power that is above TREBLE
     clipped: Floats  # the share of samples that are at the peak
 
@@ -57,6 +58,7 @@ def hear(audio: Audio, speech: Floats, model: AcousticModel, each: Mapper = map,
         torch.zeros(count, model.phones.shape.width, dtype=torch.bfloat16),
         np.zeros((count, len(KINDS)), np.float32),
         np.zeros((count, BANDS), np.float16),
+        np.zeros((count, 2, CEPSTRA), np.float16),
         np.zeros(count, np.float32),
         np.zeros(count, np.float32),
     )
@@ -68,7 +70,10 @@ def hear(audio: Audio, speech: Floats, model: AcousticModel, each: Mapper = map,
             own.states[:] = model.phones.project(features)[: chunk.length]
             sounds = model.sounds(features)[: chunk.length].float().cpu()
         own.encoded[:] = True
-        own.events[:], own.shapes[:] = sounds.sigmoid().numpy(), spectrum_shapes(wave)
+        own.events[:], own.shapes[:] = sounds.sigmoid().numpy(), spectrum_shapes(mel := log_mel(wave))
+        own.cepstra[:] = cepstra(coarser(mel)).view(-1, 2, CEPSTRA).numpy()
+        # Each chunk's spectrum is raised to one level, so the first cepstrum gets its own level back.
+        own.cepstra[:, :, 0] += own.levels.max() - own.cepstra[:, :, 0].max()
         rows = torch.from_numpy(wave).view(-1, FRAME)
         power = torch.view_as_real(torch.fft.rfft(rows * torch.hann_window(FRAME))).square().sum(-1)
         own.treble[:] = (power[:, TREBLE * FRAME // RATE :].sum(1) / (power.sum(1) + 1e-12)).numpy()

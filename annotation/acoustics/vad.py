@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 
 from annotation.acoustics.arrays import Audio, Floats, runs, to_float
+from annotation.acoustics.chunks import loudness
 from annotation.acoustics.media import decode
 from schemas.clock import FRAME, RATE, Span, frame_seconds, frames
 
 SILERO_HOP, SILERO_CONTEXT = 512, 64  # samples, fixed by the model
 SILERO_BLOCK = 512  # hops in one call
 STARTS, HOLDS = 0.5, 0.35  # Silero's own thresholds: speech needs the first somewhere, and lasts while above the second
+USUAL_LEVEL, MOST_GAIN = -22.0, 30.0  # dB, of the loudest twentieth of the frames
 SHORTEST_PAUSE, SHORTEST_SPEECH = frames(0.1), frames(0.1)
 
 
@@ -31,11 +33,17 @@ def _silero_session() -> Any:
     return onnxruntime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])
 
 
+def _gain(audio: Audio) -> np.float32:
+    """Silero misses speech in a quiet recording, so one is raised to a usual level."""
+    levels = loudness(audio)
+    return np.float32(10 ** (np.clip(USUAL_LEVEL - np.percentile(levels, 95), 0, MOST_GAIN) / 20) if len(levels) else 1)
+
+
 def silero(audio: Audio) -> Floats:
     hidden = cell = np.zeros((1, 1, 128), np.float32)
-    scores = []
+    scores, gain = [], _gain(audio)
     for start in range(0, len(audio), SILERO_HOP * SILERO_BLOCK):
-        wave = to_float(audio[max(0, start - SILERO_CONTEXT) : start + SILERO_HOP * SILERO_BLOCK])
+        wave = gain * to_float(audio[max(0, start - SILERO_CONTEXT) : start + SILERO_HOP * SILERO_BLOCK])
         wave = np.pad(wave, (0 if start else SILERO_CONTEXT, 0))
         wave = np.pad(wave, (0, -(len(wave) - SILERO_CONTEXT) % SILERO_HOP))
         hops = np.lib.stride_tricks.sliding_window_view(wave, SILERO_HOP + SILERO_CONTEXT)[::SILERO_HOP]

@@ -5,20 +5,19 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
+from torch import Tensor
 
 from annotation.acoustics.arrays import Floats
-from annotation.acoustics.frontend import BANDS, log_mel
+from annotation.acoustics.frontend import BANDS
 from annotation.acoustics.network import WEIGHTS
-from schemas.clock import FRAME
 
 VOICE_WIDTH = 96
 QUIET_SHARE = 0.35  # of a stretch's frames; they hold more of the room than of the voice
 
 
-def spectrum_shapes(wave: Floats) -> NDArray[np.float16]:
-    """[frames, bands] log mel spectra without their level."""
-    count = len(wave) // FRAME
-    mel = log_mel(wave)[: 2 * count].reshape(count, 2, BANDS).mean(1)
+def spectrum_shapes(mel: Tensor) -> NDArray[np.float16]:
+    """[frames, bands] from log mel spectra at twice that rate: the same without their level."""
+    mel = mel[: len(mel) // 2 * 2].reshape(-1, 2, BANDS).mean(1)
     return (mel - mel.mean(1, keepdim=True)).half().numpy()
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import msgspec
 import torch
 from msgspec import Struct
 from safetensors import SafetensorError
@@ -13,13 +12,12 @@ from torch import Tensor, nn
 
 from annotation.acoustics.ctc import ctc_loss
 from annotation.acoustics.device import Device
+from baselines.folder import FORMAT, WEIGHTS_FILE, read_json
 from baselines.neural.labels import UNKNOWN
 from baselines.neural.networks import new_network
 from baselines.neural.options import Options
 from schemas.errors import CorpusError
 
-FORMAT = 1
-DESCRIPTION, WEIGHTS_FILE, HEARD = "model.json", "weights.safetensors", "trained_on.jsonl"
 AT_ONCE = 16  # examples in a batch when nothing is learned
 
 
@@ -84,20 +82,8 @@ class Recogniser:
             yield self.read(logits), float(ctc_loss([logits], [self.indices(reference)]))
 
 
-def read_description(folder: Path) -> Description:
-    try:
-        text = (folder / DESCRIPTION).read_bytes()
-        if (version := msgspec.json.decode(text, type=dict[str, object]).get("format")) != FORMAT:
-            raise CorpusError(f"{folder}: made by a newer broadcast-corpus (format {version}). Upgrade to open it.")
-        return msgspec.json.decode(text, type=Description)
-    except (OSError, msgspec.DecodeError) as error:
-        raise CorpusError(
-            f"{folder}: not a finished model. Give the folder that `corpus train -o` made, or run that again."
-        ) from error
-
-
 def load_recogniser(folder: Path, device: Device) -> Recogniser:
-    description = read_description(folder)
+    description = read_json(folder, Description)
     network = new_network(description.inputs, description.options, len(description.labels))
     try:
         network.load_state_dict(load_file(folder / WEIGHTS_FILE))

@@ -15,20 +15,19 @@ from torch import Tensor
 from annotation.acoustics.ctc import ctc_loss
 from annotation.acoustics.device import choose_device
 from annotation.acoustics.training import Schedule, Trainer, spread
-from baselines.heard import heard_lines
+from baselines.folder import DESCRIPTION, WEIGHTS_FILE, finish, read_json, release_identity, with_audio
 from baselines.neural.features import extractor, network_input
 from baselines.neural.labels import BLANK, UNKNOWN, scored, unit_of
 from baselines.neural.material import Material, load_material
-from baselines.neural.model import DESCRIPTION, HEARD, WEIGHTS_FILE, Description, Epoch, Recogniser, read_description
+from baselines.neural.model import Description, Epoch, Recogniser
 from baselines.neural.networks import EncoderHead, new_network
 from baselines.neural.options import Options
 from baselines.plots import plot_curves
 from baselines.scoring import error_rate
 from g2p.language import get_language
 from schemas.errors import CorpusError
-from schemas.files import remove, require_new, sha256_of, whole
+from schemas.files import remove, require_new, whole
 from schemas.progress import SILENT, Progress
-from schemas.release import Release
 
 CHECKPOINT, CACHE = "checkpoint.safetensors", "features"
 OWN_DEV = 20  # of a release with no dev split, every so-manieth training segment stands in for it
@@ -123,7 +122,7 @@ def _earlier_run(folder: Path, options: Options, release_sha256: str) -> Descrip
         if not (folder / CACHE).is_dir():
             require_new(folder, "a model")
         return None
-    old = read_description(folder) if finished else _unfinished(folder / CHECKPOINT)
+    old = read_json(folder, Description) if finished else _unfinished(folder / CHECKPOINT)
     if (old.options, old.release_sha256) != (options, release_sha256):
         raise CorpusError(f"{folder}: holds a model with other settings or from another release. Name a new folder.")
     return old if finished else None
@@ -138,10 +137,8 @@ def train(
     cache: Path | None = None,
 ) -> Description:
     """Learn from the train split, and keep the epoch that is best on dev. `cache` is a folder of features to share."""
-    options, folder, data = options.completed(), Path(output), Release(release).split("train", "dev")
-    if data.info.content != "corpus":
-        raise CorpusError(f"{release}: has no audio. `corpus restore` puts it in from your own copies.")
-    digest = sha256_of(data.folder / "train.jsonl")
+    options, folder, data = options.completed(), Path(output), with_audio(release).split("train", "dev")
+    name, digest = release_identity(data)
     if finished := _earlier_run(folder, options, digest):
         return finished
     (folder / CACHE).mkdir(parents=True, exist_ok=True)
@@ -158,7 +155,7 @@ def train(
     description = Description(
         options=options,
         language=data.info.language,
-        release=f"{data.info.name} {data.info.version}",
+        release=name,
         release_sha256=digest,
         inputs=network_input(material.features[0], options).shape[1],
         labels=[BLANK, UNKNOWN, *sorted({label for at in learned for label in material.labels[at]})],
@@ -172,10 +169,8 @@ def train(
         )
     description = run.recogniser.description
     save_file(run.best, folder / WEIGHTS_FILE)
-    (folder / HEARD).write_bytes(b"".join(heard_lines(data, material.segments)))
     plot_curves(description.title, description.epochs, folder / "curves.png")
-    with whole(folder / DESCRIPTION) as draft:
-        draft.write_bytes(msgspec.json.format(msgspec.json.encode(description)))
-    for name in (CHECKPOINT, CACHE):
-        remove(folder / name)
+    finish(folder, description, data, material.segments)
+    for scaffold in (CHECKPOINT, CACHE):
+        remove(folder / scaffold)
     return description

@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
 
 import msgspec
 from msgspec.structs import replace
@@ -11,20 +10,28 @@ from annotation.acoustics.device import choose_device
 from annotation.acoustics.hearing import Hearing, hear
 from annotation.acoustics.media import read_flac
 from annotation.acoustics.model import load_model
-from annotation.adapt import adapt, unadapted
+from annotation.adapt import Lesson, adapt, unadapted
 from annotation.annotate import Listener
 from annotation.draft import Drafter
 from annotation.transcripts.cues import Cue
 from corpus_tools.build.feed import Feed
-from corpus_tools.build.jobs import Job
+from corpus_tools.build.jobs import Job, stored_cues
 from corpus_tools.build.kept import held_for_review, kept_segments
 from corpus_tools.build.linking import Linker
-from corpus_tools.build.profiles import Candidate, load_profile, sample_lessons, save_profile
+from corpus_tools.build.profiles import (
+    SAMPLE_SECONDS,
+    Candidate,
+    in_sample_order,
+    lessons_in,
+    load_profile,
+    save_profile,
+    window_of,
+)
 from corpus_tools.build.recording import Drafting, Result, build_recording
 from corpus_tools.build.sources import Source
 from corpus_tools.build.workers import in_order
 from corpus_tools.removal import withdrawn
-from corpus_tools.store import Store, audio_path
+from corpus_tools.store import Recording, Store, audio_path
 from g2p.language import get_language
 from schemas.clock import FRAME, Span, frames, seconds
 from schemas.errors import CorpusError
@@ -65,34 +72,40 @@ class Engine:
 
         return hear(audio, speech, self.listener.model, each, everywhere=job.recording.imported)
 
-    def _hear_window(self, job: Job, is_new: bool, choose: Callable[[int], Span]) -> tuple[Hearing, int] | None:
-        try:
-            count = len(self.feed.intake(job).speech)
-            window = choose(count)
-            if not is_new or count + sum(len(held.speech) for held in self.held.values()) > HELD_FRAMES:
-                return self._hear(job, window), window.start
-            self.held[job.source.name] = self._hear(job)
-        except CorpusError:
-            return None  # it is reported in its turn
-        return self.held[job.source.name].part(window), window.start
+    def _sample(self, jobs: Sequence[Job], older: Sequence[Recording]) -> Iterator[tuple[Candidate, Span, bool]]:
+        """Recordings up to the sample's length, each with its window and whether to encode all of it and hold that."""
+        store, new = self.store, {job.source.name: job for job in jobs}
+        known = {r.name: Job(Source(r.name, store.folder), r, [], True) for r in older} | new
+        decided = {name for (name,) in store.db.execute("SELECT DISTINCT recording FROM decisions")}
+        left, room = frames(SAMPLE_SECONDS), HELD_FRAMES
+        for job in self.feed.ahead_of([known[name] for name in in_sample_order(known, decided)]):
+            name = job.source.name
+            job = job if name in new else dataclasses.replace(job, cues=stored_cues(store, name))
+            checked = [Cue(s.text, s.start, s.end) for s in store.segments("accepted", name) if s.checked]
+            candidate = Candidate(job, job.cues if job.recording.imported else checked)
+            try:
+                count = len(self.feed.intake(job).speech)
+            except CorpusError:
+                continue  # it is reported in its turn
+            window, holds = window_of(candidate, count, len(known)), name in new and count <= room
+            yield candidate, window, holds
+            left, room = left - window.length, room - count * holds
+            if left <= 0:
+                return
 
-    def _candidate(self, job: Job, is_new: bool) -> Candidate:
-        name, store = job.source.name, self.store
-
-        def cues() -> Sequence[Cue]:
-            return job.cues if is_new else msgspec.json.decode(store.transcript(name) or b"[]", type=list[Cue])
-
-        confirmed = [Cue(*row) for row in store.confirmed(name)] if job.has_result else []
-        return Candidate(
-            name, list if job.recording.imported else cues, confirmed, partial(self._hear_window, job, is_new)
-        )
+    def _lessons(self, task: tuple[Candidate, Span, bool]) -> list[Lesson]:
+        candidate, window, holds = task
+        if holds:
+            self.held[candidate.job.source.name] = self._hear(candidate.job)
+        hearing = self.held[candidate.job.source.name].part(window) if holds else self._hear(candidate.job, window)
+        return lessons_in(candidate, hearing, window.start, self.listener)
 
     def fit_profile(self, jobs: Sequence[Job], again: bool) -> None:
-        """If there is none, or the corpus has doubled. Imported text is trusted, so an import needs none."""
-        usable = [job for job in jobs if job.cues and not job.recording.imported]
+        """If there is none, or the corpus has doubled."""
+        usable, names = [job for job in jobs if job.cues], {job.source.name for job in jobs}
         if not usable:
             return
-        names, model = {job.source.name for job in jobs}, self.listener.model
+        model, workers = self.listener.model, self.feed.workers
         older = [
             r
             for r in self.store.recordings().values()
@@ -103,10 +116,9 @@ class Engine:
         if fitted and not again and not fitted.is_outgrown_by(total):
             return
         self.progress.stage("Listening to a sample")
-        candidates = [self._candidate(job, True) for job in usable]
-        candidates += [self._candidate(Job(Source(r.name, self.store.folder), r, [], True), False) for r in older]
-        base = dataclasses.replace(self.listener, profile=unadapted(model))
-        material = sample_lessons(candidates, base)
+        self.listener = base = dataclasses.replace(self.listener, profile=unadapted(model))
+        found = in_order(workers.recordings, self._lessons, self._sample(usable, older), workers.width)
+        material = [lesson for lessons in found for lesson in lessons]
         self.progress.stage("Adapting to it")
         self.listener = dataclasses.replace(base, profile=adapt(model, material, base.units, base.each))
         save_profile(self.store, self.listener.profile, model.kind, total if material else 0.0)
@@ -175,4 +187,6 @@ class Engine:
             store.put_segments(
                 name, [withdrawn(segment) if segment.speaker in gone else segment for segment in segments]
             )
+        if current and current.sha256 not in ("", result.recording.sha256):
+            store.drop_unused_audio(current.sha256)
         return True

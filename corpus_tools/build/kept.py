@@ -53,6 +53,13 @@ def _still_holds(old: Segment, new: Segment | None, transcript: str, language: L
     return not is_confirmed or all(" ".join(p.symbol for p in w.phones) in language.lexicon[w.text] for w in own)
 
 
+def _takes_the_place_of(old: Segment, new: Segment) -> bool:
+    """Imported utterances may overlap each other, so only their edges tell which is which."""
+    if new.origin == "import":
+        return (old.start, old.end) == (new.start, new.end)
+    return min(new.end, old.end) - max(new.start, old.start) > 0.021
+
+
 def with_kept(
     computed: Sequence[Segment], kept: Sequence[Segment], transcript: str, language: Language
 ) -> list[Segment]:
@@ -62,7 +69,7 @@ def with_kept(
     transcript, result = " ".join(transcript.split()), []
     remaining = dict(enumerate(computed))
     for old in kept:
-        inside = [at for at, s in remaining.items() if min(s.end, old.end) - max(s.start, old.start) > 0.021]
+        inside = [at for at, segment in remaining.items() if _takes_the_place_of(old, segment)]
         twins = [remaining.pop(at) for at in inside]
         new = max(twins, key=lambda segment: segment.duration, default=None)
         words = sum(segment.transcript_words for segment in twins)

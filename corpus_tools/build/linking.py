@@ -32,8 +32,10 @@ class Linker:
 
     def _new_id(self) -> str:
         number = (self.store.fact("speakers", int) or 0) + 1
+        while (name := f"S{number:04d}") in self.sums or name in aliases(self.store):
+            number += 1
         self.store.set_fact("speakers", number)
-        return f"S{number:04d}"
+        return name
 
     def link(self, recording: str, segments: Sequence[Segment], voices: Mapping[str, Voice]) -> list[Segment]:
         """Inside the recording's transaction. A voice that was in the recording before keeps its id."""

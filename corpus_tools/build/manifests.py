@@ -1,6 +1,7 @@
 """Utterances that are already cut: manifests, Common Voice, Kaldi directories, folders of clips, and our releases."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -94,7 +95,9 @@ def _from_kaldi(folder: Path, lang: str, problems: list[str]) -> Iterator[Uttera
 def _from_release(folder: Path) -> Iterator[Utterance]:
     release = Release(folder)
     for segment in release.segments():
-        yield Utterance(release.audio_path(segment), Cue(segment.text, speaker=segment.speaker))
+        is_numbered = re.fullmatch(r"S\d{4,}", segment.speaker)  # another corpus's S0001 is someone else
+        speaker = f"{release.info.name} {segment.speaker}" if is_numbered else segment.speaker
+        yield Utterance(release.audio_path(segment), Cue(segment.text, speaker=speaker))
 
 
 def _from_clips(folder: Path, lang: str, problems: list[str]) -> Iterator[Utterance]:
@@ -112,39 +115,32 @@ def _from_clips(folder: Path, lang: str, problems: list[str]) -> Iterator[Uttera
         yield from (Utterance(source.media, cue) for cue in cues)
 
 
-def _grouped(utterances: Iterable[Utterance], root: Path, problems: list[str]) -> list[Source]:
-    sources: dict[Path, Source] = {}
-    for audio, cue, metadata in utterances:
-        name = (
-            audio.relative_to(root)
-            if audio.is_relative_to(root) and ".." not in audio.relative_to(root).parts
-            else Path(audio.name)
-        )
-        source = sources.get(audio.resolve()) or Source(
-            printable(name.with_suffix("").as_posix()), audio, metadata=metadata
-        )
-        if any(other[1:3] == cue[1:3] and other != cue for other in source.utterances[-50:]):
-            problems.append(f"{audio}: listed twice with different texts or speakers. The first is kept.")
-        elif cue not in source.utterances[-50:]:
-            sources[audio.resolve()] = replace(source, utterances=(*source.utterances, cue))
-    return list(sources.values())
+def _named(audio: Path, root: Path) -> str:
+    is_below = audio.is_relative_to(root) and ".." not in audio.relative_to(root).parts
+    return printable((audio.relative_to(root) if is_below else Path(audio.name)).with_suffix("").as_posix())
 
 
-def read_utterances(path: Path, lang: str, problems: list[str]) -> list[Source]:
-    """A source for each audio file. Rows that cannot be used are added to `problems`."""
+def _utterances(path: Path, lang: str, problems: list[str]) -> Iterator[Utterance]:
     if not path.exists():
         raise UsageError(f"{path}: no such file or folder.")
     manifest = path if path.is_file() else next((path / name for name in MANIFESTS if (path / name).is_file()), None)
     if (path / "release.json").is_file():
-        utterances = _from_release(path)
-    elif manifest:
-        utterances = _from_manifest(manifest, lang, problems)
-    elif (path / "wav.scp").is_file():
-        utterances = _from_kaldi(path, lang, problems)
-    else:
-        utterances = _from_clips(path, lang, problems)
-    known = len(problems)
-    sources = _grouped(utterances, manifest.parent if manifest else path, problems)
-    if not sources and len(problems) == known:
-        raise CorpusError(f"{path}: lists no utterances.")
-    return sources
+        return _from_release(path)
+    if manifest:
+        return _from_manifest(manifest, lang, problems)
+    return (_from_kaldi if (path / "wav.scp").is_file() else _from_clips)(path, lang, problems)
+
+
+def read_utterances(paths: Sequence[Path], lang: str, problems: list[str]) -> list[Source]:
+    """A source for each audio file, whichever paths list it. Rows that cannot be used are added to `problems`."""
+    sources: dict[Path, tuple[Source, dict[object, Cue]]] = {}
+    for path in paths:
+        known, count = len(problems), 0
+        for audio, cue, metadata in _utterances(path, lang, problems):
+            source = Source(_named(audio, path if path.is_dir() else path.parent), audio, metadata=metadata)
+            cues, count = sources.setdefault(audio.resolve(), (source, {}))[1], count + 1
+            if cues.setdefault((cue.start, cue.end), cue) != cue:
+                problems.append(f"{audio}: listed twice with different texts or speakers. The first is kept.")
+        if not count and len(problems) == known:
+            problems.append(f"{path}: lists no utterances.")
+    return [replace(source, utterances=tuple(cues.values())) for source, cues in sources.values()]

@@ -3,20 +3,24 @@
 import copy
 import dataclasses
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 import safetensors.torch
+import torch
 from msgspec import Struct
 
 from annotation.acoustics.hearing import Hearing
+from annotation.acoustics.mixtures import Mixtures
 from annotation.acoustics.model import AcousticModel
 from annotation.adapt import Lesson, Profile, unadapted
 from annotation.annotate import Listener, lessons_from
+from annotation.boundaries import Refiner
 from annotation.script import prepare
 from annotation.transcripts.cues import Cue, Transcript
+from corpus_tools.build.jobs import Job
 from corpus_tools.store import Store
 from schemas.clock import Span, frames
 
@@ -30,6 +34,7 @@ class Fitted(Struct, frozen=True):
     corpus_seconds: float  # how long the corpus was then
     heads: int
     left_out_by: dict[str, int]
+    phones: list[str]  # that the boundary HMMs have
 
     def is_outgrown_by(self, seconds: float) -> bool:
         is_full = self.corpus_seconds >= SAMPLE_SECONDS
@@ -43,7 +48,11 @@ def save_profile(store: Store, profile: Profile, kind: str, corpus_seconds: floa
         for name, tensor in head.state_dict().items()
         if not name.startswith("project.")
     }
-    fitted = Fitted(kind, corpus_seconds, len(profile.heads), dict(profile.left_out_by))
+    if refiner := profile.refiner:
+        tensors |= {name: torch.from_numpy(array) for name, array in refiner.mixtures._asdict().items()}
+    fitted = Fitted(
+        kind, corpus_seconds, len(profile.heads), dict(profile.left_out_by), list(refiner.phones if refiner else ())
+    )
     store.db.execute(
         "REPLACE INTO profiles VALUES (?, ?, ?)", (kind, msgspec.json.encode(fitted), safetensors.torch.save(tensors))
     )
@@ -58,53 +67,47 @@ def load_profile(store: Store, model: AcousticModel) -> tuple[Profile, Fitted | 
     for index, head in enumerate(heads):
         own = {name.partition(".")[2]: tensor for name, tensor in tensors.items() if name.startswith(f"{index}.")}
         head.load_state_dict(own, strict=False)
-    return Profile(heads, fitted.left_out_by), fitted
+    refiner = (
+        Refiner(fitted.phones, Mixtures(*(tensors[name].numpy() for name in Mixtures._fields)))
+        if fitted.phones
+        else None
+    )
+    return Profile(heads, fitted.left_out_by, refiner), fitted
 
 
 class Candidate(NamedTuple):
     """A recording that a sample may draw on."""
 
-    name: str
-    cues: Callable[[], Sequence[Cue]]
+    job: Job
     confirmed: Sequence[Cue]  # utterances whose text a person stands for
-    hear: Callable[
-        [Callable[[int], Span]], tuple[Hearing, int] | None
-    ]  # the frames chosen from its count, and the first
 
 
 def _draw(name: str) -> int:
     return int.from_bytes(hashlib.sha256(name.encode()).digest()[:4])
 
 
-def sample_lessons(candidates: Sequence[Candidate], listener: Listener) -> list[Lesson]:
-    """From a window of each of a few recordings. Those in which a person has confirmed something come first."""
-    share = frames(max(SAMPLE_SECONDS / max(len(candidates), 1), LEAST_SHARE))
-    found: list[Lesson] = []
-    left = frames(SAMPLE_SECONDS)
-    for candidate in sorted(candidates, key=lambda candidate: (not candidate.confirmed, _draw(candidate.name))):
-        if left <= 0:
-            break
+def in_sample_order(names: Iterable[str], has_confirmed: Container[str]) -> list[str]:
+    """Seeded by the names. Recordings in which a person has confirmed something come first."""
+    return sorted(names, key=lambda name: (name not in has_confirmed, _draw(name)))
 
-        def window(count: int, candidate: Candidate = candidate) -> Span:
-            spare = max(count - share, 0)
-            wanted = (
-                frames(candidate.confirmed[0].start or 0)
-                if candidate.confirmed
-                else _draw(candidate.name) % (spare + 1)
-            )
-            return Span(min(wanted, spare), min(wanted, spare) + min(share, count))
 
-        if not (heard := candidate.hear(window)):
-            continue
-        hearing, first = heard
-        left -= len(hearing.speech)
-        unconfirmed = np.array(hearing.encoded)
-        for cue in candidate.confirmed:
-            span = Span(frames(cue.start or 0) - first, frames(cue.end or 0) - first)
-            if 0 <= span.start < len(unconfirmed):
-                unconfirmed[span.slice] = False
-                found += lessons_from(hearing.part(span), prepare(Transcript([cue]), listener.language), listener, True)
-        if cues := candidate.cues():
-            rest = dataclasses.replace(hearing, encoded=unconfirmed)
-            found += lessons_from(rest, prepare(Transcript(cues), listener.language), listener)
+def window_of(candidate: Candidate, frame_count: int, recordings: int) -> Span:
+    """The frames that one of so many recordings gives to the sample."""
+    share = frames(max(SAMPLE_SECONDS / recordings, LEAST_SHARE))
+    spare, confirmed = max(frame_count - share, 0), candidate.confirmed
+    start = min(frames(confirmed[0].start or 0), spare) if confirmed else _draw(candidate.job.source.name) % (spare + 1)
+    return Span(start, start + min(share, frame_count))
+
+
+def lessons_in(candidate: Candidate, hearing: Hearing, first: int, listener: Listener) -> list[Lesson]:
+    """From a window that starts at the frame `first`."""
+    found, unconfirmed = list[Lesson](), np.array(hearing.encoded)
+    for cue in candidate.confirmed:
+        span = Span(frames(cue.start or 0) - first, frames(cue.end) - first if cue.end else len(unconfirmed))
+        if 0 <= span.start < min(span.end, len(unconfirmed)) and span.end <= len(unconfirmed) + 1:
+            unconfirmed[span.slice] = False
+            found += lessons_from(hearing.part(span), prepare(Transcript([cue]), listener.language), listener, True)
+    if not candidate.job.recording.imported:
+        rest = dataclasses.replace(hearing, encoded=unconfirmed)
+        found += lessons_from(rest, prepare(Transcript(candidate.job.cues), listener.language), listener)
     return found

@@ -142,5 +142,5 @@ def import_utterances(
 ) -> Outcome:
     """Add utterances that are already cut and transcribed. Their text is trusted, and aligned."""
     settings, problems = _settings(Path(corpus), options), list[str]()
-    found = [source for path in _paths(sources) for source in read_utterances(path, settings.lang, problems)]
+    found = read_utterances(_paths(sources), settings.lang, problems)
     return _run(found, Path(corpus), settings, options, problems, progress)

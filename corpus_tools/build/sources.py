@@ -131,7 +131,7 @@ def name_sources(sources: Sequence[Source], known: Mapping[str, Recording]) -> l
 
 def _moved(source: Source, by_size: Mapping[int, Sequence[Recording]], claimed: set[str]) -> str | None:
     alike = by_size.get(source.media.stat().st_size, ()) if source.media.exists() else ()
-    candidates = [r for r in alike if r.name not in claimed and (r.name == source.name or not Path(r.source).exists())]
+    candidates = [r for r in alike if r.name not in claimed and (r.name == source.name or not Path(r.source).is_file())]
     digest = sha256_of(source.media) if candidates else None
     same = [r.name for r in candidates if r.sha256 == digest or (not r.sha256 and r.name == source.name)]
     return source.name if source.name in same else next(iter(same), None)

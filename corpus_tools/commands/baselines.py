@@ -8,19 +8,21 @@ from typing import Any
 import click
 
 from corpus_tools.commands import terminal
-from corpus_tools.commands.terminal import FILE, FOLDER, listed, on_terminal, print_json, print_table
+from corpus_tools.commands.recognising import LANGUAGE_MODELS, print_words
+from corpus_tools.commands.terminal import FOLDER, listed, on_terminal, print_json, print_table
 
 COUNT = click.IntRange(1)
 POSITIVE = click.FloatRange(0, min_open=True)
+NETWORKS = ["dnn", "lstm", "encoder"]
+_HMM_OPTIONS = ("context", "gaussians", "flat_start")
 _TRAINING = [
-    click.option("--model", type=click.Choice(["dnn", "lstm", "encoder"]), default="lstm", show_default=True),
     click.option("--epochs", type=COUNT, help="Default: 60 for dnn, 20 for lstm, 12 for encoder."),
     click.option("--minutes", type=POSITIVE, help="A time budget. The learning rate is paced to it."),
     click.option("--labels", type=click.Choice(["monophones", "triphones", "letters"]), help="Default: monophones."),
     click.option("--features", type=click.Choice(["fbank", "mfcc"]), help="For dnn and lstm. Default: fbank."),
     click.option("--stack", type=COUNT, help="10 ms frames in a step of a dnn or lstm. Default: 3."),
-    click.option("--bidirectional/--unidirectional", default=True),
-    click.option("--augment/--no-augment", default=True),
+    click.option("--bidirectional/--unidirectional", default=None),
+    click.option("--augment/--no-augment", default=None),
     click.option("--patience", type=COUNT, help="Stop after so many epochs with no gain on dev. Default: 10."),
     click.option("--seed", type=click.IntRange(0), help="Default: 0."),
     click.option("--acoustic-model", "encoder", metavar="NAME|DIR", help="Where Whisper-base is, for --model encoder."),
@@ -33,31 +35,51 @@ def _given(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
+def _train_network(release: Path, output: Path, options: dict[str, Any], device: str | None) -> str:
+    from baselines.neural.options import Options
+    from baselines.neural.train import train
+
+    with on_terminal() as progress:
+        description = train(release, output, Options(**options), device, progress)
+    best = description.best
+    return f"{description.title}; dev LER {best.dev_ler:.2f}% at epoch {best.epoch}. Curves: {output / 'curves.png'}"
+
+
+def _train_hmm(release: Path, output: Path, options: dict[str, Any]) -> str:
+    from baselines.hmm.model import Options
+    from baselines.hmm.train import train_hmm
+
+    with on_terminal() as progress:
+        description = train_hmm(release, output, Options(**options), progress)
+    return f"{description.title}; {description.stages[-1].states} states, {description.stages[-1].gaussians} Gaussians."
+
+
 @click.command()
 @click.argument("release", type=FOLDER)
 @terminal.output("A folder for the model. A run that was stopped goes on in it.", "MODEL")
+@click.option("--model", type=click.Choice([*NETWORKS, "hmm"]), default="lstm", show_default=True)
 @click.option("--layers", type=COUNT, help="Default: 5 for dnn, 4 for lstm, 3 for encoder.")
 @click.option("--units", type=COUNT, help="Default: 250, and 320 for encoder.")
 @click.option("--batch-size", type=COUNT, help="Default: 8.")
 @click.option("--learning-rate", type=POSITIVE)
 @terminal.options(_TRAINING)
+@click.option("--context", type=click.IntRange(0, 2), help="For hmm: phones on each side. Default: 1, triphones.")
+@click.option("--gaussians", type=click.IntRange(1, 128), help="For hmm: at most so many in a state. Default: 8.")
+@click.option("--flat-start", is_flag=True, default=None, help="For hmm: do not start from the release's phone times.")
 def train(release: Path, output: Path, device: str | None, **options: Any) -> None:
     """Train a recogniser on a release.
 
     \b
     corpus train news-1.0.0 --model lstm -o lstm
     """
+    given = _given(options)
+    if strangers := [name for name in given if name != "model" and (name in _HMM_OPTIONS) != (given["model"] == "hmm")]:
+        raise click.UsageError(f"--{strangers[0].replace('_', '-')} does not apply to --model {given['model']}.")
     from annotation.acoustics.memory import keep_freed_memory
-    from baselines.neural.options import Options
-    from baselines.neural.train import train
 
     keep_freed_memory()
-    with on_terminal() as progress:
-        description = train(release, output, Options(**_given(options)), device, progress)
-    best = description.best
     click.echo(
-        f"{output}: {description.title}; dev LER {best.dev_ler:.2f}% at epoch {best.epoch}. Curves: "
-        f"{output / 'curves.png'}"
+        f"{output}: {_train_hmm(release, output, given) if given['model'] == 'hmm' else _train_network(release, output, given, device)}"
     )
     click.echo(f"Next: corpus eval {shlex.quote(str(output))} {shlex.quote(str(release))}")
 
@@ -68,6 +90,7 @@ def train(release: Path, output: Path, device: str | None, **options: Any) -> No
 @click.option("--split", type=click.Choice(["test", "dev", "all"]), default="test", show_default=True)
 @click.option("--by", multiple=True, metavar="speaker|tag|FIELD", help="Also score each group.")
 @click.option("--against", type=FOLDER, metavar="MODEL", help="Compare with another model by a paired bootstrap.")
+@terminal.options(LANGUAGE_MODELS)
 @terminal.device
 @terminal.as_json
 def evaluate(model: Path, release: Path, by: tuple[str, ...], as_json: bool, **options: Any) -> None:
@@ -76,15 +99,16 @@ def evaluate(model: Path, release: Path, by: tuple[str, ...], as_json: bool, **o
     \b
     corpus eval lstm news-1.0.0 --by speaker --against dnn
     """
-    from baselines.evaluate import evaluate
+    from baselines.evaluate import Options, evaluate
 
     with on_terminal() as progress:
-        result = evaluate(model, release, by=listed(",".join(by)), progress=progress, **options)
+        result = evaluate(model, release, Options(by=listed(",".join(by)), **options), progress)
     if as_json:
         extra = {"confusions": result.confusions} | (
             {"comparison": result.comparison._asdict()} if result.comparison else {}
         )
-        print_json([*result.groups, asdict(result.overall) | extra])
+        words = {name: value for row in result.words[-1:] for name, value in asdict(row).items() if name != "speaker"}
+        print_json([*result.groups, *result.words[:-1], asdict(result.overall) | words | extra])
         return
     rows = [
         [
@@ -101,6 +125,8 @@ def evaluate(model: Path, release: Path, by: tuple[str, ...], as_json: bool, **o
     click.echo(
         "Commonest confusions: " + ", ".join(f"{said}→{heard} {count}" for said, heard, count in result.confusions)
     )
+    if result.words:
+        print_words(result.words)
     if gap := result.comparison:
         click.echo(
             f"Against {options['against']}: {gap.difference:+.2f} points ({gap.low:+.2f} to "
@@ -113,6 +139,7 @@ def evaluate(model: Path, release: Path, by: tuple[str, ...], as_json: bool, **o
 @click.command()
 @click.argument("release", type=FOLDER)
 @terminal.output("A folder for the trials, tables and plots. A sweep that was stopped goes on in it.")
+@click.option("--model", type=click.Choice(NETWORKS), default="lstm", show_default=True)
 @click.option("--preset", type=click.Choice(["layers", "units"]), help="1 to 6 layers of 200, or 50 to 300 units.")
 @click.option("--layers", metavar="1,2,3")
 @click.option("--units", metavar="50,100")
@@ -145,23 +172,4 @@ def sweep(
     click.echo(f"Tables and plots: {output}/results.csv, .md, .tex and .png")
 
 
-@click.command()
-@click.argument("model", type=FOLDER)
-@click.argument("files", nargs=-1, required=True, type=FILE, metavar="FILE...")
-@terminal.device
-@terminal.as_json
-def transcribe(model: Path, files: tuple[Path, ...], device: str | None, as_json: bool) -> None:
-    """Print what a model recognises in audio of any length.
-
-    \b
-    corpus transcribe lstm interview.mp3
-    """
-    from baselines.transcribe import Transcriber
-
-    transcriber = Transcriber(model, device)
-    terminal.for_each_file(
-        [(file.stem, file) for file in files], lambda file: (part._asdict() for part in transcriber(file)), as_json
-    )
-
-
-COMMANDS: list[click.Command] = [train, evaluate, sweep, transcribe]
+COMMANDS: list[click.Command] = [train, evaluate, sweep]

@@ -1,6 +1,7 @@
 """Commands that make, check and convert releases."""
 
 import shlex
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -76,7 +77,7 @@ def release(corpus: Path, output: Path, no_filters: bool, **options: Any) -> Non
             [split, clock(own.seconds), own.segments, own.words, own.speakers] for split, own in info.splits.items()
         ]
         print_table([["", "h:mm:ss", "segments", "words", "speakers"], *rows])
-        for reason, count in info.held_out.items():
+        for reason, count in Counter(result.held_out.values()).items():
             click.echo(f"Held out, {reason}: {counted(count, 'segment')} (listed in {corpus / 'held-out.tsv'})")
     if result.archive:
         click.echo(f"To upload: {result.archive}")

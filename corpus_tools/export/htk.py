@@ -6,11 +6,14 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from corpus_tools.export.kaldi import NOISES, sorted_lines
+from msgspec.structs import replace
+
+from corpus_tools.export.kaldi import NOISES, SPOKEN_NOISE, UNKNOWN, sorted_lines
 from corpus_tools.export.tracks import Material, Track
 from corpus_tools.release.files import write_texts
 from g2p.phones import SILENCE, triphones
 from schemas.marks import FILLER, SPEAKER_NOISE, four_units
+from schemas.records import Phone
 from schemas.tables import format_table
 
 TICKS = 10_000_000  # in a second
@@ -53,7 +56,10 @@ def _filled(labels: list[Label], track: Track) -> Iterator[Label]:
 
 
 def _levels(track: Track) -> dict[str, list[Label]]:
-    timed = [word for word in track.segments[0].words if word.phones]
+    timed = [
+        word if word.phones else replace(word, text=UNKNOWN, phones=(Phone(SPOKEN_NOISE, word.start, word.end),))
+        for word in track.segments[0].words
+    ]
     words = [Label(track.time(word.start), track.time(word.end), word.text, word.text) for word in timed]
     phones = [
         Label(track.time(phone.start), track.time(phone.end), alias(phone.symbol), "" if at else word.text)
@@ -90,11 +96,15 @@ def write(material: Material, folder: Path, final: Path) -> None:
     entries = material.lexicon()
     phones = sorted({phone for entry in entries for phone in entry.phones.split()})
     dictionary = [f"{entry.word} {' '.join(map(alias, entry.phones.split()))}" for entry in entries]
-    dictionary += [f"{SILENCE} [] {SILENCE}", *(f"[{noise}] [] {noise}" for noise in NOISES)]
+    dictionary += [
+        f"{SILENCE} [] {SILENCE}",
+        f"{UNKNOWN} {SPOKEN_NOISE}",
+        *(f"[{noise}] [] {noise}" for noise in NOISES),
+    ]
     lists = {
         "dictionary": dictionary,
         "words.list": [line.split()[0] for line in dictionary],
-        "monophones.list": [*map(alias, phones), SILENCE, *NOISES],
+        "monophones.list": [*map(alias, phones), SILENCE, SPOKEN_NOISE, *NOISES],
         "triphones.list": list(used["triphones"]),
     }
     texts = {name: "\n".join(lines) + "\n" for name, lines in files.items()} | {

@@ -23,6 +23,7 @@ class Mark(NamedTuple):
     split: Split
     seconds: float
     text: str
+    phones: str  # a hash
     speaker: str
     audio: str  # a hash of its source and edges
     rest: str  # a hash of everything else
@@ -37,7 +38,7 @@ class Change(Struct, frozen=True, omit_defaults=True):
     change: Literal["added", "removed", "corrected", "moved", "word added", "word removed", "word changed"]
     id: str  # of the segment, or the word
     split: Split | None = None
-    what: str | None = None  # of a correction: text, speaker, audio or annotation
+    what: str | None = None  # of a correction: text, audio, phones, speaker or annotation
     old: str | None = None
     new: str | None = None
 
@@ -69,7 +70,7 @@ def _hash(*values: object) -> str:
 def mark_of(segment: Utterance) -> Mark:
     audio = _hash(segment.source_sha256, segment.start, segment.end)
     rest = _hash(msgspec.structs.replace(segment, split="train", audio="", speaker=""))
-    return Mark(segment.split, segment.duration, segment.text, segment.speaker, audio, rest)
+    return Mark(segment.split, segment.duration, segment.text, _hash(segment.monophones), segment.speaker, audio, rest)
 
 
 def lexicon_of(entries: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
@@ -93,6 +94,8 @@ def _segment_changes(name: str, old: Mark | None, new: Mark | None) -> Iterable[
         yield Change("corrected", name, new.split, "text", old.text, new.text)
     elif old.audio != new.audio:
         yield Change("corrected", name, new.split, "audio")
+    elif old.phones != new.phones:
+        yield Change("corrected", name, new.split, "phones")
     elif old.speaker != new.speaker:
         yield Change("corrected", name, new.split, "speaker", old.speaker, new.speaker)
     elif old.rest != new.rest:

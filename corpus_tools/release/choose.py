@@ -1,18 +1,14 @@
 """Choosing what goes into a release."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
 from pathlib import Path
 
-from annotation.acoustics.media import read_flac
 from corpus_tools.query import metadata_lookup
-from corpus_tools.release.fingerprints import envelope, is_same_audio
+from corpus_tools.release.repeats import Airing, airing_of, repeats
 from corpus_tools.release.splits import REPEATED, Assignment, Item, Scheme, assign
 from corpus_tools.speakers import aliases
-from corpus_tools.store import Recording, Store, audio_path
-from schemas.clock import Span, samples
+from corpus_tools.store import Recording, Store
 from schemas.errors import CorpusError, UsageError
 from schemas.marks import spoken_words
 from schemas.release import SPLITS, Split
@@ -20,8 +16,7 @@ from schemas.selection import Selection
 from schemas.tables import read_table
 
 FILTERED = "left out by a filter"
-RUN = 4  # words; segments that share a run this long, or their whole text, are compared by ear
-NEIGHBOURS = 8  # of the earlier segments with such a run, those nearest in its length are compared
+_OWN_COLUMNS = ("split", "segments", "seconds", "sha256")  # of a release's tables, so no metadata can have them
 
 
 @dataclass(frozen=True)
@@ -70,6 +65,10 @@ def scheme_for(store: Store, options: Options, last: Scheme | None) -> Scheme:
         column, _, name = key.partition(":")
         if not store.db.execute(f"SELECT 1 FROM segments WHERE {column} = ?", (name,)).fetchone():
             raise UsageError(f"The corpus has no {column} {name}. `corpus segments {store.folder}` shows what it has.")
+    if by in _OWN_COLUMNS:
+        raise UsageError(f"--split {by}: not a field to group by. For a table of splits, use --split-file.")
+    if not all(0 <= size < 1e9 for size in options.sizes.values()):
+        raise UsageError("A size is a share, such as 0.2, or a number of sentences.")
     if options.sizes and sum(size for size in options.sizes.values() if size < 1) > 1 + 1e-9:
         raise UsageError("The shares of train, dev and test come to more than 1.")
     if last is None or options.resplit:
@@ -92,39 +91,26 @@ def scheme_for(store: Store, options: Options, last: Scheme | None) -> Scheme:
     )
 
 
-def _repeats(
-    store: Store, items: Sequence[Item], spans: Mapping[str, Span], runs: Mapping[str, list[tuple[int, float]]]
-) -> set[str]:
-    """The ids of the items whose audio an earlier one has too."""
-    recordings = store.recordings()
-
-    @cache
-    def sound(name: str, recording: str) -> bytes:
-        return envelope(read_flac(audio_path(store.folder, recordings[recording].sha256), spans[name]))
-
-    seen: dict[int, list[tuple[float, Item]]] = defaultdict(list)
-    repeated = set()
-    for item in items:
-        near = {
-            other.id: other
-            for run, seconds in runs[item.id]
-            for gap, other in sorted(
-                ((abs(length - seconds), other) for length, other in seen[run][-200:]), key=lambda p: p[0]
-            )[:NEIGHBOURS]
-            if gap < 0.09
-        }
-        if any(
-            is_same_audio(sound(item.id, item.recording), sound(other.id, other.recording)) for other in near.values()
-        ):
-            repeated.add(item.id)
-        else:
-            for run, seconds in runs[item.id]:
-                seen[run].append((seconds, item))
-    return repeated
+def _frozen(store: Store, by: str) -> dict[str, Split]:
+    """The speakers, or other groups, that have ever been in dev or test, by their present names."""
+    renamed = aliases(store) if by == "speaker" else {}
+    known: dict[str, Split] = store.fact("frozen", dict[str, Split]) or {}
+    return {renamed.get(name, name): split for name, split in sorted(known.items(), key=lambda pair: pair[1])}
 
 
 def _reserved(recordings: Mapping[str, Recording]) -> dict[str, Split]:
     return {f"recording:{r.name}": split for r in recordings.values() for split in SPLITS if r.reserved == split}
+
+
+def _require_held_splits(store: Store, scheme: Scheme, assignment: Assignment, earlier: Mapping[str, Split]) -> None:
+    """An empty dev or test split is never frozen, or left behind, by accident."""
+    present = set(assignment.splits.values())
+    for split in set(scheme.given.values()) - present - {"train"} if not earlier else ():
+        raise CorpusError(f"Nothing is accepted in what is set aside for {split}. Check its segments first.")
+    if "test" in earlier.values() and "test" not in present:
+        raise CorpusError(
+            f"{store.folder}: all of the test set is withdrawn or filtered out. Pass --resplit to draw a new one."
+        )
 
 
 def choose(
@@ -132,9 +118,9 @@ def choose(
 ) -> Assignment:
     """For each accepted segment, its split or the reason why it is held out."""
     metadata, items, filtered = metadata_lookup(store, selection), list[Item](), list[Item]()
-    spans, runs = dict[str, Span](), dict[str, list[tuple[int, float]]]()
+    airings: dict[str, Airing] = {}
     for segment in store.segments("accepted"):
-        speaker, words = segment.speaker or "", segment.words
+        speaker = segment.speaker or ""
         fields = metadata(segment) | {"speaker": speaker, "recording": segment.recording, "random": "", "file": ""}
         if scheme.by not in fields:
             raise UsageError(
@@ -152,21 +138,13 @@ def choose(
             fields[scheme.by],
         )
         (items if selection.admits(segment, fields) else filtered).append(item)
-        spans[item.id] = Span(samples(segment.start), samples(segment.end))
-        ends = [words[:RUN], words[-RUN:]] if len(words) > RUN else [words]
-        runs[item.id] = [(hash(tuple(w.text for w in run)), run[-1].start - run[0].start) for run in ends if run]
+        airings[item.id] = airing_of(segment)
     scheme = replace(scheme, given=_reserved(store.recordings()) | dict(scheme.given))
     first_come = sorted(
         items, key=lambda item: (item.id not in earlier, scheme.given_for(item) in (None, "train"), not item.is_checked)
     )
-    repeated = _repeats(store, first_come, spans, runs) - earlier.keys()
-    frozen: dict[str, Split] = {}
-    if scheme.by in ("speaker", "recording"):
-        rows = store.db.execute(
-            f"SELECT DISTINCT {scheme.by}, split FROM segments JOIN splits USING (id) WHERE split != 'train' "
-            "ORDER BY split"
-        )
-        frozen = dict(rows) if earlier else {}
+    repeated = repeats(store, (airings[item.id] for item in first_come)).keys() - earlier.keys()
+    frozen = _frozen(store, scheme.by) if earlier else {}
     assignment = assign([item for item in items if item.id not in repeated], scheme, earlier, frozen)
     assignment.held_out.update(dict.fromkeys(repeated, REPEATED) | {item.id: FILTERED for item in filtered})
     if unchecked := [item.id for item in items if assignment.splits.get(item.id) in checked and not item.is_checked]:
@@ -175,6 +153,7 @@ def choose(
             f"as {unchecked[0]}. "
             "Check them first; `corpus reserve` keeps whole recordings for this."
         )
+    _require_held_splits(store, scheme, assignment, earlier)
     if not assignment.splits:
         raise CorpusError(f"{store.folder}: no accepted segment to release. `corpus status` says where the audio went.")
     return assignment

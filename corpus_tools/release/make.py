@@ -181,7 +181,7 @@ def release(
         with whole(target) as folder:
             with store.transaction(write=False):
                 progress.stage("Choosing and splitting")
-                scheme, selection, (splits, held_out) = _choose(store, options)
+                scheme, selection, (splits, held_out, frozen) = _choose(store, options)
                 folder.mkdir()
                 survey, snapshot, metadata = _write_data(store, folder, splits, options.lexicon_only)
                 digest = _digest(
@@ -215,6 +215,8 @@ def release(
             with store.transaction():  # before the folder appears: a kill in between leaves a version to write again
                 if is_new:
                     history.remember(store, entry, snapshot, options.resplit)
+                if not options.lexicon_only:
+                    store.set_fact("frozen", frozen)
         if not options.lexicon_only:
             files.write_texts(
                 store.folder, {"held-out.tsv": format_table([("id", "reason"), *sorted(held_out.items())])}

@@ -3,7 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from schemas.errors import UsageError
@@ -53,6 +53,7 @@ class Scheme:
 class Assignment(NamedTuple):
     splits: dict[str, Split]
     held_out: dict[str, str]  # the reason for each id
+    frozen: dict[str, Split]  # the groups of dev and test
 
 
 def _shuffled(names: Iterable[str]) -> list[str]:
@@ -109,6 +110,8 @@ def _first_draw(items: Sequence[Item], scheme: Scheme, settled: set[Split]) -> d
     total, drawn = sum(item.seconds for item in items), dict[str, Split]()
     for at, split in enumerate(open_splits):
         taken = _take(groups, sizes[split], total, len(open_splits) - at, scheme.is_grouped)
+        if sizes[split] >= 1 and len(taken) < (sizes[split] / 2 if scheme.is_grouped else sizes[split]):
+            raise UsageError(f"--{split}-size {sizes[split]:g}: only {len(taken)} segments can be set aside.")
         drawn |= {item.id: split for item in taken}
     return drawn
 
@@ -117,6 +120,10 @@ def assign(
     items: Sequence[Item], scheme: Scheme, earlier: Mapping[str, Split], frozen: Mapping[str, Split]
 ) -> Assignment:
     """`earlier` has the split of every segment that was ever released, and `frozen` the groups of dev and test."""
+    if earlier and scheme.by != "file":  # naming a test speaker does not reopen the test set to their later speech
+        scheme = replace(
+            scheme, given={key: split for key, split in scheme.given.items() if not key.startswith("speaker:")}
+        )
     splits = {item.id: own for item in items if (own := earlier.get(item.id) or scheme.given_for(item))}
     if not earlier and scheme.by != "file":
         taken = {item.group for item in items if item.id in splits and scheme.is_grouped}
@@ -132,18 +139,18 @@ def assign(
         (OTHER_SIDE, lambda item, split: home.get(item.group, split) != split),
         (SHARED_TEXT, lambda item, split: split != "test" and item.words in test_texts),
     ]
-    result = Assignment({}, {})
+    result = Assignment({}, {}, home)
     for item in items:
         split = splits.get(item.id, "train")
         if reason := next((reason for reason, applies in rules if applies(item, split)), None):
             result.held_out[item.id] = reason
         else:
             result.splits[item.id] = split
-    size = scheme.sizes.get("train") if not earlier else None
-    if size:
+    if size := scheme.sizes.get("train"):
         train = _shuffled(name for name, split in result.splits.items() if split == "train")
-        count = int(size) if size >= 1 else round(size * len(items))
-        if size >= 1 and count > len(train):
+        train.sort(key=lambda name: name not in earlier)
+        count = max(int(size) if size >= 1 else round(size * len(items)), sum(name in earlier for name in train))
+        if size >= 1 and count > len(train) and not earlier:
             raise UsageError(f"--train-size {count}: only {len(train)} segments are left for training.")
         for name in train[count:]:
             del result.splits[name]

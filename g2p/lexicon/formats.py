@@ -165,7 +165,7 @@ def parse_lexicon(text: str) -> LexiconFile:
 
 
 def normal_word(word: str, language: Language) -> str:
-    return re.sub("['’]", "", language.lower(word.strip()))
+    return re.sub("['’]", "" if language.phones else "'", language.lower(word.strip()))
 
 
 def read_lexicon(path: Path, language: Language) -> list[Entry]:

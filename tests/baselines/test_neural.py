@@ -51,6 +51,8 @@ def test_a_network_learns_and_eval_reports_it(cli, dnn, released):
         "weights.safetensors",
         "trained_on.jsonl",
         "curves.png",
+        "lexicon.tsv",
+        "train.arpa.gz",
         "hypotheses-release-test.tsv",
     }
 

@@ -84,6 +84,10 @@ def test_another_language_goes_through_epitran_which_may_drop_nothing():
     assert get_language("ro").pronounce(["cer", "12", "да"]) == {"cer": ["tS e r"], "12": [], "да": []}
 
 
+def test_another_language_keeps_the_apostrophes_of_its_spelling():
+    assert get_language("en").normalize("Don’t say 'no'.") == "don't say no"
+
+
 def test_normalize_gives_a_line_for_each_line(cli):
     assert cli("normalize", "--lang", "tr", input="%5'i\n\nIŞIK\n").stdout == "yüzde beşi\n\nışık\n"
 

@@ -1,0 +1,140 @@
+"""Three-state left-to-right HMMs: forced alignment and Viterbi training. The build and the recogniser share them."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit
+
+from annotation.acoustics.arrays import Floats, Ints, Mask
+from annotation.acoustics.mixtures import UNUSED, Mixtures, component_score, reestimated
+from g2p.phones import SILENCE
+from schemas.records import Word
+
+STATES = 3  # of a phone
+STEPS_A_SECOND = 100
+PAUSE_COST = 4.0  # of taking an optional unit, so that the closure of a stop does not pass for a pause
+
+
+class Chain(NamedTuple):
+    """An utterance as units in a row."""
+
+    features: Floats  # [steps, width]
+    units: Ints  # indices into a list of phones, pauses and noises
+    optional: Mask  # no two of these are neighbours
+    edges: Ints  # [units + 1] the step at which each starts, and the end; one that was skipped has no length
+    states: Ints  # [steps] 3 * the place of its unit + the state within it
+
+    def placed(self, edges: Ints) -> "Chain":
+        """With these edges, and each unit's steps shared evenly among its states."""
+        steps = np.arange(len(self.features))
+        place = np.clip(np.searchsorted(edges, steps, "right") - 1, 0, len(self.units) - 1)
+        within = STATES * (steps - edges[place]) // np.maximum(np.diff(edges)[place], 1)
+        return self._replace(edges=edges, states=(STATES * place + np.clip(within, 0, STATES - 1)).astype(np.int32))
+
+
+def chain_of(
+    features: Floats, start: float, words: Sequence[Word], index: Callable[[str], int], pauses: Sequence[str] = ()
+) -> Chain:
+    """Words with a pause that may be skipped before each and after the last, placed by the times that they have.
+
+    `features` begin at the second `start`. `pauses` names the unit of each pause, if not all are silence.
+    """
+    pauses = pauses or [SILENCE] * (len(words) + 1)
+    rows = [(pauses[0], True, start)]
+    for word, pause in zip(words, pauses[1:], strict=True):
+        rows += [*((phone.symbol, False, phone.start) for phone in word.phones), (pause, True, word.end)]
+    names, optional, times = zip(*rows, strict=True)
+    steps = np.rint((np.array(times) - start) * STEPS_A_SECOND).clip(0, len(features))
+    edges = np.maximum.accumulate(np.r_[steps, len(features)]).astype(np.int32)
+    return Chain(
+        features, np.array([index(name) for name in names], np.int32), np.array(optional), edges, edges
+    ).placed(edges)
+
+
+def context_free(chain: Chain) -> Ints:
+    """[3 * units] the mixture of each state of a chain, where every unit has three of its own."""
+    return (STATES * chain.units[:, None] + np.arange(STATES)).ravel().astype(np.int32)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _viterbi(
+    mixtures: Mixtures, features: Floats, tied: Ints, optional: Mask, lows: Ints, highs: Ints
+) -> tuple[Ints, float]:
+    """The state at each step, which lies from `lows` up to `highs`, and the path's score. A pause's states may be skipped."""
+    count, width = len(features), (highs - lows).max()
+    back = np.zeros((count, width), np.uint8)
+    old, new = np.full(len(tied), UNUSED), np.full(len(tied), UNUSED)
+    for t in range(count):
+        new[lows[max(t - 2, 0)] : lows[t]] = UNUSED
+        for state in range(lows[t], highs[t]):
+            place, within = divmod(state, STATES)
+            best, jump = old[state], 0
+            if t == 0 and within == 0 and (place == 0 or (place == 1 and optional[0])):
+                best = 0.0
+            reach = STATES + 1 if within == 0 and place > 1 and optional[place - 1] else 1
+            for step in (1, reach):
+                cost = PAUSE_COST if within == 0 and optional[place] and place < len(optional) - 1 else 0.0
+                if state >= step and old[state - step] - cost > best:
+                    best, jump = old[state - step] - cost, step
+            if best > UNUSED / 2:
+                emitted = UNUSED
+                for component in range(mixtures.means.shape[1]):
+                    if mixtures.constants[tied[state], component] > UNUSED / 2:
+                        emitted = max(emitted, component_score(mixtures, tied[state], component, features[t]))
+                best += emitted
+            new[state], back[t, state - lows[t]] = best, jump
+        old, new = new, old
+    state = len(tied) - 1
+    if optional[-1] and len(optional) > 1 and old[state - STATES] > old[state]:
+        state -= STATES
+    score, path = old[state], np.zeros(count, np.int32)
+    for t in range(count - 1 if score > UNUSED / 2 else -1, -1, -1):
+        path[t] = state
+        state -= back[t, state - lows[t]]
+    return path, score
+
+
+def realigned(
+    chain: Chain, mixtures: Mixtures, tied: Ints, reach: int, around: Ints | None = None
+) -> tuple[Chain, float | None]:
+    """No edge moves further than `reach` steps from those of `around`, or from its own.
+
+    Also returns the log-likelihood. If the units do not fit, that is None and the chain is as it was.
+    """
+    steps, edges = np.arange(len(chain.features)), chain.edges if around is None else around
+    lows = (STATES * np.searchsorted(edges[1:] + reach, steps, "right")).astype(np.int32)
+    highs = (STATES * np.searchsorted(edges[:-1] - reach, steps, "right")).astype(np.int32)
+    path, score = (
+        _viterbi(mixtures, chain.features, tied, chain.optional, lows, highs) if len(steps) else (lows, UNUSED)
+    )
+    if score <= UNUSED / 2:
+        return chain, None
+    return chain._replace(
+        edges=np.searchsorted(path // STATES, np.arange(len(edges))).astype(np.int32), states=path
+    ), score
+
+
+def flattened(chains: Sequence[Chain], tie: Callable[[Chain], Ints]) -> tuple[Floats, Ints]:
+    """Every step's features and mixture."""
+    return np.concatenate([c.features for c in chains]), np.concatenate([tie(c)[c.states] for c in chains])
+
+
+def trained(
+    chains: Sequence[Chain],
+    mixtures: Mixtures,
+    tie: Callable[[Chain], Ints],
+    reach: int,
+    each: Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]] = map,
+) -> tuple[list[Chain], Mixtures, float]:
+    """Realign, then estimate again. Also returns the log-likelihood of a step before that."""
+    results = list(each(lambda chain: realigned(chain, mixtures, tie(chain), reach), chains))
+    fitting = [(chain, score) for chain, score in results if score is not None]
+    if not fitting:
+        return list(chains), mixtures, 0.0
+    features, states = flattened([chain for chain, _ in fitting], tie)
+    return (
+        [chain for chain, _ in results],
+        reestimated(mixtures, features, states),
+        sum(s for _, s in fitting) / len(features),
+    )

@@ -1,0 +1,1 @@
+"""One decoder for the HMMs and the CTC networks."""

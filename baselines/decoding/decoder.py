@@ -1,0 +1,116 @@
+"""A lexicon and a language model, set up for one acoustic model."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+from annotation.acoustics.arrays import Floats
+from baselines.decoding.lattice import Lattice, Weights
+from baselines.decoding.search import Settings, search
+from baselines.decoding.tree import NO_WORD, prefix_tree
+from baselines.decoding.tying import Tying
+from baselines.lm.model import SPECIAL, LanguageModel
+from baselines.lm.subwords import JOIN, rejoined
+from baselines.scoring import error_rate
+from g2p.language import Language
+from schemas.errors import CorpusError
+
+RESCORED = 100  # sentences of a lattice that a larger model chooses among
+NOISE_SCORE = -2.0  # log10, for a noise between words
+
+
+@dataclass(frozen=True)
+class Units:
+    """What the search needs to know of an acoustic model."""
+
+    index: Mapping[str, int]
+    spell: Callable[[str, str], Sequence[str]]  # the labels of a word, given it and its phones
+    silence: str
+    noises: Sequence[str]
+    tying: Tying
+    step: float  # seconds a frame
+    weights: Weights  # before tuning
+    beam: float
+    most: int
+
+
+class Decoder:
+    def __init__(
+        self, units: Units, language: Language, model: LanguageModel, larger: LanguageModel | None = None
+    ) -> None:
+        """The language model sets the vocabulary, and the rules pronounce what the language's lexicon lacks."""
+        self.units, self.model, self.larger, self.weights = units, model, larger, units.weights
+        spellings = {
+            word: "".join(language.normalize(word.removeprefix(JOIN)).split())
+            if not word.islower()
+            else word.removeprefix(JOIN)
+            for word in model.words
+            if word not in SPECIAL
+        }
+        variants = language.pronounce(spellings.values())
+        self.pronunciations = {
+            word: fitting
+            for word, spelling in spellings.items()
+            if (
+                fitting := [
+                    phones
+                    for phones in variants[spelling]
+                    if all(label in units.index for label in units.spell(spelling, phones))
+                ]
+            )
+        }
+        if not self.pronunciations:
+            raise CorpusError(
+                "The model can pronounce none of the language model's words. Check that both are of one language."
+            )
+        entries = [
+            (
+                at,
+                [units.index[label] for label in units.spell(spellings[word], phones)],
+                float(model.grams.scores[1 + at]),
+            )
+            for word, at in model.index.items()
+            for phones in self.pronunciations.get(word, ())
+        ]
+        pauses = [(units.silence, 0.0), *((noise, NOISE_SCORE) for noise in units.noises if noise in units.index)]
+        self.tree = prefix_tree([*entries, *((NO_WORD, [units.index[name]], score) for name, score in pauses)])
+
+    def lattice(self, emissions: Floats, effort: float = 1.0) -> Lattice:
+        """From [frames, columns] scores. If the beam loses every way to the end, it is widened."""
+        for widening in (1, 2.5):
+            beam, most = self.units.beam * effort * widening, int(self.units.most * (effort * widening) ** 2)
+            settings = Settings(
+                float(self.weights.language),
+                float(self.weights.penalty),
+                beam,
+                most,
+                self.units.index[self.units.silence],
+            )
+            if len(arcs := search(emissions, self.units.tying, self.tree, self.model.grams, settings)):
+                break
+        return Lattice(arcs, self.model.words, self.units.step).connected()
+
+    def sentence(self, lattice: Lattice, weights: Weights | None = None) -> list[str]:
+        """The best words or subwords, by the larger model if there is one."""
+        weights, larger = weights or self.weights, self.larger
+        if not larger:
+            return [word for word, _, _ in lattice.best(weights)]
+        rescored = [
+            own._replace(chance=float(larger.scores([own.words])[1].sum())) for own in lattice.n_best(weights, RESCORED)
+        ]
+        return list(max(rescored, key=lambda own: own.score(weights)).words)
+
+    def tune(self, lattices: Sequence[Lattice], references: Sequence[Sequence[str]]) -> None:
+        """Take the weight and the penalty that give fewest errors; of equals, the nearest to the usual ones."""
+        usual = self.units.weights
+        steps = sorted(product((0, -1, 1, -2, 2, 3), (0, -1, 1, -2, 2)), key=lambda pair: abs(pair[0]) + abs(pair[1]))
+        grid = [
+            Weights(round(usual.language * 1.25**scale, 2), round(usual.penalty + shift * usual.language / 2, 2))
+            for scale, shift in steps
+        ]
+
+        def errors(weights: Weights) -> float:
+            heard = (rejoined(word for word, _, _ in lattice.best(weights)) for lattice in lattices)
+            return error_rate(zip(references, heard, strict=True))
+
+        self.weights = min(grid, key=errors)

@@ -1,0 +1,57 @@
+"""What the folders of all models have in common."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from baselines.heard import heard_lines
+from baselines.lm.arpa import write_arpa
+from baselines.lm.text import train_lm
+from schemas.errors import CorpusError
+from schemas.files import sha256_of, whole
+from schemas.release import Release, Utterance
+
+Described = TypeVar("Described")
+FORMAT = 1
+DESCRIPTION, WEIGHTS_FILE, HEARD = "model.json", "weights.safetensors", "trained_on.jsonl"
+LEXICON, OWN_LM = "lexicon.tsv", "train.arpa.gz"  # the release's lexicon, and a trigram model of its training text
+
+
+def read_json(folder: Path, kind: type[Described]) -> Described:
+    try:
+        text = (folder / DESCRIPTION).read_bytes()
+        if (version := msgspec.json.decode(text, type=dict[str, Any]).get("format")) != FORMAT:
+            raise CorpusError(f"{folder}: made by a newer broadcast-corpus (format {version}). Upgrade to open it.")
+        return msgspec.json.decode(text, type=kind)
+    except (OSError, msgspec.DecodeError) as error:
+        raise CorpusError(
+            f"{folder}: not a finished model of this kind. Give the folder that `corpus train -o` made."
+        ) from error
+
+
+def is_hmm(folder: Path) -> bool:
+    return bool(read_json(folder, dict[str, Any]).get("options", {}).get("model") == "hmm")
+
+
+def with_audio(release: str | Path) -> Release:
+    data = Release(release)
+    if data.info.content != "corpus":
+        raise CorpusError(f"{release}: has no audio. `corpus restore` puts it in from your own copies.")
+    return data
+
+
+def release_identity(release: Release) -> tuple[str, str]:
+    """Its name with its version, and the hash of its training manifest."""
+    return f"{release.info.name} {release.info.version}", sha256_of(release.folder / "train.jsonl")
+
+
+def finish(folder: Path, description: object, release: Release, learned: Sequence[Utterance]) -> None:
+    """Everything but the weights. The description comes last, and marks the model as finished."""
+    (folder / HEARD).write_bytes(b"".join(heard_lines(release, learned)))
+    shutil.copyfile(release.folder / LEXICON, folder / LEXICON)
+    write_arpa(train_lm([release.folder], None), folder / OWN_LM)
+    with whole(folder / DESCRIPTION) as draft:
+        draft.write_bytes(msgspec.json.format(msgspec.json.encode(description)))

@@ -1,0 +1,1 @@
+"""The HMM recogniser, after Marasek (2006)."""

@@ -1,0 +1,142 @@
+"""A trained HMM recogniser: its files, and decoding a speaker in two passes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from msgspec import Struct
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save_file
+
+from annotation.acoustics.arrays import Floats
+from annotation.acoustics.hmm import STATES, STEPS_A_SECOND, Chain, chain_of, flattened, realigned
+from annotation.acoustics.mixtures import Mixtures
+from baselines.decoding.decoder import Decoder, Units
+from baselines.decoding.lattice import Lattice, Weights
+from baselines.decoding.tying import Tying
+from baselines.folder import FORMAT, WEIGHTS_FILE, read_json
+from baselines.hmm import transforms
+from baselines.hmm.trees import tied_states
+from g2p.phones import SILENCE
+from schemas.errors import CorpusError
+from schemas.marks import FILLER, PASSING, SPEAKER_NOISE, STEADY
+from schemas.records import Phone, Word
+
+PAUSES = (SILENCE, STEADY, PASSING, FILLER, SPEAKER_NOISE)  # the first units
+FIRST_PASS_STEPS = 60 * STEPS_A_SECOND  # of a speaker are decoded to find the transform
+LOOSE_REACH = 40  # steps; the search's word times are a phone early, and it has none for phones
+
+
+class Options(Struct, frozen=True):
+    model: str = "hmm"
+    context: int = 1  # phones on each side: 0 for monophones, 1 for triphones, 2 for quinphones
+    gaussians: int = 8  # at most, in a state; rounded up to a power of two
+    flat_start: bool = False
+
+
+class Stage(Struct, frozen=True):
+    name: str
+    states: int
+    gaussians: int
+    log_likelihood: float  # of a step of the training speech; the features change at LDA and at fMLLR
+    seconds: float
+
+
+class Description(Struct, frozen=True, kw_only=True):
+    """model.json."""
+
+    format: int = FORMAT
+    options: Options
+    language: str
+    release: str
+    release_sha256: str
+    units: list[str]
+    stages: list[Stage]
+
+    @property
+    def title(self) -> str:
+        return f"hmm, {('monophones', 'triphones', 'quinphones')[self.options.context]}"
+
+
+@dataclass(frozen=True)
+class Hmm:
+    description: Description
+    speech: Mixtures  # for VTLN
+    lda: Floats
+    tying: Tying
+    plain: Mixtures
+    adapted: Mixtures  # for features after fMLLR
+
+    @property
+    def units(self) -> Units:
+        index = {unit: at for at, unit in enumerate(self.description.units)}
+        return Units(
+            index,
+            lambda _, phones: phones.split(),
+            SILENCE,
+            PAUSES[1:],
+            self.tying,
+            1 / STEPS_A_SECOND,
+            Weights(30, 0),
+            170,
+            2000,
+        )
+
+    def aligned(
+        self, features: Floats, words: Sequence[tuple[str, float, float]], decoder: Decoder, mixtures: Mixtures
+    ) -> Chain | None:
+        """Recognised words, in their likeliest pronunciations. None if they do not fit."""
+        rough = []
+        for text, start, end in words:
+            phones = decoder.pronunciations[text][0].split()
+            times = np.linspace(start, end, len(phones) + 1).tolist()
+            rough.append(Word(text, start, end, 1.0, tuple(map(Phone, phones, times, times[1:]))))
+        chain = chain_of(features, 0.0, rough, self.description.units.index)
+        chain, score = realigned(chain, mixtures, tied_states(self.tying, chain), LOOSE_REACH)
+        return None if score is None else chain
+
+    def features(self, banks: Sequence[Floats], decoder: Decoder) -> list[Floats]:
+        """One speaker's utterances, adapted by what a first pass recognises in them."""
+        plain = [
+            transforms.spliced(own) @ self.lda
+            for own in transforms.mfcc(banks, transforms.best_warp(banks, self.speech))
+        ]
+        chains: list[Chain] = []
+        for own in plain[: int(np.searchsorted(np.cumsum([len(own) for own in plain]), FIRST_PASS_STEPS)) + 1]:
+            words = decoder.lattice(self.plain.scores(own), effort=0.7).best(decoder.weights)
+            chains += filter(None, [self.aligned(own, words, decoder, self.plain)])
+        if not chains:
+            return plain
+        features, states = flattened(chains, lambda chain: tied_states(self.tying, chain))
+        features, states = (rows[states >= STATES * len(PAUSES)] for rows in (features, states))
+        transform = transforms.fmllr(self.adapted, features, features, states)
+        transform = transforms.fmllr(self.adapted, features, transforms.mapped(features, transform), states)
+        return [transforms.mapped(own, transform) for own in plain]
+
+    def lattice(self, features: Floats, decoder: Decoder) -> Lattice:
+        return decoder.lattice(self.adapted.scores(features))
+
+    def save(self, folder: Path) -> None:
+        parts = {name: getattr(self, name)._asdict() for name in ("speech", "tying", "plain", "adapted")}
+        arrays = {
+            f"{name}.{field}": np.ascontiguousarray(value)
+            for name, own in parts.items()
+            for field, value in own.items()
+            if field != "width"
+        }
+        save_file(arrays | {"lda": self.lda}, folder / WEIGHTS_FILE)
+
+
+def load_hmm(folder: Path) -> Hmm:
+    description = read_json(folder, Description)
+    try:
+        arrays = load_file(folder / WEIGHTS_FILE)
+        speech, plain, adapted = (
+            Mixtures(*(arrays[f"{name}.{field}"] for field in Mixtures._fields))
+            for name in ("speech", "plain", "adapted")
+        )
+        tying = Tying(description.options.context, *(arrays[f"tying.{field}"] for field in Tying._fields[1:]))
+        return Hmm(description, speech, arrays["lda"], tying, plain, adapted)
+    except (OSError, SafetensorError, KeyError) as error:
+        raise CorpusError(f"{folder / WEIGHTS_FILE}: missing or damaged. Copy the model again.") from error

@@ -1,0 +1,166 @@
+"""The recipe: VTLN, monophones, LDA, phones in context, and speaker-adaptive training."""
+
+import os
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from annotation.acoustics.arrays import Floats, Ints
+from annotation.acoustics.device import one_thread_each
+from annotation.acoustics.frontend import filter_bank
+from annotation.acoustics.hmm import STATES, Chain, chain_of, context_free, flattened, trained
+from annotation.acoustics.mixtures import UNUSED, Mixtures, doubled, single_gaussians
+from annotation.acoustics.model import Mapper
+from baselines.folder import finish, release_identity, with_audio
+from baselines.hmm import transforms
+from baselines.hmm.model import PAUSES, Description, Hmm, Options, Stage
+from baselines.hmm.trees import grow_trees, leaf_count, questions_of, tied_states
+from baselines.neural.labels import is_trainable
+from g2p.language import get_language
+from g2p.phones import SILENCE
+from schemas.errors import CorpusError
+from schemas.files import require_new, whole
+from schemas.marks import FILLER, MUSIC, PASSING, SPEAKER_NOISE, STEADY
+from schemas.progress import SILENT, Progress
+from schemas.release import Utterance
+
+REACH, FLAT_REACH = 15, 150  # steps by which an edge may move in a round
+ROUNDS, FLAT_ROUNDS = 2, 8
+MOST_UNITS = 255  # a context packs each into a byte
+
+
+def _pauses(segment: Utterance) -> list[str]:
+    """The unit before each word and after the last: the noise that is marked there, or the segment's own silence."""
+    found = [STEADY if {STEADY, MUSIC} & set(segment.tags) else SILENCE] * (len(segment.words) + 1)
+    place = 0
+    for token in segment.text.split():
+        if token in (FILLER, SPEAKER_NOISE, PASSING):
+            found[place] = token
+        place += not token.startswith("#")
+    return found
+
+
+def _flat(chain: Chain) -> Chain:
+    """Every phone as long as every other, with a pause at each end only."""
+    lengths = (~chain.optional).astype(float)
+    lengths[[0, -1]] = 1
+    return chain.placed(np.rint(np.r_[0, np.cumsum(lengths)] / lengths.sum() * len(chain.features)).astype(np.int32))
+
+
+class _Recipe:
+    def __init__(self, chains: list[Chain], each: Mapper, progress: Progress) -> None:
+        self.chains, self.each, self.progress = chains, each, progress
+        self.stages: list[Stage] = []
+        self.began = time.monotonic()
+
+    def fit(
+        self,
+        name: str,
+        tie: Callable[[Chain], Ints],
+        count: int,
+        gaussians: int,
+        rounds: int = ROUNDS,
+        reach: int = REACH,
+    ) -> Mixtures:
+        """From the present alignment, doubling the Gaussians until there are that many."""
+        self.progress.stage(name.capitalize(), quiet=True)
+        mixtures = single_gaussians(*flattened(self.chains, tie), count)
+        while True:
+            for _ in range(rounds):
+                self.chains, mixtures, likelihood = trained(self.chains, mixtures, tie, reach, self.each)
+            if mixtures.means.shape[1] >= gaussians:
+                break
+            mixtures = doubled(mixtures, *flattened(self.chains, tie))
+        stage = Stage(
+            name,
+            count,
+            int((mixtures.constants > UNUSED / 2).sum()),
+            round(likelihood, 2),
+            round(time.monotonic() - self.began, 1),
+        )
+        self.stages.append(stage)
+        self.progress.say(
+            f"{name}: {count} states, {stage.gaussians} Gaussians, log-likelihood {likelihood:.2f}, {stage.seconds:.0f} s"
+        )
+        return mixtures
+
+    def take(self, features: Sequence[Floats]) -> None:
+        self.chains = [chain._replace(features=own) for chain, own in zip(self.chains, features, strict=True)]
+
+
+def _normalised(banks: Sequence[Floats], speakers: Sequence[list[int]]) -> tuple[list[Floats], Mixtures]:
+    """MFCCs at each speaker's own warp, and the model by which a warp is chosen."""
+    warps = [1.0] * len(speakers)
+    for turn in range(3):
+        features = {
+            at: rows
+            for own, warp in zip(speakers, warps, strict=True)
+            for at, rows in zip(own, transforms.mfcc([banks[at] for at in own], warp), strict=True)
+        }
+        if turn < 2:
+            speech = transforms.speech_model(np.concatenate(list(features.values())))
+            warps = [transforms.best_warp([banks[at] for at in own], speech) for own in speakers]
+    return [features[at] for at in range(len(banks))], speech
+
+
+def train_hmm(release: str | Path, output: str | Path, options: Options, progress: Progress = SILENT) -> Description:
+    folder, data = Path(output), with_audio(release).split("train")
+    require_new(folder, "a model")
+    segments, language = list(filter(is_trainable, data)), get_language(data.info.language)
+    units = [
+        *PAUSES,
+        *sorted({*language.phones, *(phone for segment in segments for phone in segment.monophones.split())}),
+    ]
+    if not segments or len(units) > MOST_UNITS:
+        raise CorpusError(f"{release}: an HMM needs segments in train, and at most {MOST_UNITS - len(PAUSES)} phones.")
+    by_speaker: dict[str, list[int]] = defaultdict(list)
+    for at, segment in enumerate(segments):
+        by_speaker[segment.speaker].append(at)
+    with ThreadPoolExecutor(os.cpu_count()) as pool, one_thread_each():
+        progress.stage("Computing features")
+        features, speech = _normalised(
+            list(pool.map(lambda s: filter_bank(data.audio(s)).numpy(), segments)), list(by_speaker.values())
+        )
+        chains = [
+            chain_of(own, s.start, s.words, units.index, _pauses(s)) for own, s in zip(features, segments, strict=True)
+        ]
+        recipe, count = (
+            _Recipe(list(map(_flat, chains)) if options.flat_start else chains, pool.map, progress),
+            STATES * len(units),
+        )
+        if options.flat_start:
+            recipe.fit("flat start", context_free, count, 1, FLAT_ROUNDS, FLAT_REACH)
+        recipe.fit("monophones on MFCCs", context_free, count, 4)
+        lda = transforms.lda(features, [context_free(chain)[chain.states] for chain in recipe.chains], count)
+        recipe.take(features := [transforms.spliced(own) @ lda for own in features])
+        recipe.fit("monophones after LDA", context_free, count, 2)
+        tying = grow_trees(recipe.chains, questions_of(units, len(PAUSES), language.code), len(PAUSES), options.context)
+        tie = partial(tied_states, tying)
+        plain = recipe.fit("tied states", tie, leaf_count(tying), options.gaussians)
+        adapted = {}
+        for own in by_speaker.values():
+            rows, states = flattened([recipe.chains[at] for at in own], tie)
+            rows, states = (part[states >= STATES * len(PAUSES)] for part in (rows, states))
+            transform = transforms.fmllr(plain, rows, rows, states)
+            adapted |= {at: transforms.mapped(features[at], transform) for at in own}
+        recipe.take([adapted[at] for at in range(len(segments))])
+        final = recipe.fit("after fMLLR", tie, leaf_count(tying), options.gaussians)
+    name, digest = release_identity(data)
+    description = Description(
+        options=options,
+        language=data.info.language,
+        release=name,
+        release_sha256=digest,
+        units=units,
+        stages=recipe.stages,
+    )
+    with whole(folder) as draft:
+        draft.mkdir()
+        Hmm(description, speech, lda, tying, plain, final).save(draft)
+        finish(draft, description, data, segments)
+    return description

@@ -1,0 +1,1 @@
+"""N-gram language models: estimating them, their ARPA files, and scoring text."""

@@ -1,0 +1,100 @@
+"""The functions behind `corpus lm`: from text files and releases to a model, and to its perplexity."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+from baselines.lm import subwords
+from baselines.lm.arpa import read_model, write_arpa
+from baselines.lm.estimate import estimate
+from baselines.lm.model import LanguageModel, Perplexity
+from g2p.language import Language, get_language
+from g2p.tokens import Break
+from schemas.errors import CorpusError, UsageError
+from schemas.marks import MARKS, is_broken
+from schemas.release import Release
+from schemas.text import read_text
+
+LARGEST_MB = 2000
+_PLAIN = re.compile(r"([^\W\d_]+)([,;:]?)|([^\W\d_]{6,})[.?!]")
+
+
+def words_of(text: str) -> list[str]:
+    """Of normalised text, without marks and broken words."""
+    return [word for word in text.split() if word not in MARKS and not is_broken(word)]
+
+
+def sentences_of(text: str, language: Language) -> Iterator[list[str]]:
+    """A line's end ends a sentence too. Lines of plain words, which are most, are read a word at a time from a cache."""
+
+    @cache
+    def alone(written: str) -> str | None:
+        """With a line end after it if it ends a sentence. None if its reading may depend on its neighbours."""
+        match = _PLAIN.fullmatch(written)
+        word = language.lower(match[1] or match[3]) if match else ""
+        if not match or written[1:] != written[1:].lower() or written == "I" or language.normalize(written) != word:
+            return None
+        return word + "\n" * bool(match[3])
+
+    for line in text.split("\n"):
+        known = [alone(written) for written in line.split()]
+        if None in known:
+            known = [
+                " ".join(words_of(" ".join(t.readings[0]))) + "\n" * (t.after == Break.SENTENCE)
+                for t in language.tokenise(line)
+            ]
+        yield from filter(None, map(str.split, " ".join(filter(None, known)).split("\n")))
+
+
+def _sentences(source: Path, language: Language, split: str) -> Iterator[list[str]]:
+    if source.is_dir():
+        return (words_of(segment.text) for segment in Release(source).split(split))
+    return sentences_of(read_text(source, language.code, LARGEST_MB), language)
+
+
+def _language(sources: Sequence[Path], lang: str | None) -> Language:
+    if not (lang := lang or next((Release(source).info.language for source in sources if source.is_dir()), None)):
+        raise UsageError("Text needs --lang, such as tr or pl.")
+    return get_language(lang)
+
+
+def train_lm(
+    sources: Sequence[Path],
+    output: Path | None,
+    lang: str | None = None,
+    order: int = 3,
+    smoothing: str = "kneser-ney",
+    vocabulary_size: int | None = None,
+    vocabulary: Path | None = None,
+    units: int | None = None,
+) -> LanguageModel:
+    """Of a release only the training split is read. `units` is the size of a subword vocabulary."""
+    language = _language(sources, lang)
+    if output and output.resolve() in [path.resolve() for path in (*sources, *filter(None, [vocabulary]))]:
+        raise UsageError(f"{output}: is one of the inputs. Name another file.")
+    if units and (vocabulary or vocabulary_size):
+        raise UsageError("--subwords sets the vocabulary itself. Leave out --vocabulary and --vocabulary-size.")
+    sentences = (sentence for source in sources for sentence in _sentences(source, language, "train"))
+    words = language.lower(read_text(vocabulary, language.code)).split() if vocabulary else None
+    if units:
+        whole = list(sentences)
+        chosen = subwords.choose_units(Counter(word for sentence in whole for word in sentence), units)
+        model = estimate(subwords.in_units(whole, chosen), order, smoothing)
+    else:
+        model = estimate(sentences, order, smoothing, vocabulary_size, words)
+    if output:
+        write_arpa(model, output)
+    return model
+
+
+def perplexity(arpa: Path, source: Path, lang: str | None = None) -> Perplexity:
+    """Of a text file, or of a release's test split. A model of subwords is scored on those."""
+    language = _language([source], lang)
+    model, sentences = read_model(arpa, language.code), list(_sentences(source, language, "test"))
+    if not sentences:
+        raise CorpusError(f"{source}: has no words to score.")
+    return model.perplexity(
+        subwords.in_units(sentences, model.index) if subwords.has_subwords(model.words) else sentences
+    )

@@ -1,0 +1,140 @@
+"""Recognising words with any model: the HMMs or a CTC network, behind one interface."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+import numpy as np
+import torch
+
+from annotation.acoustics.arrays import Floats
+from annotation.acoustics.device import choose_device
+from annotation.acoustics.frontend import filter_bank
+from annotation.acoustics.hmm import STEPS_A_SECOND
+from baselines.decoding.decoder import Decoder, Units
+from baselines.decoding.lattice import Lattice, Weights
+from baselines.decoding.tying import untied
+from baselines.folder import LEXICON, OWN_LM, is_hmm
+from baselines.hmm.model import load_hmm
+from baselines.lm.arpa import read_model
+from baselines.lm.subwords import JOIN
+from baselines.neural.features import SHORTEST, extractor, network_input
+from baselines.neural.labels import BLANK, NOISE_UNITS, SPACE
+from baselines.neural.model import load_recogniser
+from g2p.language import get_language
+from g2p.lexicon.formats import parse_lexicon, variants_by_word
+from schemas.errors import UsageError
+from schemas.text import read_text
+
+Timed = tuple[str, float, float]
+LONGEST_TAIL = 0.1  # seconds that a word lasts after its last spike
+
+
+class Heard(NamedTuple):
+    lattice: Lattice
+    features: Floats  # whatever its model needs to time the words
+
+
+class Acoustics(Protocol):
+    language: str
+    units: Units
+
+    def hear(self, waves: Iterable[Floats], decoder: Decoder) -> Iterator[Heard]:
+        """The utterances of one speaker."""
+
+    def timed(self, heard: Heard, words: list[Timed], decoder: Decoder) -> list[Timed]:
+        """With better times than the search left."""
+
+
+class HmmAcoustics:
+    def __init__(self, folder: Path) -> None:
+        self.hmm = load_hmm(folder)
+        self.language, self.units = self.hmm.description.language, self.hmm.units
+
+    def hear(self, waves: Iterable[Floats], decoder: Decoder) -> Iterator[Heard]:
+        banks = [filter_bank(np.pad(wave, (0, max(0, SHORTEST - len(wave))))).numpy() for wave in waves]
+        return (Heard(self.hmm.lattice(features, decoder), features) for features in self.hmm.features(banks, decoder))
+
+    def timed(self, heard: Heard, words: list[Timed], decoder: Decoder) -> list[Timed]:
+        if not (chain := self.hmm.aligned(heard.features, words, decoder, self.hmm.adapted)):
+            return words
+        pauses, times = np.flatnonzero(chain.optional), chain.edges / STEPS_A_SECOND
+        return [
+            (word, times[before + 1], times[after])
+            for (word, _, _), before, after in zip(words, pauses, pauses[1:], strict=False)
+        ]
+
+
+class NetworkAcoustics:
+    def __init__(self, folder: Path, device: str | None) -> None:
+        self.recogniser = load_recogniser(folder, choose_device(device))
+        description = self.recogniser.description
+        self.options, self.language = description.options, description.language
+        if self.options.labels == "triphones":
+            raise UsageError(
+                f"{folder}: a network of triphones cannot spell new words. Train one on monophones or letters."
+            )
+        self.extract, index = (
+            extractor(self.options, self.recogniser.device),
+            {label: at for at, label in enumerate(description.labels)},
+        )
+        tying = untied(np.array([[at, 0] for at in index.values()], np.int32), [True, True])  # a label, then blanks
+        step = 0.02 if self.options.model == "encoder" else self.options.stack / STEPS_A_SECOND
+        by_letters = self.options.labels == "letters"
+        self.units = Units(
+            index,
+            lambda word, phones: word if by_letters else phones.split(),
+            BLANK,
+            (*NOISE_UNITS, SPACE),
+            tying,
+            step,
+            Weights(1.5, 1.0),
+            16,
+            1000,
+        )
+
+    def hear(self, waves: Iterable[Floats], decoder: Decoder) -> Iterator[Heard]:
+        for wave in waves:
+            with torch.no_grad():
+                (logits,) = self.recogniser.logits([network_input(self.extract(wave), self.options)])
+            scores = logits.float().log_softmax(1).cpu().numpy()
+            yield Heard(decoder.lattice(scores), scores)
+
+    def timed(self, heard: Heard, words: list[Timed], decoder: Decoder) -> list[Timed]:
+        """The search gives a word the blanks that follow it."""
+        spikes = self.units.step * np.flatnonzero(heard.features.argmax(1))
+        return [
+            (word, start, min(end, spikes[spikes < end].max(initial=start) + LONGEST_TAIL))
+            for word, start, end in words
+        ]
+
+
+@dataclass(frozen=True)
+class WordRecogniser:
+    acoustics: Acoustics
+    decoder: Decoder
+
+    def words(self, heard: Heard) -> list[Timed]:
+        """With their seconds in the utterance, and subwords joined."""
+        rough, chosen = heard.lattice.best(self.decoder.weights), self.decoder.sentence(heard.lattice)
+        if chosen != [word for word, _, _ in rough]:  # a larger model has chosen another path
+            rough = heard.lattice.path_of(chosen)
+        found: list[Timed] = []
+        for word, start, end in self.acoustics.timed(heard, rough, self.decoder):
+            before = found.pop() if word.startswith(JOIN) and found else ("", start, end)
+            found.append((before[0] + word.removeprefix(JOIN), float(before[1]), float(end)))
+        return found
+
+
+def word_recogniser(
+    model: Path, lm: Path | None, rescore: Path | None = None, device: str | None = None
+) -> WordRecogniser:
+    """Without `lm`, with the trigram model of the text that it was trained on."""
+    acoustics: Acoustics = HmmAcoustics(model) if is_hmm(model) else NetworkAcoustics(model, device)
+    language = get_language(acoustics.language)
+    language = language.with_lexicon(variants_by_word(parse_lexicon(read_text(model / LEXICON)).entries))
+    larger = read_model(rescore, language.code) if rescore else None
+    return WordRecogniser(
+        acoustics, Decoder(acoustics.units, language, read_model(lm or model / OWN_LM, language.code), larger)
+    )

@@ -1,0 +1,159 @@
+"""Commands for language models, and for recognising and scoring words."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from corpus_tools.commands import terminal
+from corpus_tools.commands.terminal import EXISTING, FILE, FOLDER, PATH, print_json, print_table
+
+if TYPE_CHECKING:
+    from baselines.words import WordFigures
+
+LANGUAGE_MODELS = [
+    click.option("--lm", type=FILE, metavar="FILE.arpa", help="A language model or a word list, for words."),
+    click.option("--rescore", type=FILE, metavar="FILE.arpa", help="A larger model that chooses among the best 100."),
+]
+_any_language = click.option("--lang", metavar="CODE", help="Needed unless a release is given.")
+
+
+def print_words(rows: Sequence["WordFigures"]) -> None:
+    """The table of HTK's HResults."""
+    header = ["speaker", "sentences", "words", "%Corr", "Acc", "H", "D", "S", "I", "sentences correct, %", "CER, %"]
+    print_table([header, *(
+        [r.speaker, r.sentences, r.words, f"{r.word_correct:.2f}", f"{r.word_accuracy:.2f}", r.hits, r.deletions,
+         r.substitutions, r.insertions, f"{r.sentence_correct:.2f}", f"{r.cer:.2f}"] for r in rows
+    )])  # fmt: skip
+
+
+@click.command()
+@click.argument("model", type=FOLDER)
+@click.argument("files", nargs=-1, required=True, type=FILE, metavar="FILE...")
+@terminal.options(LANGUAGE_MODELS)
+@click.option(
+    "--format", "kind", type=click.Choice(["text", "ctm", "srt", "textgrid"]), default="text", show_default=True
+)
+@click.option("--nbest", type=click.IntRange(1), metavar="N", help="Print the N best sentences of each stretch.")
+@click.option("--lattices", type=PATH, metavar="DIR", help="Also write each stretch's lattice there, in HTK's format.")
+@terminal.device
+@terminal.as_json
+def transcribe(
+    model: Path,
+    files: tuple[Path, ...],
+    kind: str,
+    nbest: int | None,
+    lattices: Path | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Print what a model recognises in audio of any length.
+
+    An HMM gives words. A network gives its labels, or words with --lm.
+
+    \b
+    corpus transcribe hmm interview.mp3 --lm news.arpa --format srt
+    """
+    from baselines.transcribe import transcriber
+    from corpus_tools import transcription
+
+    if kind in ("srt", "textgrid") and len(files) > 1:
+        raise click.UsageError(f"--format {kind} takes one file at a time.")
+    recognise = transcriber(model, words=bool(nbest or lattices or kind == "ctm"), **options)
+
+    def rows(file: Path) -> Iterator[dict[str, object]]:
+        stretches = list(recognise(file))
+        if lattices:
+            transcription.write_lattices(stretches, file.stem, lattices)
+        if kind == "text":
+            yield from transcription.rows_of(stretches, recognise, nbest, as_json)
+        else:
+            click.echo(transcription.formatted(stretches, file.stem, kind), nl=False)
+
+    terminal.for_each_file([(file.stem, file) for file in files], rows, as_json)
+
+
+@click.command()
+@click.argument("reference", type=FILE)
+@click.argument("hypothesis", type=FILE)
+@click.option(
+    "--costs", type=click.Choice(["htk", "sclite"]), default="htk", show_default=True, help="Whose alignment."
+)
+@click.option("--errors", is_flag=True, help="Show each wrong sentence, aligned.")
+@click.option("--lang", metavar="CODE", help="For its lower case and older encodings.")
+@terminal.as_json
+def score(reference: Path, hypothesis: Path, costs: str, errors: bool, lang: str | None, as_json: bool) -> None:
+    """Score recognised words as HResults does.
+
+    Both files hold `id text` lines, trn or an MLF. A speaker is the start of an id, up to - or _.
+
+    \b
+    corpus score reference.txt recognised.txt --errors
+    """
+    from baselines import scoring, words
+
+    pairs, weights = words.paired(reference, hypothesis, lang), scoring.HTK if costs == "htk" else scoring.SCLITE
+    for name, pair in pairs.items() if errors else ():
+        if pair[0] != pair[1]:
+            sides = [[word or "***" for word in side] for side in zip(*scoring.aligned(*pair, weights), strict=True)]
+            if as_json:
+                print_json([{"id": name, "reference": sides[0], "hypothesis": sides[1]}])
+            else:
+                print_table([[name, "said:", *sides[0]], ["", "heard:", *sides[1]]], left=2 + len(sides[0]))
+    rows = words.by_speaker(list(pairs.values()), [words.speaker_of(name) for name in pairs], weights)
+    print_json(rows) if as_json else print_words(rows)
+
+
+@click.group()
+def lm() -> None:
+    """Train and score n-gram language models."""
+
+
+@lm.command()
+@click.argument("sources", nargs=-1, required=True, type=EXISTING, metavar="TEXT...|RELEASE")
+@_any_language
+@terminal.output("The model; gzipped if it ends in .gz.", "FILE.arpa")
+@click.option("--order", type=click.IntRange(1, 9), default=3, show_default=True)
+@click.option("--smoothing", type=click.Choice(["kneser-ney", "katz"]), default="kneser-ney", show_default=True)
+@click.option("--vocabulary-size", type=click.IntRange(1), metavar="N", help="Keep the N commonest words.")
+@click.option("--vocabulary", type=FILE, help="The words to know, whether or not the text has them.")
+@click.option(
+    "--subwords", "units", type=click.IntRange(10), metavar="N", help="For Turkish: about N words and endings."
+)
+def train(sources: tuple[Path, ...], output: Path, **options: Any) -> None:
+    """Train a model on text, or on a release's training split.
+
+    \b
+    corpus lm train news-1.0.0 speeches.txt -o news.arpa
+    """
+    from baselines.lm.text import train_lm
+
+    model = train_lm(sources, output, **options)
+    click.echo(f"{output}: " + ", ".join(f"{count:,} {order}-grams" for order, count in enumerate(model.counts, 1)))
+
+
+@lm.command()
+@click.argument("model", type=FILE, metavar="FILE.arpa")
+@click.argument("text", type=EXISTING, metavar="TEXT|RELEASE")
+@_any_language
+@terminal.as_json
+def perplexity(model: Path, text: Path, lang: str | None, as_json: bool) -> None:
+    """Score a model on text, or on a release's test split.
+
+    \b
+    corpus lm perplexity news.arpa news-1.0.0
+    """
+    from baselines.lm.text import perplexity
+
+    found = perplexity(model, text, lang)
+    if as_json:
+        print_json([found._asdict()])
+    else:
+        click.echo(f"Perplexity {found.perplexity:.2f}, on {found.sentences:,} sentences of {found.words:,} words.")
+        click.echo(
+            f"Out of vocabulary: {found.oov:,} ({found.oov_rate}%). With them as <unk>: {found.perplexity_with_oov:.2f}."
+        )
+
+
+COMMANDS: list[click.Command] = [transcribe, score, lm]
