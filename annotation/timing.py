@@ -1,7 +1,6 @@
 """Times of words and phones, from the frames at which the aligner placed their units."""
 
 from collections.abc import Iterator
-
 from itertools import pairwise
 
 from annotation.evidence import Evidence

@@ -73,11 +73,11 @@ class WordTranscriber:
             ):
                 start, end = frame_seconds(chunk.start), frame_seconds(chunk.end)
                 words = [
-                    (word, *(round(min(start + time, end), 3) for time in times))
-                    for word, *times in self.recogniser.words(heard)
+                    (word, round(min(start + first, end), 3), round(min(start + last, end), 3))
+                    for word, first, last in self.recogniser.words(heard)
                 ]
                 if words:
-                    yield Stretch(start, end, " ".join(word[0] for word in words), words, heard.lattice)  # type: ignore[arg-type]
+                    yield Stretch(start, end, " ".join(word for word, _, _ in words), words, heard.lattice)
 
 
 def transcriber(

@@ -13,7 +13,7 @@ from g2p.turkish.numerals import lower as turkish_lower
 from schemas.errors import CorpusError
 from schemas.text import lines_of, read_text
 
-_NOT_A_WORD = re.compile(r"#\w+#|\[\w+\]|<[\w/]+>|sil|sp|!enter|!exit|!sil|sent-(start|end)|\*\*", re.IGNORECASE)
+_NOT_A_WORD = re.compile(r"#\w+#|\[\w+\]|<[\w/]+>|!enter|!exit|!sil|sent-(start|end)|\*\*", re.IGNORECASE)
 _TRN = re.compile(r"(.*)\(([^()\s]+)\)\s*")
 
 
@@ -79,7 +79,7 @@ def _mlf(lines: Sequence[str]) -> Iterable[tuple[int, str, list[str]]]:
             name = None
         elif name is not None and cells:
             timed = len(cells) > 2 and cells[0].isdecimal() and cells[1].isdecimal()
-            words.append(cells[2 * timed])
+            words += [cells[2 * timed]] * (cells[2 * timed] not in ("sil", "sp"))  # HTK's models; elsewhere, words
     if name is not None:
         yield start, name, words
 

@@ -8,7 +8,7 @@ import shutil
 
 import click
 
-from benchmarks import baselines, building, events, hard, peer, releases, speed, text
+from benchmarks import baselines, building, events, hard, peer, releases, speed, text, words
 from benchmarks.harness import SCRATCH
 
 BENCHMARKS = {
@@ -24,6 +24,8 @@ BENCHMARKS = {
     "epoch": baselines.epoch,
     "chain": baselines.chain,
     "sweeps": baselines.sweeps,
+    "words": words.main,
+    "lm": words.language_models,
 }
 
 

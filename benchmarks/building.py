@@ -66,7 +66,7 @@ def detection() -> None:
 
 
 def boundaries() -> None:
-    """In some files of this set the samples turn to full-scale noise part of the way through, so both figures are given."""
+    """In some files of this set the samples turn to full-scale noise part of the way through."""
     folder, target = DATA / "boundaries", scratch() / "corpus"
     timed = corpus(
         "build", folder / "input", "--lang", "en", "--lexicon", folder / "lexicon.txt", "-o", target, allowed=(0, 1)

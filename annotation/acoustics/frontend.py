@@ -19,7 +19,7 @@ def _corners() -> Floats:
     """In Hz, evenly on Slaney's scale: linear up to 1 kHz (15 mel), logarithmic above."""
     step = np.log(6.4) / 27
     mels = np.linspace(0, 15 + np.log(RATE / 2 / 1000) / step, BANDS + 2)
-    return np.where(mels < 15, mels * 1000 / 15, 1000 * np.exp(step * (mels - 15))).astype(np.float32)
+    return np.asarray(np.where(mels < 15, mels * 1000 / 15, 1000 * np.exp(step * (mels - 15))), np.float32)
 
 
 def band_centres() -> Floats:

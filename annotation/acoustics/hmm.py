@@ -61,7 +61,7 @@ def context_free(chain: Chain) -> Ints:
 def _viterbi(
     mixtures: Mixtures, features: Floats, tied: Ints, optional: Mask, lows: Ints, highs: Ints
 ) -> tuple[Ints, float]:
-    """The state at each step, which lies from `lows` up to `highs`, and the path's score. A pause's states may be skipped."""
+    """The state at each step, which lies from `lows` up to `highs`, and the path's score."""
     count, width = len(features), (highs - lows).max()
     back = np.zeros((count, width), np.uint8)
     old, new = np.full(len(tied), UNUSED), np.full(len(tied), UNUSED)
@@ -113,6 +113,11 @@ def realigned(
     return chain._replace(
         edges=np.searchsorted(path // STATES, np.arange(len(edges))).astype(np.int32), states=path
     ), score
+
+
+def speech_only(features: Floats, states: Ints, pauses: int) -> tuple[Floats, Ints]:
+    """Without the steps of the first `pauses` units."""
+    return features[states >= STATES * pauses], states[states >= STATES * pauses]
 
 
 def flattened(chains: Sequence[Chain], tie: Callable[[Chain], Ints]) -> tuple[Floats, Ints]:

@@ -82,7 +82,7 @@ class Lattice:
         rest, leaving = _to_the_end(self.arcs, scores)[0], dict[int, list[tuple[list[float], float]]]()
         for arc, score in zip(self.arcs.tolist(), scores.tolist(), strict=True):
             leaving.setdefault(int(arc[FROM]), []).append((arc, score))
-        queue, seen, found = [(-rest[0], 0.0, 0, Sentence((), 0.0, 0.0))], set(), list[Sentence]()
+        queue, seen, found = [(-rest[0], 0.0, 0, Sentence((), 0.0, 0.0))], set[object](), list[Sentence]()
         while queue and len(found) < count and (len(seen) < MOST_STEPS or not found):
             _, so_far, node, sentence = heapq.heappop(queue)
             if (node, sentence.words) not in seen:
@@ -113,6 +113,7 @@ class Lattice:
         for at, arc in enumerate(self.arcs):
             word = self.words[int(arc[WORD])] if arc[WORD] != NO_WORD else "!NULL"
             lines.append(
-                f"J={at} S={int(arc[FROM])} E={int(arc[TO])} W={word} a={arc[SOUND]:.3f} l={arc[CHANCE] * np.log(10):.3f}"
+                f"J={at} S={int(arc[FROM])} E={int(arc[TO])} W={word} a={arc[SOUND]:.3f} "
+                f"l={arc[CHANCE] * np.log(10):.3f}"
             )
         return "\n".join(lines) + "\n"

@@ -36,7 +36,7 @@ class _Frame(NamedTuple):
     columns: Ints  # [hypotheses, states]
     table: Ints
     slots: Ints  # each one's place in the table
-    count: Ints  # [1]
+    filled: Ints  # [1] how many there are
 
 
 @njit(cache=True, nogil=True)
@@ -61,10 +61,10 @@ def _find(frame: _Frame, history: int, node: int, context: int) -> int:
         if frame.keys[at, NODE] == node and frame.keys[at, HISTORY] == history and frame.keys[at, CONTEXT] == context:
             return int(at)
         slot = slot + 1 & len(frame.table) - 1
-    at = frame.count[0]
+    at = frame.filled[0]
     if at == CAPACITY:
         return -1
-    frame.count[0], frame.table[slot], frame.slots[at], frame.columns[at, 0] = at + 1, at, slot, -1
+    frame.filled[0], frame.table[slot], frame.slots[at], frame.columns[at, 0] = at + 1, at, slot, -1
     frame.keys[at, HISTORY], frame.keys[at, NODE], frame.keys[at, CONTEXT] = history, node, context
     for state in range(frame.scores.shape[1]):
         frame.scores[at, state] = LOST
@@ -89,7 +89,7 @@ def search(emissions: Floats, tying: Tying, tree: Tree, grams: Grams, settings: 
     old.scores[0, states], old.origins[0, states], floor = 0.0, 0, LOST / 2
     for t in range(-tying.width, len(emissions) + 1):  # before the first frame, the tree gets its lead
         nodes.clear()
-        for at in range(old.count[0]):
+        for at in range(old.filled[0]):
             history, node, context = old.keys[at, HISTORY], old.keys[at, NODE], old.keys[at, CONTEXT]
             score, origin, alive = LOST, 0, False
             for state in range(states):
@@ -137,20 +137,21 @@ def search(emissions: Floats, tying: Tying, tree: Tree, grams: Grams, settings: 
                             new.scores[to, place], new.origins[to, place] = entering, start
         if 0 <= t < len(emissions):
             floor = _emit(new, emissions[t], tying, settings)
-        for at in range(old.count[0]):
+        for at in range(old.filled[0]):
             old.table[old.slots[at]] = -1
-        old.count[0] = 0
+        old.filled[0] = 0
         old, new = new, old
     result = np.empty((len(arcs) + len(finals) - 2 if len(finals) > 1 else 0, 6))
     for at, arc in enumerate((arcs[1:] + finals[1:])[: len(result)]):
-        result[at] = arc[0], arc[1] if arc[1] >= 0 else len(best_at), arc[2], arc[3], arc[4], arc[5]
+        result[at, :4] = arc[0], arc[1] if arc[1] >= 0 else len(best_at), arc[2], arc[3]
+        result[at, 4:] = arc[4], arc[5]
     return result
 
 
 @njit(cache=True, nogil=True)
 def _emit(frame: _Frame, emission: Floats, tying: Tying, settings: Settings) -> float:
     """Move every hypothesis on by one frame. Returns the score below which one is given up."""
-    count, states = frame.count[0], frame.columns.shape[1]
+    count, states = frame.filled[0], frame.columns.shape[1]
     bests = np.full(count + 1, LOST)
     for at in range(count):
         if frame.columns[at, 0] < 0:

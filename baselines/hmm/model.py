@@ -10,7 +10,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from annotation.acoustics.arrays import Floats
-from annotation.acoustics.hmm import STATES, STEPS_A_SECOND, Chain, chain_of, flattened, realigned
+from annotation.acoustics.hmm import STEPS_A_SECOND, Chain, chain_of, flattened, realigned, speech_only
 from annotation.acoustics.mixtures import Mixtures
 from baselines.decoding.decoder import Decoder, Units
 from baselines.decoding.lattice import Lattice, Weights
@@ -109,7 +109,7 @@ class Hmm:
         if not chains:
             return plain
         features, states = flattened(chains, lambda chain: tied_states(self.tying, chain))
-        features, states = (rows[states >= STATES * len(PAUSES)] for rows in (features, states))
+        features, states = speech_only(features, states, len(PAUSES))
         transform = transforms.fmllr(self.adapted, features, features, states)
         transform = transforms.fmllr(self.adapted, features, transforms.mapped(features, transform), states)
         return [transforms.mapped(own, transform) for own in plain]

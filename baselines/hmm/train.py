@@ -13,7 +13,7 @@ import numpy as np
 from annotation.acoustics.arrays import Floats, Ints
 from annotation.acoustics.device import one_thread_each
 from annotation.acoustics.frontend import filter_bank
-from annotation.acoustics.hmm import STATES, Chain, chain_of, context_free, flattened, trained
+from annotation.acoustics.hmm import STATES, Chain, chain_of, context_free, flattened, speech_only, trained
 from annotation.acoustics.mixtures import UNUSED, Mixtures, doubled, single_gaussians
 from annotation.acoustics.model import Mapper
 from baselines.folder import finish, release_identity, with_audio
@@ -85,7 +85,8 @@ class _Recipe:
         )
         self.stages.append(stage)
         self.progress.say(
-            f"{name}: {count} states, {stage.gaussians} Gaussians, log-likelihood {likelihood:.2f}, {stage.seconds:.0f} s"
+            f"{name}: {count} states, {stage.gaussians} Gaussians, log-likelihood {likelihood:.2f}, "
+            f"{stage.seconds:.0f} s"
         )
         return mixtures
 
@@ -142,10 +143,10 @@ def train_hmm(release: str | Path, output: str | Path, options: Options, progres
         tying = grow_trees(recipe.chains, questions_of(units, len(PAUSES), language.code), len(PAUSES), options.context)
         tie = partial(tied_states, tying)
         plain = recipe.fit("tied states", tie, leaf_count(tying), options.gaussians)
-        adapted = {}
+        adapted: dict[int, Floats] = {}
         for own in by_speaker.values():
             rows, states = flattened([recipe.chains[at] for at in own], tie)
-            rows, states = (part[states >= STATES * len(PAUSES)] for part in (rows, states))
+            rows, states = speech_only(rows, states, len(PAUSES))
             transform = transforms.fmllr(plain, rows, rows, states)
             adapted |= {at: transforms.mapped(features[at], transform) for at in own}
         recipe.take([adapted[at] for at in range(len(segments))])

@@ -17,7 +17,7 @@ FMLLR_STEPS = 500  # with fewer a speaker is not adapted
 
 
 def mfcc(banks: Sequence[Floats], warp: float) -> list[Floats]:
-    """One speaker's 13 cepstra and two derivatives, on a frequency axis stretched by `warp`, with the mean taken off."""
+    """One speaker's 13 cepstra and two derivatives, on a frequency axis stretched by `warp`, less their mean."""
     centres = band_centres()
     stretch = np.array([np.interp(centres * warp, centres, row) for row in np.eye(len(centres))], np.float32)
     rows = [with_derivatives(cepstra(torch.from_numpy(bank @ stretch))).numpy() for bank in banks]

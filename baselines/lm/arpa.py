@@ -29,7 +29,7 @@ def _lines(model: LanguageModel) -> Iterator[str]:
         yield f"\n\\{order}-grams:\n"
         for start in range(first, first + count, AT_ONCE):
             rows = own = np.arange(start, min(start + AT_ONCE, first + count))
-            columns = []
+            columns: list[list[str]] = []
             for _ in range(order):
                 columns.insert(0, words[grams.keys[rows] % grams.size].tolist())
                 rows = grams.keys[rows] // grams.size
@@ -72,9 +72,13 @@ def _extended(grams: Grams, words: Ints, values: np.ndarray, path: Path) -> Gram
             )
         check = grams.keys[check] // grams.size
     keys, order = np.unique(contexts.astype(np.int64) * grams.size + words[:, -1], return_index=True)
-    parts = (keys, values[order, 0], values[order, 1], _rows_of(grams, words[order, 1:]))
     return Grams(
-        *(np.concatenate(pair) for pair in zip(grams[:4], parts, strict=True)), grams.size, len(grams.keys) + len(keys)
+        np.concatenate([grams.keys, keys]),
+        np.concatenate([grams.scores, values[order, 0]]),
+        np.concatenate([grams.backoffs, values[order, 1]]),
+        np.concatenate([grams.suffixes, _rows_of(grams, words[order, 1:])]),
+        grams.size,
+        len(grams.keys) + len(keys),
     )
 
 

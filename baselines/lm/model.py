@@ -34,7 +34,7 @@ def follow(grams: Grams, state: int, word: int) -> tuple[float, int]:
     score = 0.0
     while True:
         key = state * grams.size + word
-        row = np.searchsorted(grams.keys, key) if state else 1 + word
+        row = int(np.searchsorted(grams.keys, key)) if state else 1 + word
         if row < len(grams.keys) and grams.keys[row] == key:
             return score + grams.scores[row], row if row < grams.contexts else grams.suffixes[row]
         score += grams.backoffs[state]

@@ -27,7 +27,7 @@ def words_of(text: str) -> list[str]:
 
 
 def sentences_of(text: str, language: Language) -> Iterator[list[str]]:
-    """A line's end ends a sentence too. Lines of plain words, which are most, are read a word at a time from a cache."""
+    """A line's end ends a sentence too. Lines of plain words, which are most, are read from a cache."""
 
     @cache
     def alone(written: str) -> str | None:

@@ -21,7 +21,7 @@ class Feed:
         name, media = job.source.name, job.source.media
         if name not in self.begun:
             arguments = (media, job.recording.sha256 or None, *self.settings)
-            self.begun[name] = self.workers.intakes.submit(self.workers.isolated, media, take_in, *arguments)
+            self.begun[name] = self.workers.intakes.submit(lambda: self.workers.isolated(media, take_in, *arguments))
         return self.begun[name]
 
     def intake(self, job: Job) -> Intake:

@@ -51,7 +51,7 @@ class Workers:
         self.intakes = ThreadPoolExecutor(self.width)  # each of these waits for its own process
         self._own, self._processes = threading.local(), list[Any]()
 
-    def isolated(self, media: Path, work: Callable[..., Result], *arguments: object) -> Result:
+    def isolated(self, media: Path, work: Callable[..., Result], *arguments: Any) -> Result:
         """Run `work` in this thread's process. If that dies or hangs twice, the fault is put down to `media`."""
         patience = PATIENCE + PATIENCE_PER_MB * (media.stat().st_size if media.exists() else 0) / 1e6
         for _ in range(2):

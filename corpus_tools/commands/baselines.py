@@ -78,9 +78,10 @@ def train(release: Path, output: Path, device: str | None, **options: Any) -> No
     from annotation.acoustics.memory import keep_freed_memory
 
     keep_freed_memory()
-    click.echo(
-        f"{output}: {_train_hmm(release, output, given) if given['model'] == 'hmm' else _train_network(release, output, given, device)}"
-    )
+    if given["model"] == "hmm":
+        click.echo(f"{output}: {_train_hmm(release, output, given)}")
+    else:
+        click.echo(f"{output}: {_train_network(release, output, given, device)}")
     click.echo(f"Next: corpus eval {shlex.quote(str(output))} {shlex.quote(str(release))}")
 
 

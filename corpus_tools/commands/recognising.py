@@ -119,7 +119,7 @@ def lm() -> None:
 @click.option("--vocabulary-size", type=click.IntRange(1), metavar="N", help="Keep the N commonest words.")
 @click.option("--vocabulary", type=FILE, help="The words to know, whether or not the text has them.")
 @click.option(
-    "--subwords", "units", type=click.IntRange(10), metavar="N", help="For Turkish: about N words and endings."
+    "--subwords", "units", type=click.IntRange(3), metavar="N", help="For Turkish: about N words and endings."
 )
 def train(sources: tuple[Path, ...], output: Path, **options: Any) -> None:
     """Train a model on text, or on a release's training split.
@@ -152,7 +152,8 @@ def perplexity(model: Path, text: Path, lang: str | None, as_json: bool) -> None
     else:
         click.echo(f"Perplexity {found.perplexity:.2f}, on {found.sentences:,} sentences of {found.words:,} words.")
         click.echo(
-            f"Out of vocabulary: {found.oov:,} ({found.oov_rate}%). With them as <unk>: {found.perplexity_with_oov:.2f}."
+            f"Out of vocabulary: {found.oov:,} ({found.oov_rate}%). With them as <unk>: "
+            f"{found.perplexity_with_oov:.2f}."
         )
 
 

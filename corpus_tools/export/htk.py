@@ -17,6 +17,7 @@ from schemas.records import Phone
 from schemas.tables import format_table
 
 TICKS = 10_000_000  # in a second
+SILENT_WORD = "!sil"  # `sil` is a Turkish word
 _SIGNS = {"'": "_j", "~": "_n", ":": "_l"}
 
 
@@ -49,7 +50,7 @@ def _filled(labels: list[Label], track: Track) -> Iterator[Label]:
             noise = next(
                 (four_units(e.tag) for e in events if clock <= track.time((e.start + e.end) / 2) < label.start), None
             )
-            yield Label(clock, label.start, noise or SILENCE, f"[{noise}]" if noise else SILENCE)
+            yield Label(clock, label.start, noise or SILENCE, f"[{noise}]" if noise else SILENT_WORD)
         if label.name:
             yield label
         clock = max(clock, label.end)
@@ -97,7 +98,7 @@ def write(material: Material, folder: Path, final: Path) -> None:
     phones = sorted({phone for entry in entries for phone in entry.phones.split()})
     dictionary = [f"{entry.word} {' '.join(map(alias, entry.phones.split()))}" for entry in entries]
     dictionary += [
-        f"{SILENCE} [] {SILENCE}",
+        f"{SILENT_WORD} [] {SILENCE}",
         f"{UNKNOWN} {SPOKEN_NOISE}",
         *(f"[{noise}] [] {noise}" for noise in NOISES),
     ]

@@ -51,4 +51,4 @@ def is_same_audio(first: bytes, second: bytes) -> bool:
     """Two clips that may be cut a little differently, or of which one is part of the other."""
     shorter, longer = sorted((changes(first), changes(second)), key=len)
     margin = min(len(shorter) // 5, 60)
-    return best_match(shorter[margin : len(shorter) - margin], longer)[1] >= np.interp(len(shorter), *SAME)
+    return best_match(shorter[margin : len(shorter) - margin], longer)[1] >= float(np.interp(len(shorter), *SAME))

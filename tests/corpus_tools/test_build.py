@@ -305,3 +305,49 @@ def test_drafts_wait_for_review_unless_they_are_to_be_accepted(cli, tmp_path):
     cli("build", tmp_path / "a.wav", "-o", tmp_path / "corpus", "--accept-drafts")
     accepted = {plain(segment) for segment in listing(cli, tmp_path / "corpus", "accepted")}
     assert accepted and accepted <= {"interesuje mnie historia polski", "piłka nożna to moja pasja"}
+
+
+def test_another_programme_at_a_known_path_does_not_take_its_place(cli, built):
+    cli("build", built / "input", "-o", built / "corpus")
+    before = listing(cli, built / "corpus")
+    soundfile.write(
+        built / "input/bulletin.opus", decode(BULLETINS / "pl/bulletin.opus")[: 16000 * 8], 16000, format="WAV"
+    )
+    (built / "input/bulletin.srt").unlink()
+    (built / "input/bulletin.txt").write_text("Dobry wieczór, zapraszamy na wiadomości.", encoding="utf-8")
+    for _ in range(2):
+        cli("build", built / "input", "-o", built / "corpus")
+        after = listing(cli, built / "corpus")
+        assert after[: len(before)] == before and {s["recording"] for s in after[len(before) :]} == {"bulletin (2)"}
+
+
+def test_manifests_add_to_one_audio_file_and_overlapping_utterances_keep_their_texts(cli, tmp_path):
+    soundfile.write(tmp_path / "long.wav", decode(BULLETINS / "pl/bulletin.opus")[: 16000 * 16], 16000)
+    (tmp_path / "a.csv").write_text(
+        "audio,text,start,end\nlong.wav,dobry wieczór,4.4,6\nlong.wav,zapraszamy na wiadomości,5.4,7.6\n",
+        encoding="utf-8",
+    )
+    (tmp_path / "b.csv").write_text("audio,text,start,end\nlong.wav,dziś jest,7.8,9\n", encoding="utf-8")
+    options = ["--lang", "pl", "-o", tmp_path / "corpus", "--acoustic-model", "builtin"]
+    cli("import", tmp_path / "a.csv", *options)
+    cli("release", tmp_path / "corpus", "-o", tmp_path / "r", "--split", "random", "--test-size", 0, "--dev-size", 0)
+    cli("import", tmp_path / "b.csv", *options)
+    assert [plain(s) for s in listing(cli, tmp_path / "corpus", "accepted")] == [
+        "dobry wieczór",
+        "zapraszamy na wiadomości",
+        "dziś jest",
+    ]
+
+
+def test_word_boundaries_on_real_speech_are_within_the_target(cli, tmp_path):
+    from benchmarks.harness import saved, script
+
+    folder = needs.shared("data/boundaries")
+    needs.whisper()
+    cli("build", folder / "input", "--lang", "en", "--lexicon", folder / "lexicon.txt", "-o", tmp_path, status=1)
+    found = script(
+        "score_boundaries", folder / "truth.json", saved(cli("segments", tmp_path, "--status", "all", "--json").stdout)
+    ).lines[-1]
+    assert (
+        found["mean_ms"] <= 22 and found["found"] > 0.75
+    )  # a fifth of its files turn to noise part of the way through

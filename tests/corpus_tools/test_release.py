@@ -284,3 +284,34 @@ def test_a_release_feeds_a_torch_loader(released):
     assert [item["id"][0] for item in items] == list(long.table().id) and all(
         item["audio"].shape[1] > 48000 for item in items
     )
+
+
+def test_named_test_speakers_and_a_training_size_hold_in_later_releases(cli, corpus, tmp_path):
+    options = ["--test-speakers", "guest0", "--train-size", 30]
+    cli("release", corpus, "-o", tmp_path / "a", *options)
+    add_recording(corpus, "later", ["guest0", "presenter"])
+    cli("release", corpus, "-o", tmp_path / "b", *options)
+    assert contents(tmp_path / "a") == contents(tmp_path / "b")
+
+
+def test_a_test_speaker_stays_out_of_train_when_their_test_recording_is_removed(cli, corpus, tmp_path):
+    cli("release", corpus, "-o", tmp_path / "a", "--test-speakers", "guest0,guest5")
+    add_recording(corpus, "later", ["guest0"])
+    cli("remove", corpus, "--recording", "day0")
+    cli("release", corpus, "-o", tmp_path / "b")
+    assert "guest0" not in speakers(tmp_path / "b", "train")
+    cli("remove", corpus, "--recording", "day1")
+    assert "--resplit" in cli("release", corpus, "-o", tmp_path / "c", status=1).stderr
+
+
+def test_what_is_removed_comes_back_neither_by_a_repeat_nor_by_a_decision(cli, corpus):
+    add_recording(corpus, "rerun", ["presenter"] * 15, sound="day0")
+    cli("remove", corpus, "--recording", "day0")
+    rejected = cli("segments", corpus, "--status", "rejected", "--json").json()
+    assert [segment["recording"] for segment in rejected] == ["rerun"] * 15
+    assert "for good" in cli("decide", corpus, rejected[0]["id"], status=2).stderr
+
+
+@pytest.mark.parametrize("options", [["--test-size", 200], ["--test-size", "inf"], ["--split", "split"]])
+def test_a_split_that_cannot_be_made_is_refused(cli, corpus, tmp_path, options):
+    cli("release", corpus, "-o", tmp_path / "a", "--split", "random", *options, status=2)
