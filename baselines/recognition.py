@@ -85,8 +85,8 @@ class NetworkAcoustics:
         self.units = Units(
             index,
             lambda word, phones: word if by_letters else phones.split(),
-            BLANK,
-            (*NOISE_UNITS, SPACE),
+            (BLANK, SPACE),
+            tuple(NOISE_UNITS),
             tying,
             step,
             Weights(1.5, 1.0),

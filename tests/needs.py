@@ -1,5 +1,6 @@
 """What some tests need. A user without it gets a skip with the reason; in CI its absence is a failure."""
 
+import importlib.util
 import os
 import shutil
 from pathlib import Path
@@ -17,6 +18,11 @@ def need(available, reason):
 def program(name):
     need(shutil.which(name), f"needs the {name} command")
     return name
+
+
+def module(name):
+    need(importlib.util.find_spec(name), f"needs `pip install {name}`")
+    return importlib.import_module(name)
 
 
 def shared(path):

@@ -33,6 +33,8 @@ def _note(match: re.Match[str], is_subtitle: bool) -> str:
     if f"#{inside.lower()}#" in MARKS:
         return f" #{inside.lower()}# "
     known = next((mark for mark, stems in _NOTES if len(words) <= 4 and any(w.startswith(stems) for w in words)), "")
+    is_name = match[2] and inside.istitle() and match.string[: match.start()].rstrip()[-1:].isalnum()
+    known = "" if is_name else known  # Cumhurbaşkanı (Abdullah Gül) is no laugh
     alone = match[0] == match.string.strip(" -\n") or (inside.isupper() and len(inside) > 4)
     if match[1] is not None or known or (is_subtitle and (alone or not match.start()) and not match[3]):
         return f" {known} "

@@ -7,7 +7,7 @@ from itertools import product
 from annotation.acoustics.arrays import Floats
 from baselines.decoding.lattice import Lattice, Weights
 from baselines.decoding.search import Settings, search
-from baselines.decoding.tree import NO_WORD, prefix_tree
+from baselines.decoding.tree import prefix_tree
 from baselines.decoding.tying import Tying
 from baselines.lm.model import SPECIAL, LanguageModel
 from baselines.lm.subwords import JOIN, rejoined
@@ -25,7 +25,7 @@ class Units:
 
     index: Mapping[str, int]
     spell: Callable[[str, str], Sequence[str]]  # the labels of a word, given it and its phones
-    silence: str
+    pauses: Sequence[str]  # what may stand between words at no cost; silence first
     noises: Sequence[str]
     tying: Tying
     step: float  # seconds a frame
@@ -64,16 +64,14 @@ class Decoder:
                 "The model can pronounce none of the language model's words. Check that both are of one language."
             )
         entries = [
-            (
-                at,
-                [units.index[label] for label in units.spell(spellings[word], phones)],
-                float(model.grams.scores[1 + at]),
-            )
+            (at, [units.index[label] for label in units.spell(spellings[word], phones)])
             for word, at in model.index.items()
             for phones in self.pronunciations.get(word, ())
         ]
-        pauses = [(units.silence, 0.0), *((noise, NOISE_SCORE) for noise in units.noises if noise in units.index)]
-        self.tree = prefix_tree([*entries, *((NO_WORD, [units.index[name]], score) for name, score in pauses)])
+        noises = {units.index[noise]: NOISE_SCORE for noise in units.noises if noise in units.index}
+        self.tree = prefix_tree(
+            entries, noises | {units.index[name]: 0.0 for name in units.pauses if name in units.index}, model.grams
+        )
 
     def lattice(self, emissions: Floats, effort: float = 1.0) -> Lattice:
         """From [frames, columns] scores. If the beam loses every way to the end, it is widened."""
@@ -84,7 +82,7 @@ class Decoder:
                 float(self.weights.penalty),
                 beam,
                 most,
-                self.units.index[self.units.silence],
+                self.units.index[self.units.pauses[0]],
             )
             if len(arcs := search(emissions, self.units.tying, self.tree, self.model.grams, settings)):
                 break

@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 
 from annotation.acoustics.arrays import Floats, Ints
-from baselines.decoding.tree import NO_WORD, Tree
+from baselines.decoding.tree import NO_WORD, Tree, look_ahead
 from baselines.decoding.tying import BITS, Tying, column_of
 from baselines.lm.model import Grams, follow
 
@@ -106,14 +106,14 @@ def search(emissions: Floats, tying: Tying, tree: Tree, grams: Grams, settings: 
                     new.columns[kept, state] = old.columns[at, state]
             if score <= floor:
                 continue
-            score -= settings.weight * tree.ahead[node]
+            score -= settings.weight * look_ahead(tree, grams, history, node)
             for ending in range(tree.endings[node] - 1, tree.endings[node + 1]):  # first, going on within the word
                 parent, after, total, start = node, history, score, origin
                 if ending >= tree.endings[node]:
-                    word, parent, chance = tree.words[ending], 0, 0.0
+                    word, parent, chance = tree.words[ending], 0, float(tree.alone[node])
                     if word != NO_WORD:
                         chance, after = follow(grams, history, word)
-                        total += settings.weight * chance + settings.penalty
+                    total += settings.weight * chance + settings.penalty * (word != NO_WORD)
                     if total <= floor and t < len(emissions):
                         continue
                     if t == len(emissions):
@@ -122,14 +122,15 @@ def search(emissions: Floats, tying: Tying, tree: Tree, grams: Grams, settings: 
                                 (origin, -1, word, t, score - best_at[origin], chance + follow(grams, after, 2)[0])
                             )
                         continue
-                    if (after, context & (1 << BITS) - 1) not in nodes:
-                        nodes[after, context & (1 << BITS) - 1] = len(best_at)
+                    future = (after, context & mask >> BITS)  # paths may meet only if all that follows scores alike
+                    if future not in nodes:
+                        nodes[future] = len(best_at)
                         best_at.append(LOST)
-                    start = nodes[after, context & (1 << BITS) - 1]
+                    start = nodes[future]
                     best_at[start] = max(best_at[start], total)
                     arcs.append((origin, start, word, max(t, 0), score - best_at[origin], chance))
                 for child in range(tree.children[parent], tree.children[parent + 1]):
-                    entering = total + settings.weight * tree.ahead[child]
+                    entering = total + settings.weight * look_ahead(tree, grams, after, child)
                     if entering > floor:
                         to = _find(new, after, child, (context << BITS | tree.units[child]) & mask)
                         place = 0 if t >= 0 else states

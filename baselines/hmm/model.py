@@ -74,13 +74,13 @@ class Hmm:
         return Units(
             index,
             lambda _, phones: phones.split(),
-            SILENCE,
+            PAUSES[:1],
             PAUSES[1:],
             self.tying,
             1 / STEPS_A_SECOND,
-            Weights(30, 0),
-            170,
-            2000,
+            Weights(45, 0),
+            230,
+            1000,
         )
 
     def aligned(

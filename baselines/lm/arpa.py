@@ -45,10 +45,10 @@ def _lines(model: LanguageModel) -> Iterator[str]:
 
 
 def write_arpa(model: LanguageModel, path: Path) -> None:
-    with whole(path) as draft, draft.open("wb") as plain:
-        with gzip.GzipFile("", "wb", 1, plain, mtime=0) if path.suffix == ".gz" else plain as file:
-            for text in _lines(model):
-                file.write(text.encode())
+    """Gzipped, with no name or date inside, if the path ends in .gz."""
+    with whole(path) as draft, draft.open("wb") as file:
+        for text in _lines(model):
+            file.write(gzip.compress(text.encode(), 1, mtime=0) if path.suffix == ".gz" else text.encode())
 
 
 @njit(cache=True)

@@ -54,6 +54,12 @@ def test_plain_text_keeps_brackets_that_are_said_and_drops_stamps_and_labels(tmp
     ]
 
 
+def test_a_name_in_brackets_is_not_a_note(tmp_path):
+    assert said("Eski başkan (Abdullah Gül) geldi. (Gülüşmeler)", tmp_path, "a.txt") == [
+        ("Eski başkan (Abdullah Gül) geldi. #spk#", None)
+    ]
+
+
 def test_a_word_document_gives_its_paragraphs(tmp_path):
     body = (
         "<w:p><w:r><w:t>Dzień "

@@ -2,7 +2,6 @@ import random
 import re
 import subprocess
 
-import kenlm
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -54,7 +53,7 @@ def test_arpa_files_read_back_and_score_the_same_in_kenlm(smoothing, name, tmp_p
     model, held_out = estimate(text(0, 500), 3, smoothing), text(1, 50, 33)
     write_arpa(model, tmp_path / name)
     write_arpa(read_model(tmp_path / name), tmp_path / "again.arpa")
-    theirs = kenlm.Model(str(tmp_path / "again.arpa"))
+    theirs = needs.module("kenlm").Model(str(tmp_path / "again.arpa"))
     total, count = sum(theirs.score(" ".join(sentence)) for sentence in held_out), sum(len(s) + 1 for s in held_out)
     for own in (model, read_model(tmp_path / name)):
         assert own.perplexity(held_out).perplexity_with_oov == pytest.approx(10 ** (-total / count), rel=1e-4)

@@ -7,9 +7,11 @@ from annotation.acoustics.hmm import STATES, chain_of, context_free, realigned
 from annotation.acoustics.mixtures import single_gaussians
 from baselines.decoding.decoder import Decoder, Units
 from baselines.decoding.lattice import Weights
+from baselines.decoding.tree import look_ahead
 from baselines.decoding.tying import untied
 from baselines.hmm import transforms
 from baselines.lm.estimate import estimate, word_loop
+from baselines.lm.model import follow
 from corpus_tools.demo import BULLETINS
 from g2p.language import get_language
 from schemas.records import Phone, Word
@@ -19,7 +21,7 @@ POLISH = get_language("pl")
 LABELS = ["<blank>", *POLISH.phones]
 VOCABULARY = ["ala", "ma", "kota", "kot", "lampa", "morze", "może", "pies", "szumi"]
 CTC = Units(
-    {label: at for at, label in enumerate(LABELS)}, lambda _, phones: phones.split(), "<blank>", (),
+    {label: at for at, label in enumerate(LABELS)}, lambda _, phones: phones.split(), ("<blank>",), (),
     untied(np.array([[at, 0] for at in range(len(LABELS))], np.int32), [True, True]), 0.02, Weights(1.5, 0), 30, 500,
 )  # fmt: skip
 
@@ -51,6 +53,15 @@ def test_a_planted_sentence_is_decoded_and_heads_the_n_best(sentence):
     )
     scores = [own.score(decoder.weights) for own in best]
     assert scores == pytest.approx(sorted(scores, reverse=True)) and len({own.words for own in best}) == len(best)
+
+
+def test_the_look_ahead_keeps_a_rare_word_that_its_context_expects():
+    model = estimate([["morze", "szumi"]] * 3 + [["ala", "ma", "kota"], ["pies", "ma", "kota"]] * 300)
+    tree, after = Decoder(CTC, POLISH, model).tree, follow(model.grams, 0, model.index["morze"])[1]
+    first = {LABELS[tree.units[node]]: node for node in range(tree.children[0], tree.children[1])}
+    expected = look_ahead(tree, model.grams, after, first["S"])
+    assert expected == pytest.approx(follow(model.grams, after, model.index["szumi"])[0], abs=1e-4)
+    assert look_ahead(tree, model.grams, 0, first["S"]) < expected
 
 
 def test_a_larger_model_chooses_between_words_that_sound_alike():
