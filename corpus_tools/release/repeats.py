@@ -39,8 +39,12 @@ def repeats(store: Store, airings: Iterable[Airing]) -> dict[str, Airing]:
         return envelope(read_flac(audio_path(store.folder, recordings[airing.recording].sha256), airing.span))
 
     for airing in airings:
-        near = sorted((abs(length - own), other) for run, own in airing.runs for length, other in seen[run][-RECENT:])
-        alike = dict.fromkeys(other for gap, other in near[:NEIGHBOURS] if gap < PACE)
+        alike = dict.fromkeys(
+            other
+            for run, own in airing.runs  # each has its own neighbours, or a stock opening would crowd out the ending
+            for gap, other in sorted((abs(length - own), other) for length, other in seen[run][-RECENT:])[:NEIGHBOURS]
+            if gap < PACE
+        )
         if first := next((other for other in alike if is_same_audio(sound(airing), sound(other))), None):
             found[airing.id] = first
         else:

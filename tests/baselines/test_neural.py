@@ -57,10 +57,12 @@ def test_a_network_learns_and_eval_reports_it(cli, dnn, released):
     }
 
 
-def test_the_encoder_is_far_better_by_a_paired_bootstrap(cli, dnn, released, tmp_path):
+def test_after_few_epochs_the_encoder_is_far_better_by_a_paired_bootstrap(cli, released, tmp_path):
     needs.whisper()
-    cli("train", released, "--model", "encoder", "--batch-size", 2, "-o", tmp_path)
-    comparison = cli("eval", tmp_path, released, "--against", dnn, "--json").json()[-1]["comparison"]
+    for model in ("dnn", "encoder"):
+        cli("train", released, "--model", model, "--epochs", 3, "-o", tmp_path / model)
+    found = cli("eval", tmp_path / "encoder", released, "--against", tmp_path / "dnn", "--json").json()
+    comparison = found[-1]["comparison"]
     assert comparison["high"] < 0 and comparison["p_value"] < 0.05
 
 

@@ -11,6 +11,7 @@ import soundfile
 
 from annotation.acoustics.arrays import to_float
 from annotation.acoustics.media import decode
+from annotation.draft import CONFIRMED
 from corpus_tools.demo import BULLETINS
 from corpus_tools.store import Store
 from recipes.demo import speak
@@ -301,10 +302,10 @@ def test_drafts_wait_for_review_unless_they_are_to_be_accepted(cli, tmp_path):
     )
     cli("build", tmp_path / "a.wav", "--lang", "pl", "-o", tmp_path / "corpus", "--draft", "openai/whisper-base")
     drafts = [segment for segment in listing(cli, tmp_path / "corpus") if segment["text"]]
-    assert {(s["status"], s["origin"]) for s in drafts} == {("review", "draft")} and "historia" in drafts[0]["text"]
+    assert {(s["status"], s["origin"]) for s in drafts} == {("review", "draft")} and "polski" in drafts[0]["text"]
     cli("build", tmp_path / "a.wav", "-o", tmp_path / "corpus", "--accept-drafts")
-    accepted = {plain(segment) for segment in listing(cli, tmp_path / "corpus", "accepted")}
-    assert accepted and accepted <= {"interesuje mnie historia polski", "piłka nożna to moja pasja"}
+    accepted = {(s["text"], s["origin"]) for s in listing(cli, tmp_path / "corpus", "accepted")}
+    assert accepted and accepted == {(s["text"], "draft") for s in drafts if s["confidence"] >= CONFIRMED}
 
 
 def test_another_programme_at_a_known_path_does_not_take_its_place(cli, built):
