@@ -26,7 +26,7 @@ from g2p.language import Language
 from schemas.clock import Span, frames
 from schemas.records import CAUSES, Segment
 
-STANDARDS = {ON_WHISPER: Standards(0.65, 0.8), BUILTIN: Standards(0.8, 0.9)}
+STANDARDS = {ON_WHISPER: Standards(0.65, 0.8), BUILTIN: Standards(0.97, 0.98)}
 
 
 @dataclass(frozen=True)

@@ -75,16 +75,18 @@ def _must_cut(evidence: Evidence, index: int) -> bool:
 
 
 def with_skips(risks: Risks, evidence: Evidence) -> Risks:
-    """A word or two of a sentence that were not found leave the rest of it in doubt: they may have been mumbled."""
+    """Words of a sentence that were not found leave those beside them in doubt: they may have been mumbled.
+
+    A whole passage missing where the text has no full stop does not, since such text shows no sentences.
+    """
     gaps = risks.gaps.copy()
     for index, junction in enumerate(evidence.junctions):
-        if 0 < junction.skipped < PASSAGE:
-            left = evidence.placed[index - 1].slot if index else -1
-            gaps[index, JOINED] = 1
-            if left >= 0 and evidence.slots[left].after != Break.SENTENCE:
-                gaps[index, TAIL] = 1
-            if evidence.slots[left + junction.skipped].after != Break.SENTENCE:
-                gaps[index, HEAD] = 1
+        left = evidence.placed[index - 1].slot if index else -1
+        right, is_slip = left + 1 + junction.skipped, 0 < junction.skipped < PASSAGE
+        ends = [at for at in range(left, right) if at < 0 or evidence.slots[at].after == Break.SENTENCE]
+        doubts = {JOINED: is_slip, TAIL: left not in ends, HEAD: right - 1 not in ends}
+        if is_slip or (junction.skipped > 0 and ends):
+            gaps[index, [side for side, doubted in doubts.items() if doubted]] = 1
     return Risks(risks.words, gaps)
 
 

@@ -10,8 +10,11 @@ from hypothesis import strategies as st
 from annotation.acoustics.ctc_path import likelihood
 from annotation.acoustics.inventory import UNITS, units_of
 from annotation.align import align, force
+from annotation.cut import with_skips
+from annotation.evidence import Evidence, Signal
 from annotation.script import Choice, Slot
 from annotation.speakers import cluster
+from annotation.verify import HEAD, TAIL, Risks
 from g2p.tokens import Break
 
 WORDS = 6  # in a sentence
@@ -130,3 +133,26 @@ def test_voices_are_grouped_without_knowing_their_number(seed):
         (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32), np.ones(40, np.float32)
     )
     assert len(set(zip(groups, speakers, strict=True))) == len(set(groups)) == len(set(speakers))
+
+
+@pytest.mark.parametrize(
+    ("missing", "tail", "head"),
+    [
+        ((5, 6), 1, 0),
+        ((5, 12), 1, 0),
+        ((6, 13), 0, 1),
+        ((6, 12), 0, 0),
+        ((2, 12), 1, 0),
+        ((2, 3), 1, 1),
+        ((1, 5), 0, 0),
+    ],
+)
+def test_words_missing_at_the_edge_of_a_sentence_leave_the_rest_in_doubt(missing, tail, head):
+    rng = np.random.default_rng(0)
+    text, (first, stop) = sentences(3, rng), missing
+    slots, (scores, _) = slots_of(text), planted(text, rng)
+    level = np.ones(len(scores), np.float32)
+    placed = [word for word in force(scores, level, slots) if not first <= word.slot < stop]
+    evidence = Evidence(Signal(scores, level, level, level < 0), slots, placed)
+    gaps = with_skips(Risks(np.zeros(len(placed)), np.zeros((len(placed) + 1, 3))), evidence).gaps
+    assert (gaps[first, TAIL], gaps[first, HEAD]) == (tail, head)
