@@ -89,8 +89,8 @@ class NetworkAcoustics:
             tuple(NOISE_UNITS),
             tying,
             step,
-            Weights(1.5, 1.0),
-            16,
+            Weights(2.0, -2.0),
+            22,
             1000,
         )
 
