@@ -81,12 +81,19 @@ def with_skips(risks: Risks, evidence: Evidence) -> Risks:
     """
     gaps = risks.gaps.copy()
     for index, junction in enumerate(evidence.junctions):
+        if junction.skipped <= 0:
+            continue
         left = evidence.placed[index - 1].slot if index else -1
-        right, is_slip = left + 1 + junction.skipped, 0 < junction.skipped < PASSAGE
-        ends = [at for at in range(left, right) if at < 0 or evidence.slots[at].after == Break.SENTENCE]
-        doubts = {JOINED: is_slip, TAIL: left not in ends, HEAD: right - 1 not in ends}
-        if is_slip or (junction.skipped > 0 and ends):
-            gaps[index, [side for side, doubted in doubts.items() if doubted]] = 1
+        last = left + junction.skipped
+        ends = [at for at in range(left, last + 1) if at < 0 or evidence.slots[at].after == Break.SENTENCE]
+        if junction.skipped < PASSAGE:
+            gaps[index, JOINED] = 1
+        elif not ends:
+            continue
+        if left not in ends:
+            gaps[index, TAIL] = 1
+        if last not in ends:
+            gaps[index, HEAD] = 1
     return Risks(risks.words, gaps)
 
 
