@@ -18,7 +18,7 @@ from baselines.neural.features import extractor
 from baselines.neural.labels import is_trainable, scored
 from baselines.neural.material import load_material
 from baselines.recognition import Heard, WordRecogniser, word_recogniser
-from baselines.words import WordFigures, by_speaker, comparable
+from baselines.word_errors import WordFigures, by_speaker, comparable
 from g2p.language import get_language
 from schemas.errors import CorpusError, UsageError
 from schemas.progress import SILENT, Progress

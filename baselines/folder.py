@@ -20,7 +20,7 @@ DESCRIPTION, WEIGHTS_FILE, HEARD = "model.json", "weights.safetensors", "trained
 LEXICON, OWN_LM = "lexicon.tsv", "train.arpa.gz"  # the release's lexicon, and a trigram model of its training text
 
 
-def read_json(folder: Path, kind: type[Described]) -> Described:
+def read_json(folder: Path, kind: type[Described], command: str = "train") -> Described:
     try:
         text = (folder / DESCRIPTION).read_bytes()
         if (version := msgspec.json.decode(text, type=dict[str, Any]).get("format")) != FORMAT:
@@ -28,7 +28,7 @@ def read_json(folder: Path, kind: type[Described]) -> Described:
         return msgspec.json.decode(text, type=kind)
     except (OSError, msgspec.DecodeError) as error:
         raise CorpusError(
-            f"{folder}: not a finished model of this kind. Give the folder that `corpus train -o` made."
+            f"{folder}: not a finished model of this kind. Give the folder that `corpus {command} -o` made."
         ) from error
 
 

@@ -14,20 +14,20 @@ if TYPE_CHECKING:
 Point = tuple[float | str, float, float]  # x, the mean and its deviation
 
 
-def _panels(title: str, x_label: str, y_labels: Sequence[str]) -> tuple[Figure, list[Axes]]:
-    figure = Figure((4.2 * len(y_labels), 3.4), layout="constrained")
+def panels(title: str, x_label: str, y_labels: Sequence[str], width: float = 4.2) -> tuple[Figure, list[Axes]]:
+    figure = Figure((width * len(y_labels), 3.4), layout="constrained")
     figure.suptitle(title)
-    panels = [
+    row = [
         figure.add_subplot(1, len(y_labels), at + 1, xlabel=x_label, ylabel=label) for at, label in enumerate(y_labels)
     ]
-    for axes in panels:
+    for axes in row:
         axes.grid(alpha=0.3)
         axes.spines[["top", "right"]].set_visible(False)
-    return figure, panels
+    return figure, row
 
 
 def plot_curves(title: str, epochs: Sequence["Epoch"], path: Path) -> None:
-    figure, (costs, errors) = _panels(title, "epoch", ("CTC cost of a sentence", "dev label error rate, %"))
+    figure, (costs, errors) = panels(title, "epoch", ("CTC cost of a sentence", "dev label error rate, %"))
     numbers = [epoch.epoch for epoch in epochs]
     costs.plot(numbers, [epoch.train_cost for epoch in epochs], ".-", label="train")
     costs.plot(numbers, [epoch.dev_cost for epoch in epochs], ".-", label="dev")
@@ -41,11 +41,20 @@ def plot_curves(title: str, epochs: Sequence["Epoch"], path: Path) -> None:
 
 def plot_sweep(title: str, x_label: str, measures: Mapping[str, Mapping[str, Sequence[Point]]], path: Path) -> None:
     """A panel for each measure, with a line for each name in it."""
-    figure, panels = _panels(title, x_label, list(measures))
-    for axes, lines in zip(panels, measures.values(), strict=True):
+    figure, row = panels(title, x_label, list(measures))
+    for axes, lines in zip(row, measures.values(), strict=True):
         for name, points in lines.items():
             xs, means, deviations = zip(*points, strict=True)
-            axes.errorbar(xs, means, deviations if any(deviations) else None, marker="o", capsize=3, label=name)
+            axes.errorbar(
+                xs,
+                means,
+                deviations if any(deviations) else None,
+                fmt="o" if isinstance(xs[0], str) else "o-",
+                capsize=3,
+                label=name,
+            )
+            if isinstance(xs[0], str):
+                axes.tick_params("x", labelrotation=90)
         if len(lines) > 1:
             axes.legend(frameon=False)
     figure.savefig(path, dpi=110)

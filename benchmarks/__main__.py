@@ -8,7 +8,7 @@ import shutil
 
 import click
 
-from benchmarks import baselines, building, events, hard, peer, releases, speed, text, words
+from benchmarks import baselines, building, events, hard, peer, recognition, releases, speed, text, words
 from benchmarks.harness import SCRATCH
 
 BENCHMARKS = {
@@ -24,8 +24,9 @@ BENCHMARKS = {
     "epoch": baselines.epoch,
     "chain": baselines.chain,
     "sweeps": baselines.sweeps,
+    "recognition": recognition.main,
     "words": words.main,
-    "lm": words.language_models,
+    "lm": recognition.language_models,
 }
 
 

@@ -1,93 +1,112 @@
-"""Word recognition on two unseen speakers of `pl-nemo`, and language models at scale."""
+"""Small vocabularies: every model on every set, few clips, unknown words, and speed."""
 
-import os
-import random
-from collections import Counter
-from pathlib import Path
+import time
+from functools import cache
+from itertools import product
 
 import numpy as np
 
-from baselines.lm.text import words_of
-from benchmarks.harness import DATA, WORK, corpus, saved, scratch, table
-from benchmarks.releases import copy_of, imported
-from g2p.data import read_rows
-from schemas.release import Release
+from annotation.acoustics.arrays import to_float
+from annotation.acoustics.encoders import WHISPER
+from annotation.acoustics.media import decode
+from baselines.words.clips import Clip
+from baselines.words.model import UNKNOWN, load_word_model
+from baselines.words.options import MODELS, Options, Testing
+from baselines.words.train import score_words, train_words
+from benchmarks.harness import DATA, corpus, scratch, table
+from benchmarks.programmes import percent
+from corpus_tools.word_sets import read_clips
+from schemas.clock import RATE
 
-TEST_SPEAKERS = "KS0,MK0"
+SETS = {
+    "pl-digits": Testing(folds=5),
+    "tr-commands": Testing(test_speakers=("b",)),
+    "en-digits": Testing(folds=6),
+    "sentences": Testing(folds=5),
+}
+UNHEARD = {
+    "pl-digits": ("SG1M1", "SG2M1", "SG3M2", "SP1M1", "SW1M1", "RG1M1", "PW1M1"),
+    "tr-commands": ("b",),
+    "en-digits": ("theo", "lucas"),
+    "sentences": ("KS0", "MK0"),
+}
 
 
-def _release(name: str, *options: str) -> Path:
-    if not (everything := WORK / "pl-all").exists():
-        draft = copy_of(imported("pl-read"))
-        corpus(
-            "import",
-            DATA / "speech/open/pl-artikulate/manifest.tsv",
-            DATA / "speech/test/pl-nemo/manifest.tsv",
-            "-o",
-            draft,
-        )
-        draft.rename(everything)
-    if not (target := WORK / name).exists():
-        corpus(
-            "release", copy_of(everything), "-o", target, "--test-speakers", TEST_SPEAKERS, "--dev-size", 0, *options
-        )
-    return target
+@cache
+def clips_of(name: str) -> list[Clip]:
+    """The sentences are the last twenty of `pl-nemo` in the alphabet."""
+    if name != "sentences":
+        return read_clips(DATA / "words" / name)[0]
+    clips = [clip._replace(start=None, end=None) for clip in read_clips(DATA / "speech/test/pl-nemo")[0]]
+    return [clip for clip in clips if clip.label in sorted({clip.label for clip in clips})[-20:]]
 
 
-def _language_model(release: Path, splits: tuple[str, ...], size: int) -> Path:
-    """Of the text of `splits`. Its vocabulary is the test's words, then the commonest, then a dictionary's."""
-    text = [words_of(segment.text) for segment in Release(release).split(*splits)]
-    tested = [word for segment in Release(release).split("test") for word in words_of(segment.text)]
-    common = [word for word, _ in Counter(word for sentence in text for word in sentence).most_common()]
-    others = sorted({row[0] for row in read_rows(DATA / "pronunciations/pl.tsv")})
-    vocabulary = list(dict.fromkeys([*tested, *common, *random.Random(0).sample(others, size)]))[:size]
-    prompts, arpa = saved("\n".join(dict.fromkeys(map(" ".join, text)))), scratch() / "model.arpa"
-    corpus("lm", "train", prompts, "--lang", "pl", "--vocabulary", saved("\n".join(vocabulary)), "-o", arpa)
-    return arpa
+def accuracy() -> None:
+    rows = []
+    for model in MODELS:
+        results = {name: score_words(clips_of(name), Options(model), testing) for name, testing in SETS.items()}
+        figures = [f"{result.overall.accuracy:.1f}" for result in results.values()]
+        rows.append([f"`{model}`", *figures, results["tr-commands"].seconds])
+    table("Accuracy on unheard speakers, %", ["", *SETS, "training on 497 clips, s"], rows)
+
+
+def few_clips() -> None:
+    rows = []
+    for count in (1, 5):
+        draws = [
+            score_words(clips_of("tr-commands"), Options(clips=count, seed=seed), SETS["tr-commands"]).overall.accuracy
+            for seed in range(10)
+        ]
+        rows.append([count, f"{np.mean(draws):.1f}", f"{min(draws):.1f}"])
+    table("Few clips, ten draws", ["clips of a word", "mean accuracy, %", "worst, %"], rows)
+
+
+def unknown_words() -> None:
+    """Each third of the words is left out of training in turn, and unheard speakers say them all."""
+    rows = []
+    for name, model in product(SETS, ("encoder", "svm")):
+        clips, caught, lost = clips_of(name), list[bool](), list[bool]()
+        labels = sorted({clip.label for clip in clips})
+        for others in (labels[third::3] for third in range(3)):
+            known = [clip for clip in clips if clip.label not in others]
+            train_words(known, folder := scratch(), Options(model), Testing(test_speakers=UNHEARD[name]))
+            recogniser = load_word_model(folder)
+            for clip in (clip for clip in clips if clip.speaker in UNHEARD[name]):
+                is_unknown = recogniser.predict(clip.audio)[0].label == UNKNOWN
+                (caught if clip.label in others else lost).append(is_unknown)
+        rows.append([name, f"`{model}`", percent(float(np.mean(caught))), percent(float(np.mean(lost)))])
+    table("Unknown words", ["", "model", "other words caught", "known words lost"], rows)
+
+
+def speed() -> None:
+    """Beside the mean of Whisper-base's states through transformers, which is what a logistic regression needs."""
+    import torch
+    from transformers import WhisperFeatureExtractor, WhisperModel
+
+    clips = clips_of("tr-commands")
+    timed = corpus("words", "train", DATA / "words/tr-commands", "-o", folder := scratch())
+    recogniser, seconds = (
+        load_word_model(folder),
+        [clip for clip in map(decode, (c.audio for c in clips[:200])) if len(clip) < 1.2 * RATE][:21],
+    )
+    extractor, encoder = WhisperFeatureExtractor(), WhisperModel.from_pretrained(WHISPER).encoder
+    ours, theirs = [], []
+    for audio in seconds:
+        began = time.perf_counter()
+        recogniser.answers(audio)
+        ours.append(time.perf_counter() - began)
+        with torch.no_grad():
+            encoder(extractor(to_float(audio), sampling_rate=RATE, return_tensors="pt").input_features)
+        theirs.append(time.perf_counter() - began - ours[-1])
+    rows = [
+        [f"train on {len(clips)} clips, s", timed.seconds, len(clips) * float(np.median(theirs))],
+        ["answer a one-second clip, ms", 1000 * float(np.median(ours)), 1000 * float(np.median(theirs))],
+    ]
+    table("Speed of the default", ["", "ours", "transformers' encoder alone"], rows)
 
 
 def main() -> None:
-    os.environ["OMP_NUM_THREADS"] = "1"
-    closed, opened, rows = _release("words-closed", "--allow-shared-text"), _release("words-open"), []
-    tasks = {
-        "closed, 30,000 words": (
-            closed,
-            _language_model(closed, ("train", "test"), 30_000),
-            ["hmm", "hmm --context 0"],
-        ),
-        "unseen sentences, 5,000 words": (
-            opened,
-            _language_model(opened, ("train",), 5000),
-            ["hmm", "hmm --context 0", "encoder"],
-        ),
-    }
-    for task, (release, arpa, models) in tasks.items():
-        for model in models:
-            training = corpus("train", release, "--model", *model.split(), "-o", folder := scratch())
-            decoding = corpus("eval", folder, release, "--lm", arpa, "--json")
-            figures = [decoding.lines[-1][name] for name in ("word_correct", "word_accuracy", "sentence_correct")]
-            speed = Release(release).info.splits["test"].seconds / decoding.seconds
-            rows.append([task, model, *(f"{figure:.2f}" for figure in figures), training.seconds, speed])
-    header = [
-        "task",
-        "model",
-        "words correct, %",
-        "word accuracy, %",
-        "sentences correct, %",
-        "training, s",
-        "eval, × real time",
-    ]
-    table("Words", header, rows)
-
-
-def language_models() -> None:
-    """Ten million words, drawn from the Polish table by Zipf's law."""
-    words, rng = (
-        np.array(sorted({row[0] for row in read_rows(DATA / "pronunciations/pl.tsv")}), object),
-        np.random.default_rng(0),
-    )
-    shares = 1 / np.arange(1, len(words) + 1)
-    drawn = rng.choice(rng.permutation(words), (10_000_000 // 16, 16), p=shares / shares.sum())
-    text = saved("".join(" ".join(row) + "\n" for row in drawn))
-    timed = corpus("lm", "train", text, "--lang", "pl", "-o", scratch() / "model.arpa")
-    table("A trigram model of ten million words", ["seconds", "peak MB"], [timed[1:]])
+    accuracy()
+    few_clips()
+    unknown_words()
+    speed()

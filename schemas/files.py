@@ -16,6 +16,13 @@ def sha256_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def digest_of(*values: object) -> str:
+    """The SHA-256 of records, as JSON."""
+    import msgspec
+
+    return hashlib.sha256(msgspec.json.encode(values, order="sorted")).hexdigest()
+
+
 def unfinished_beside(path: Path) -> list[Path]:
     """What killed runs of `whole` have left."""
     return [found for found in path.parent.glob(".*.unfinished") if found.name.startswith(f".{path.name}.")]

@@ -46,8 +46,8 @@ def log_mel(wave: Floats) -> Tensor:
 
 
 @cache
-def _cosines() -> Tensor:
-    bands, orders = torch.arange(BANDS // 2) + 0.5, torch.arange(CEPSTRA)
+def _cosines(count: int) -> Tensor:
+    bands, orders = torch.arange(BANDS // 2) + 0.5, torch.arange(count)
     return torch.cos(torch.pi * torch.outer(bands, orders) / (BANDS // 2))
 
 
@@ -60,9 +60,9 @@ def filter_bank(wave: Floats) -> Tensor:
     return coarser(log_mel(wave))
 
 
-def cepstra(bank: Tensor) -> Tensor:
-    """[frames, 13] MFCCs of a filter bank."""
-    return bank @ _cosines()
+def cepstra(bank: Tensor, count: int = CEPSTRA) -> Tensor:
+    """[frames, count] MFCCs of a filter bank."""
+    return bank @ _cosines(count)
 
 
 def with_derivatives(rows: Tensor) -> Tensor:

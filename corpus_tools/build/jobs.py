@@ -1,7 +1,6 @@
 """Deciding what a build has to do: a job for each recording whose files or settings are new."""
 
 import dataclasses
-import hashlib
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -18,7 +17,7 @@ from corpus_tools.build.sources import Source, name_sources, place_of
 from corpus_tools.store import Recording, Settings, Store
 from g2p.language import get_language
 from schemas.errors import CorpusError
-from schemas.files import sha256_of
+from schemas.files import digest_of, sha256_of
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ def _key(cues: Sequence[Cue], settings: Settings, imported: bool) -> str:
         else [(cue.text, cue.speaker, cue.new_turn) for cue in cues]
     )
     decisive = replace(settings, acoustic_model=model_kind(settings.acoustic_model))
-    return hashlib.sha256(msgspec.json.encode([said, decisive], order="sorted")).hexdigest()[:32]
+    return digest_of(said, decisive)[:32]
 
 
 def _with_earlier(cues: Sequence[Cue], earlier: Sequence[Cue]) -> list[Cue]:

@@ -1,7 +1,7 @@
 """Utterances that are already cut: manifests, Common Voice, Kaldi directories, folders of clips, and our releases."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from schemas.release import Release
 from schemas.tables import Row, read_table
 from schemas.text import lines_of, read_text
 
-COLUMNS = {
+COLUMNS: dict[str, tuple[str, ...]] = {
     "audio": (
         "path",
         "file",
@@ -60,8 +60,14 @@ def _from_row(row: Row, folder: Path) -> Utterance:
     )
 
 
-def _from_manifest(path: Path, lang: str, problems: list[str]) -> Iterator[Utterance]:
-    for row in read_table(path, COLUMNS, ("audio", "text"), lang):
+def manifest_at(path: Path) -> Path | None:
+    return path if path.is_file() else next((path / name for name in MANIFESTS if (path / name).is_file()), None)
+
+
+def from_manifest(
+    path: Path, lang: str | None, problems: list[str], columns: Mapping[str, Sequence[str]] = COLUMNS
+) -> Iterator[Utterance]:
+    for row in read_table(path, columns, ("audio", "text"), lang):
         try:
             yield _from_row(row, path.parent)
         except CorpusError as error:
@@ -123,11 +129,10 @@ def _named(audio: Path, root: Path) -> str:
 def _utterances(path: Path, lang: str, problems: list[str]) -> Iterator[Utterance]:
     if not path.exists():
         raise UsageError(f"{path}: no such file or folder.")
-    manifest = path if path.is_file() else next((path / name for name in MANIFESTS if (path / name).is_file()), None)
     if (path / "release.json").is_file():
         return _from_release(path)
-    if manifest:
-        return _from_manifest(manifest, lang, problems)
+    if manifest := manifest_at(path):
+        return from_manifest(manifest, lang, problems)
     return (_from_kaldi if (path / "wav.scp").is_file() else _from_clips)(path, lang, problems)
 
 

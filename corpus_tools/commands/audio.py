@@ -10,12 +10,6 @@ from corpus_tools.commands.terminal import EXISTING, for_each_file
 _files = click.argument("files", nargs=-1, required=True, type=EXISTING, metavar="FILE...")
 
 
-def _recordings(files: tuple[Path, ...]) -> list[tuple[str, Path]]:
-    from corpus_tools.build.sources import find_sources, name_sources
-
-    return [(source.name, source.media) for source in name_sources(find_sources(files), {})]
-
-
 @click.command()
 @_files
 @click.option("--vad", "detector", type=click.Choice(["silero", "webrtc"]), default="silero", show_default=True)
@@ -29,7 +23,7 @@ def vad(files: tuple[Path, ...], detector: str, as_json: bool) -> None:
     from annotation.acoustics.vad import find_speech
 
     for_each_file(
-        _recordings(files),
+        terminal.recordings_in(files),
         lambda file: ({"start": start, "end": end} for start, end in find_speech(file, detector)),
         as_json,
     )
@@ -48,7 +42,7 @@ def tag(files: tuple[Path, ...], acoustic_model: str | None, device: str | None,
     """
     from annotation.tagger import Tagger
 
-    recordings, fields = _recordings(files), ("start", "end", "tag", "confidence")
+    recordings, fields = terminal.recordings_in(files), ("start", "end", "tag", "confidence")
     tagger = Tagger(acoustic_model, device)
     for_each_file(
         recordings, lambda file: ({name: getattr(event, name) for name in fields} for event in tagger(file)), as_json

@@ -1,15 +1,21 @@
 """Commands that train and score recognisers."""
 
 import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from corpus_tools.commands import terminal
 from corpus_tools.commands.recognising import LANGUAGE_MODELS, print_words
 from corpus_tools.commands.terminal import FOLDER, listed, on_terminal, print_json, print_table
+from schemas.progress import Progress
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 COUNT = click.IntRange(1)
 POSITIVE = click.FloatRange(0, min_open=True)
@@ -28,11 +34,35 @@ _TRAINING = [
     click.option("--acoustic-model", "encoder", metavar="NAME|DIR", help="Where Whisper-base is, for --model encoder."),
     terminal.device,
 ]
+SWEEPING = [
+    click.option("--seeds", type=COUNT, default=1, help="Repeat each trial, for a mean and deviation."),
+    click.option("--jobs", type=COUNT, default=1, help="Trials at a time."),
+    terminal.scheduler,
+]
 _SWEPT: dict[str, Any] = {"layers": COUNT, "units": COUNT, "batch_size": COUNT, "learning_rate": POSITIVE}
 
 
-def _given(options: dict[str, Any]) -> dict[str, Any]:
+def given(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
+
+
+def grid_of(options: dict[str, Any], kinds: dict[str, Any]) -> dict[str, list[Any]]:
+    """Takes the lists of values to sweep out of `options`."""
+    lists = {
+        name: [kind.convert(item, None, None) for item in listed(options.pop(name))] for name, kind in kinds.items()
+    }
+    return {name: list(dict.fromkeys(own if name == "model" else sorted(own))) for name, own in lists.items() if own}
+
+
+@contextmanager
+def trials_on(jobs: int, scheduler: str | None, progress: Progress) -> Iterator["int | Executor"]:
+    if not scheduler:
+        yield jobs
+        return
+    from corpus_tools.cluster import connected
+
+    with connected(scheduler, progress) as client:
+        yield client.get_executor(pure=False)
 
 
 def _train_network(release: Path, output: Path, options: dict[str, Any], device: str | None) -> str:
@@ -72,16 +102,18 @@ def train(release: Path, output: Path, device: str | None, **options: Any) -> No
     \b
     corpus train news-1.0.0 --model lstm -o lstm
     """
-    given = _given(options)
-    if strangers := [name for name in given if name != "model" and (name in _HMM_OPTIONS) != (given["model"] == "hmm")]:
-        raise click.UsageError(f"--{strangers[0].replace('_', '-')} does not apply to --model {given['model']}.")
+    chosen = given(options)
+    if strangers := [
+        name for name in chosen if name != "model" and (name in _HMM_OPTIONS) != (chosen["model"] == "hmm")
+    ]:
+        raise click.UsageError(f"--{strangers[0].replace('_', '-')} does not apply to --model {chosen['model']}.")
     from annotation.acoustics.memory import keep_freed_memory
 
     keep_freed_memory()
-    if given["model"] == "hmm":
-        click.echo(f"{output}: {_train_hmm(release, output, given)}")
+    if chosen["model"] == "hmm":
+        click.echo(f"{output}: {_train_hmm(release, output, chosen)}")
     else:
-        click.echo(f"{output}: {_train_network(release, output, given, device)}")
+        click.echo(f"{output}: {_train_network(release, output, chosen, device)}")
     click.echo(f"Next: corpus eval {shlex.quote(str(output))} {shlex.quote(str(release))}")
 
 
@@ -146,30 +178,33 @@ def evaluate(model: Path, release: Path, by: tuple[str, ...], as_json: bool, **o
 @click.option("--units", metavar="50,100")
 @click.option("--batch-size", metavar="8,32")
 @click.option("--learning-rate", metavar="0.001,0.003")
-@click.option("--seeds", type=COUNT, default=1, help="Repeat each trial, for a mean and deviation.")
-@click.option("--jobs", type=COUNT, default=1, help="Trials at a time.")
+@terminal.options(SWEEPING)
 @terminal.options(_TRAINING)
 def sweep(
-    release: Path, output: Path, preset: str | None, seeds: int, jobs: int, device: str | None, **options: Any
+    release: Path,
+    output: Path,
+    preset: str | None,
+    seeds: int,
+    jobs: int,
+    scheduler: str | None,
+    device: str | None,
+    **options: Any,
 ) -> None:
     """Train a grid of models, and write their table and plots.
 
     \b
     corpus sweep news-1.0.0 --model dnn --preset layers --minutes 5 -o layers
     """
-    lists = {
-        name: [kind.convert(item, None, None) for item in listed(options.pop(name))] for name, kind in _SWEPT.items()
-    }
+    lists = grid_of(options, _SWEPT)
+
     from baselines import sweep
+    from baselines.grid import cells
     from baselines.neural.options import Options
 
-    grid = {
-        **(sweep.preset(preset, options["model"]) if preset else {}),
-        **{name: sorted(set(own)) for name, own in lists.items() if own},
-    }
-    with on_terminal() as progress:
-        rows = sweep.sweep(release, output, Options(**_given(options)), grid, seeds, jobs, device, progress)
-    print_table(sweep.cells(rows), left=0)
+    grid = {**(sweep.preset(preset, options["model"]) if preset else {}), **lists}
+    with on_terminal() as progress, trials_on(jobs, scheduler, progress) as pool:
+        rows = sweep.sweep(release, output, Options(**given(options)), grid, seeds, pool, device, progress)
+    print_table(cells(sweep.STUDY, rows), left=0)
     click.echo(f"Tables and plots: {output}/results.csv, .md, .tex and .png")
 
 

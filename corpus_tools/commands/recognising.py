@@ -10,7 +10,7 @@ from corpus_tools.commands import terminal
 from corpus_tools.commands.terminal import EXISTING, FILE, FOLDER, PATH, print_json, print_table
 
 if TYPE_CHECKING:
-    from baselines.words import WordFigures
+    from baselines.word_errors import WordFigures
 
 LANGUAGE_MODELS = [
     click.option("--lm", type=FILE, metavar="FILE.arpa", help="A language model or a word list, for words."),
@@ -91,9 +91,9 @@ def score(reference: Path, hypothesis: Path, costs: str, errors: bool, lang: str
     \b
     corpus score reference.txt recognised.txt --errors
     """
-    from baselines import scoring, words
+    from baselines import scoring, word_errors
 
-    pairs, weights = words.paired(reference, hypothesis, lang), scoring.HTK if costs == "htk" else scoring.SCLITE
+    pairs, weights = word_errors.paired(reference, hypothesis, lang), scoring.HTK if costs == "htk" else scoring.SCLITE
     for name, pair in pairs.items() if errors else ():
         if pair[0] != pair[1]:
             sides = [[word or "***" for word in side] for side in zip(*scoring.aligned(*pair, weights), strict=True)]
@@ -101,7 +101,7 @@ def score(reference: Path, hypothesis: Path, costs: str, errors: bool, lang: str
                 print_json([{"id": name, "reference": sides[0], "hypothesis": sides[1]}])
             else:
                 print_table([[name, "said:", *sides[0]], ["", "heard:", *sides[1]]], left=2 + len(sides[0]))
-    rows = words.by_speaker(list(pairs.values()), [words.speaker_of(name) for name in pairs], weights)
+    rows = word_errors.by_speaker(list(pairs.values()), [word_errors.speaker_of(name) for name in pairs], weights)
     print_json(rows) if as_json else print_words(rows)
 
 

@@ -20,6 +20,7 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print a JSON obj
 language = click.option("--lang", required=True, metavar="CODE", help="tr, pl, or another language's code.")
 device = click.option("--device", type=click.Choice(["cpu", "cuda"]), help="Default: CUDA when it is there.")
 jobs = click.option("--jobs", type=click.IntRange(1), help="Cores to use. Default: all.")
+scheduler = click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster, which shares your files.")
 
 
 def output(what: str, metavar: str = "DIR") -> Decorator:
@@ -29,6 +30,13 @@ def output(what: str, metavar: str = "DIR") -> Decorator:
 def options(decorators: Sequence[Decorator]) -> Decorator:
     """Several options as one decorator."""
     return lambda command: reduce(lambda inner, decorate: decorate(inner), reversed(decorators), command)
+
+
+def recordings_in(files: Sequence[Path]) -> list[tuple[str, Path]]:
+    """The media among files and below folders, each with its name."""
+    from corpus_tools.build.sources import find_sources, name_sources
+
+    return [(source.name, source.media) for source in name_sources(find_sources(files), {})]
 
 
 def for_each_file(

@@ -1,6 +1,5 @@
 """What changed between two releases, and which version number that calls for."""
 
-import hashlib
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from schemas.errors import UsageError
+from schemas.files import digest_of
 from schemas.release import SPLITS, Release, Split, Utterance
 
 Level = Literal["none", "patch", "minor", "major"]
@@ -64,7 +64,7 @@ class Diff(Struct, frozen=True):
 
 
 def _hash(*values: object) -> str:
-    return hashlib.sha256(msgspec.json.encode(values)).hexdigest()[:16]
+    return digest_of(*values)[:16]
 
 
 def mark_of(segment: Utterance) -> Mark:

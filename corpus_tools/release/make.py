@@ -1,6 +1,5 @@
 """Writing a release: whole or not at all, never over another, and the same bytes for the same corpus."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -22,7 +21,7 @@ from corpus_tools.release.splits import Assignment, Scheme
 from corpus_tools.store import Store, audio_path
 from g2p.lexicon.build import lexicon_entries, lexicon_files
 from schemas.clock import Span, samples
-from schemas.files import file_names, remove, require_new, sha256_of, unfinished_beside, whole
+from schemas.files import digest_of, file_names, remove, require_new, sha256_of, unfinished_beside, whole
 from schemas.progress import SILENT, Progress
 from schemas.release import FINGERPRINTS, INFO, SPLITS, Info, Release, Split, Utterance, json_schemas
 from schemas.scores import read_scores
@@ -116,7 +115,7 @@ def _entry(
 
 def _digest(folder: Path, *more: object) -> str:
     hashes = {name: sha256_of(folder / name) for name in file_names(folder)}
-    return hashlib.sha256(msgspec.json.encode([hashes, more])).hexdigest()
+    return digest_of(hashes, more)
 
 
 def _write_audio(store: Store, folder: Path, with_audio: bool, count: int, progress: Progress) -> dict[str, str]:

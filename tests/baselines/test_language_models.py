@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from baselines import scoring, words
+from baselines import scoring, word_errors
 from baselines.lm import subwords
 from baselines.lm.arpa import read_model, write_arpa
 from baselines.lm.estimate import SMOOTHINGS, estimate
@@ -126,7 +126,9 @@ def test_with_sclites_costs_score_agrees_with_sclite(tmp_path):
     theirs = re.search(
         r"\| Sum\s*\|.*?\|(.*?)\|", subprocess.run(command, capture_output=True, text=True, check=True).stdout
     )[1]
-    ours = words.word_figures("all", list(words.paired(tmp_path / "ref", tmp_path / "hyp").values()), scoring.SCLITE)
+    ours = word_errors.word_figures(
+        "all", list(word_errors.paired(tmp_path / "ref", tmp_path / "hyp").values()), scoring.SCLITE
+    )
     assert [ours.hits, ours.substitutions, ours.deletions, ours.insertions] == list(map(int, theirs.split()[:4]))
 
 

@@ -1,0 +1,1 @@
+"""Recognisers for a small vocabulary: digits, commands or fixed sentences."""

@@ -1,0 +1,160 @@
+"""A word recogniser as a folder of JSON and safetensors, and what it answers to a clip or a long recording."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+import torch
+from msgspec import Struct
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save_file
+
+from annotation.acoustics.arrays import Audio, Floats
+from annotation.acoustics.device import choose_device, one_thread_each
+from annotation.acoustics.kinds import BUILTIN
+from annotation.acoustics.media import decode
+from annotation.acoustics.model import AcousticModel, load_model
+from annotation.acoustics.vad import speech_spans
+from baselines.folder import DESCRIPTION, FORMAT, WEIGHTS_FILE, read_json
+from baselines.words.classic import Arrays, Classic
+from baselines.words.clips import LONGEST, Sound, sound_of, speech_in
+from baselines.words.networks import Network
+from baselines.words.options import CLASSIC, ENCODER, NETWORKS, Options
+from baselines.words.spectra import spectrum_of
+from baselines.words.templates import Templates, listen
+from schemas.clock import FRAME, Span, frame_seconds, frames
+from schemas.errors import CorpusError
+
+UNKNOWN = "unknown"
+LONGEST_PAUSE = frames(0.8)  # inside a command
+SLOWER = 1.5  # a command may last this many times the longest that was learned
+CONTEXT = frames(0.4)  # of the pause on each side of a stretch, or half of it
+SOFTNESS = 0.05  # the misfit over which the confidence that a word is known changes by e
+
+
+class Description(Struct, frozen=True, kw_only=True):
+    """model.json."""
+
+    format: int = FORMAT
+    options: Options
+    labels: list[str]
+    clips: int
+    longest: int  # frames of speech in a clip
+    limit: float  # the misfit above which a clip is unknown
+
+
+class Answer(NamedTuple):
+    label: str
+    confidence: float
+    start: float
+    end: float
+
+
+def acoustic_model_of(options: Options, device: str | None) -> AcousticModel:
+    """The models of the studies need no download: they tell unknown words by the built-in model."""
+    return load_model(options.acoustic_model if options.model == ENCODER else BUILTIN, choose_device(device))
+
+
+def spectrum_for(options: Options, sound: Sound) -> torch.Tensor:
+    return spectrum_of(sound, filtered=options.model == "sentence-lstm")
+
+
+@dataclass(frozen=True)
+class WordModel:
+    description: Description
+    acoustic: AcousticModel
+    templates: Templates
+    study: Network | Classic | None  # without one, the templates choose the word too
+
+    def save(self, folder: Path) -> None:
+        own = self.study.arrays if isinstance(self.study, Classic) else {}
+        if isinstance(self.study, Network):
+            own = {name: tensor.cpu().numpy() for name, tensor in self.study.state_dict().items()}
+        arrays = own | {f"templates.{name}": array for name, array in self.templates._asdict().items()}
+        save_file({name: np.ascontiguousarray(array) for name, array in arrays.items()}, folder / WEIGHTS_FILE)
+        (folder / DESCRIPTION).write_bytes(msgspec.json.format(msgspec.json.encode(self.description)))
+
+    def _answer(self, audio: Audio, speech: Floats, span: Span) -> tuple[float, Answer]:
+        """For the frames of `span`, with the margin by which it is a known word."""
+        sound = sound_of(audio[span.start * FRAME : span.end * FRAME], speech[span.slice])
+        heard, options = listen(sound, self.acoustic), self.description.options
+        odds = (
+            self.study.probabilities([spectrum_for(options, sound)])
+            if self.study
+            else self.templates.probabilities([heard])
+        )
+        word = int(odds[0].argmax())
+        margin = self.description.limit - self.templates.misfit(heard, word)
+        known = (1 + math.tanh(margin / SOFTNESS / 2)) / 2
+        label, confidence = (
+            (self.description.labels[word], known * odds[0, word]) if margin >= 0 else (UNKNOWN, 1 - known)
+        )
+        start, end = (frame_seconds(span.start + edge) for edge in sound.place)
+        return margin, Answer(label, round(float(confidence), 3), start, end)
+
+    def _runs(self, spans: Sequence[Span], last: int, frame_count: int) -> Iterator[tuple[int, Span]]:
+        """Each run of stretches up to the `last` that may be a command: its first, and its frames with some pause."""
+        end = (spans[last].end + spans[last + 1].start) // 2 if last + 1 < len(spans) else frame_count
+        for first in range(last, -1, -1):
+            if spans[last].end - spans[first].start > self._longest:
+                return
+            start = (spans[first - 1].end + spans[first].start) // 2 if first else 0
+            yield first, Span(max(start, spans[first].start - CONTEXT), min(end, spans[last].end + CONTEXT))
+            if spans[first].start - spans[first - 1].end > LONGEST_PAUSE:
+                return
+
+    @property
+    def _longest(self) -> int:
+        return min(round(SLOWER * self.description.longest) + CONTEXT, frames(LONGEST + 3))
+
+    def answers(self, audio: Audio) -> list[Answer]:
+        """The commands in 16 kHz audio of any length, each set off by pauses. If there is none, one `unknown`."""
+        speech = speech_in(audio)
+        spans = speech_spans(speech)
+        nothing = Answer(UNKNOWN, round(1 - float(speech.max(initial=0)), 3), 0.0, frame_seconds(len(speech)))
+        best: list[tuple[float, int, Answer]] = [(0.0, 0, nothing)]  # of the first so many stretches, and the way back
+        with one_thread_each():
+            for last in range(len(spans)):
+                options = [(best[last][0], last, nothing)]
+                for first, span in self._runs(spans, last, len(speech)):
+                    margin, answer = self._answer(audio, speech, span)
+                    options.append((best[first][0] + margin * (answer.end - answer.start), first, answer))
+                    nothing = answer if answer.label == UNKNOWN and last + 1 - first == len(spans) else nothing
+                best.append(max(options, key=lambda option: option[0]))
+        found, at = [], len(spans)
+        while at:
+            _, at, answer = best[at]
+            found += [answer] * (answer.label != UNKNOWN)
+        return found[::-1] or [nothing._replace(confidence=max(nothing.confidence, 0.5))]
+
+    def predict(self, media: str | Path) -> list[Answer]:
+        return self.answers(decode(Path(media)))
+
+
+def _study(description: Description, arrays: Arrays) -> Network | Classic | None:
+    options = description.options
+    if options.model in CLASSIC:
+        return Classic(options.model, len(description.labels), arrays)
+    if options.model not in NETWORKS:
+        return None
+    network = Network(options, description.labels)
+    network.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
+    return network.eval()
+
+
+def load_word_model(folder: str | Path, device: str | None = None, acoustic_model: str | None = None) -> WordModel:
+    """`acoustic_model` says where Whisper-base is, if not where it was in training."""
+    description = read_json(Path(folder), Description, "words train")
+    options = description.options
+    if acoustic_model and BUILTIN not in (acoustic_model, options.acoustic_model):
+        options = msgspec.structs.replace(options, acoustic_model=acoustic_model)
+    try:
+        arrays: dict[str, Any] = load_file(Path(folder) / WEIGHTS_FILE)
+        templates = Templates(*(arrays.pop(f"templates.{name}") for name in Templates._fields))
+        return WordModel(description, acoustic_model_of(options, device), templates, _study(description, arrays))
+    except (OSError, SafetensorError, KeyError, RuntimeError) as error:
+        raise CorpusError(f"{Path(folder) / WEIGHTS_FILE}: missing or damaged. Copy the model again.") from error

@@ -1,0 +1,55 @@
+"""What can be set about a word recogniser, and about how it is tested."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from schemas.errors import UsageError
+
+ENCODER = "encoder"
+CLASSIC = ("forest", "svm", "knn", "bayes", "tree")
+# Units, epochs and learning rate. The units are those of the studies.
+NETWORKS = {
+    "mlp": (100, 100, 3e-3),
+    "cnn": (128, 80, 3e-3),
+    "crnn": (64, 60, 5e-3),
+    "lstm": (64, 100, 1e-2),
+    "gru": (64, 100, 1e-2),
+    "sentence-lstm": (60, 500, 1.5e-2),
+}
+MODELS = (ENCODER, *NETWORKS, *CLASSIC)
+NETWORK_SETTINGS = ("units", "epochs", "learning_rate")
+USUAL_CLIPS = 2000  # a larger set gets as many steps as this one would, and so fewer epochs
+FEWEST_EPOCHS = 15
+
+
+class Options(Struct, frozen=True):
+    """Zero takes the model's own default."""
+
+    model: str = ENCODER
+    units: int = 0
+    epochs: int = 0
+    learning_rate: float = 0.0
+    augment: bool = True
+    clips: int = 0  # at most so many of each word are learned from
+    seed: int = 0
+    acoustic_model: str | None = None  # for `encoder`: `builtin`, or where Whisper-base is
+
+    def completed(self, clip_count: int) -> "Options":
+        if self.model not in MODELS:
+            raise UsageError(f"model {self.model!r}: choose one of {', '.join(MODELS)}.")
+        if self.model not in NETWORKS:
+            if given := [name for name in NETWORK_SETTINGS if getattr(self, name)]:
+                raise UsageError(f"--{given[0].replace('_', '-')} does not apply to --model {self.model}.")
+            return self
+        units, epochs, rate = NETWORKS[self.model]
+        epochs = max(FEWEST_EPOCHS, epochs * USUAL_CLIPS // max(clip_count, USUAL_CLIPS))
+        return replace(
+            self, units=self.units or units, epochs=self.epochs or epochs, learning_rate=self.learning_rate or rate
+        )
+
+
+class Testing(Struct, frozen=True):
+    split: str = "speaker"  # or `random`
+    test_speakers: tuple[str, ...] = ()
+    folds: int = 0  # with 0, one share is held out
+    test_size: float = 0.2

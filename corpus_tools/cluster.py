@@ -1,0 +1,34 @@
+"""Connecting to a Dask cluster."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from schemas.errors import CorpusError, UsageError
+from schemas.progress import Progress
+
+PATIENCE = 15  # seconds for the scheduler to answer
+
+
+@contextmanager
+def connected(address: str, progress: Progress) -> Iterator[Any]:
+    """A client whose cluster has a worker. A batch system may take long to start one, so that wait has no limit."""
+    try:
+        import distributed
+    except ImportError as error:
+        raise UsageError("--scheduler needs Dask: `pip install '.[cluster]'`, here and on the workers.") from error
+    try:
+        client = distributed.Client(address, timeout=PATIENCE, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise CorpusError(
+            f"--scheduler {address}: no Dask scheduler answers there. Give the address that it printed, such as "
+            "tcp://HOST:8786."
+        ) from error
+    with client:
+        if not client.nthreads():
+            progress.stage("Waiting for a worker")
+            client.wait_for_workers(1)
+        try:
+            yield client
+        except distributed.KilledWorker as error:
+            raise CorpusError(f"--scheduler {address}: one task has ended several workers. Give them more memory.") from error
