@@ -12,7 +12,7 @@ from annotation.acoustics.inventory import BLANK
 from annotation.acoustics.sounds import KINDS
 from annotation.evidence import Signal
 from schemas.clock import Span, frame_seconds, frames
-from schemas.marks import FILLER, MARKS, MUSIC, PASSING, SPEAKER_NOISE, STEADY
+from schemas.marks import BEDS, FILLER, MARKS, MUSIC, PASSING, SPEAKER_NOISE, STEADY
 from schemas.records import Event, Segment, Word
 
 
@@ -31,7 +31,6 @@ DETECTORS = {
     SPEAKER_NOISE: Detector(0.14, 0.3, 0.08),
 }
 OVERLAP = Detector(0.6, 0.7, 0.6)
-BEDS = (STEADY, MUSIC)
 ON_WORDS = 0.6  # a filler or speaker noise with more of its length on words is those words, misheard
 
 

@@ -8,11 +8,12 @@ from typing import Any
 
 import click
 
-from corpus_tools.commands import audio, baselines, building, inspecting, recognising, releasing, text, words
+from corpus_tools.commands import audio, baselines, building, inspecting, recognising, releasing, reviewing, text, words
 from schemas.errors import CorpusError, UsageError
 
 SECTIONS = {
     "Make a corpus": building.COMMANDS + inspecting.COMMANDS,
+    "Check it": reviewing.COMMANDS,
     "Publish it": releasing.COMMANDS,
     "Train baselines": baselines.COMMANDS + recognising.COMMANDS + words.COMMANDS,
     "Single steps": audio.COMMANDS + text.COMMANDS,

@@ -31,4 +31,6 @@ def connected(address: str, progress: Progress) -> Iterator[Any]:
         try:
             yield client
         except distributed.KilledWorker as error:
-            raise CorpusError(f"--scheduler {address}: one task has ended several workers. Give them more memory.") from error
+            raise CorpusError(
+                f"--scheduler {address}: one task has ended several workers. Give them more memory."
+            ) from error

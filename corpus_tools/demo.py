@@ -11,6 +11,7 @@ from corpus_tools.build.run import Options, build
 from corpus_tools.query import segments
 from corpus_tools.release.choose import Options as Releasing
 from corpus_tools.release.make import release
+from corpus_tools.report.write import report
 from corpus_tools.status import Account, status
 from schemas.errors import CorpusError
 from schemas.files import remove, require_new
@@ -30,6 +31,7 @@ class Result:
     unsaid: list[Segment]
     release: Path
     ler: float
+    report: Path
 
 
 class _StagesOnly(Progress):
@@ -48,11 +50,13 @@ def _run(lang: str, folder: Path, progress: Progress) -> Result:
     progress.stage("Training a small LSTM")
     train(released, model, SMALL_LSTM, progress=_StagesOnly(progress))
     unsaid = [segment for segment in segments(corpus, "rejected") if segment.cause == "not-said"]
-    return Result(recordings, status(corpus), unsaid, released, evaluate(model, released).overall.ler)
+    ler = evaluate(model, released).overall.ler
+    report(corpus, folder / "report.html")
+    return Result(recordings, status(corpus), unsaid, released, ler, folder / "report.html")
 
 
 def demo(folder: str | Path, progress: Progress = SILENT) -> list[Result]:
-    """Build, release, train and score, in each language. Nothing is downloaded."""
+    """Build, release, train, score and report, in each language. Nothing is downloaded."""
     folder = Path(folder)
     if not (folder / SIGN).exists():
         require_new(folder, "your own work")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from corpus_tools.query import add_to_tally, usage_of
+from corpus_tools.query import add_to_tally, language_of, usage_of
 from corpus_tools.store import Store
 from g2p.language import get_language
 from g2p.lexicon.build import Coverage, Tally, coverage, lexicon_entries, lexicon_files, read_aloud
@@ -19,10 +19,10 @@ from schemas.text import read_bytes, read_text, to_text
 def _same_language(corpus: Path, lang: str | None) -> tuple[str, dict[str, list[str]]]:
     """The corpus's language and its own lexicon."""
     with Store(corpus) as store:
-        settings = store.settings
+        settings, lexicon = store.settings, dict(language_of(store).lexicon)
     if lang and get_language(lang).tags != get_language(settings.lang).tags:
         raise UsageError(f"{corpus}: this corpus is in {settings.lang}, not {lang}.")
-    return settings.lang, settings.lexicon
+    return settings.lang, lexicon
 
 
 def _text_of(path: Path, lang: str) -> str:

@@ -1,5 +1,7 @@
 """Reading a corpus: its segments, and what they say about words."""
 
+import heapq
+import random
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -14,8 +16,14 @@ from schemas.records import Segment, Word
 from schemas.selection import Selection
 
 
+def pronunciations(store: Store) -> dict[str, list[str]]:
+    """Those that a person has typed in review."""
+    return store.fact("pronunciations", dict[str, list[str]]) or {}
+
+
 def language_of(store: Store) -> Language:
-    return get_language(store.settings.lang).with_lexicon(store.settings.lexicon)
+    settings = store.settings
+    return get_language(settings.lang).with_lexicon(settings.lexicon | pronunciations(store))
 
 
 def metadata_lookup(store: Store, selection: Selection) -> Callable[[Segment], dict[str, str]]:
@@ -28,14 +36,19 @@ def metadata_lookup(store: Store, selection: Selection) -> Callable[[Segment], d
     return lambda segment: recordings[segment.recording].metadata | speakers.get(segment.speaker or "", {})
 
 
-def segments(corpus: str | Path, status: str = "accepted", selection: Selection | None = None) -> Iterator[Segment]:
-    """In the order of recordings and of time. `status` may be `all`."""
+def segments(
+    corpus: str | Path, status: str = "accepted", selection: Selection | None = None, sample: int | None = None
+) -> Iterator[Segment]:
+    """In the order of recordings and of time. `status` may be `all`. A `sample` is so many, drawn at random."""
     with Store(Path(corpus)) as store, store.transaction(write=False):
-        if selection is None or selection == Selection():
-            yield from store.segments(status)
-            return
-        metadata = metadata_lookup(store, selection)
-        yield from (segment for segment in store.segments(status) if selection.admits(segment, metadata(segment)))
+        found = store.segments(status)
+        if selection and selection != Selection():
+            metadata = metadata_lookup(store, selection)
+            found = (segment for segment in found if selection.admits(segment, metadata(segment)))
+        if sample:
+            drawn = heapq.nsmallest(sample, found, key=lambda _: random.random())
+            found = iter(sorted(drawn, key=lambda segment: (segment.recording, segment.start)))
+        yield from found
 
 
 def as_said(words: tuple[Word, ...]) -> list[Said]:

@@ -35,7 +35,7 @@ def remove_recording(corpus: Path, name: str) -> None:
                 store.put_recording(
                     replace(copy, removed=True, problem=None, seconds=0.0, transcript_words=0, metadata={}), b"[]"
                 )
-                for table in ("segments", "voices", "decisions"):
+                for table in ("segments", "voices", "decisions", "exported"):
                     store.db.execute(f"DELETE FROM {table} WHERE recording = ?", (copy.name,))
         store.drop_unused_audio(recording.sha256)
 

@@ -1,7 +1,7 @@
 """The corpus on disk: one SQLite file, and a FLAC for each recording."""
 
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
@@ -9,37 +9,53 @@ from typing import Any, Self
 import msgspec
 from msgspec import Struct
 
+from corpus_tools.worth import worth_of
 from schemas.errors import CorpusError, UsageError
+from schemas.marks import spoken_words
 from schemas.records import Segment
 
-FORMAT = 1
+FORMAT = 2
 DATABASE = "corpus.db"
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
+# What lists and accounts need of a segment is in its columns, and in an index, so that they read no bodies.
+_SCHEMA = """
 CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value BLOB NOT NULL);
 CREATE TABLE IF NOT EXISTS recordings (
     name TEXT PRIMARY KEY, seconds REAL NOT NULL, problem TEXT, body BLOB NOT NULL, transcript BLOB
 );
 CREATE TABLE IF NOT EXISTS segments (
     id TEXT PRIMARY KEY, recording TEXT NOT NULL, start REAL NOT NULL, end REAL NOT NULL, status TEXT NOT NULL,
-    cause TEXT NOT NULL, speaker TEXT, transcript_words INTEGER NOT NULL, body BLOB NOT NULL
+    cause TEXT NOT NULL, speaker TEXT, transcript_words INTEGER NOT NULL, worth REAL NOT NULL, tags TEXT NOT NULL,
+    words TEXT NOT NULL, body BLOB NOT NULL
 );
-CREATE INDEX IF NOT EXISTS in_order ON segments (recording, start, end);
+CREATE INDEX IF NOT EXISTS in_order ON segments (recording, start, end, status);
 CREATE INDEX IF NOT EXISTS by_speaker ON segments (speaker);
 CREATE INDEX IF NOT EXISTS account ON segments (status, cause, speaker, start, end, transcript_words);
+CREATE INDEX IF NOT EXISTS listing ON segments (status, worth, id, recording, start, end, cause, speaker, tags, words);
 CREATE TABLE IF NOT EXISTS profiles (kind TEXT PRIMARY KEY, body BLOB NOT NULL, weights BLOB NOT NULL);
 CREATE TABLE IF NOT EXISTS voices (
     recording TEXT NOT NULL, speaker TEXT NOT NULL, mean BLOB NOT NULL, weight REAL NOT NULL
 );
 CREATE INDEX IF NOT EXISTS voices_of ON voices (recording);
+CREATE TABLE IF NOT EXISTS actions (
+    number INTEGER PRIMARY KEY, what TEXT NOT NULL, who TEXT NOT NULL, at TEXT NOT NULL, effects BLOB NOT NULL,
+    undone_by TEXT, undone_at TEXT
+);
 CREATE TABLE IF NOT EXISTS decisions (
-    number INTEGER PRIMARY KEY, recording TEXT NOT NULL, sha256 TEXT NOT NULL, before BLOB NOT NULL, after BLOB NOT NULL
+    number INTEGER PRIMARY KEY, recording TEXT NOT NULL, sha256 TEXT NOT NULL, before BLOB NOT NULL,
+    after BLOB NOT NULL, action INTEGER
 );
 CREATE INDEX IF NOT EXISTS decisions_on ON decisions (recording);
+CREATE INDEX IF NOT EXISTS decisions_of ON decisions (action);
+CREATE TABLE IF NOT EXISTS audit (place INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, is_wrong INTEGER, action INTEGER);
+CREATE TABLE IF NOT EXISTS exported (recording TEXT NOT NULL, tiers BLOB NOT NULL, UNIQUE (recording, tiers));
 CREATE TABLE IF NOT EXISTS releases (number INTEGER PRIMARY KEY, body BLOB NOT NULL, snapshot BLOB NOT NULL);
-CREATE TABLE IF NOT EXISTS splits (id TEXT PRIMARY KEY, split TEXT NOT NULL) WITHOUT ROWID;
-PRAGMA user_version = {FORMAT};
-COMMIT;
+CREATE TABLE IF NOT EXISTS splits (id TEXT PRIMARY KEY, split TEXT NOT NULL) WITHOUT ROWID
+"""
+# Format 1 has fewer columns. Its segments are put aside, and written again.
+_FROM_FORMAT_1 = """
+DROP INDEX in_order; DROP INDEX by_speaker; DROP INDEX account;
+ALTER TABLE segments RENAME TO older;
+ALTER TABLE decisions ADD COLUMN action INTEGER;
 """
 _decode_segment = msgspec.json.Decoder(Segment).decode
 
@@ -77,6 +93,22 @@ def _segment(speaker: str | None, body: bytes) -> Segment:
     return segment if segment.speaker == speaker else msgspec.structs.replace(segment, speaker=speaker)
 
 
+def _row(s: Segment) -> tuple[object, ...]:
+    listed = (worth_of(s), " ".join(s.tags), " ".join(spoken_words(s.text)))
+    return (
+        s.id,
+        s.recording,
+        s.start,
+        s.end,
+        s.status,
+        s.cause,
+        s.speaker,
+        s.transcript_words,
+        *listed,
+        msgspec.json.encode(s),
+    )
+
+
 def audio_path(corpus: Path, sha256: str) -> Path:
     return corpus / "audio" / f"{sha256[:32]}.flac"
 
@@ -95,10 +127,22 @@ class Store:
             (version,) = self.db.execute("PRAGMA user_version").fetchone()
             if version > FORMAT:
                 raise CorpusError(f"{folder}: made by a newer broadcast-corpus (format {version}). Upgrade to open it.")
-            if not version:
-                self.db.execute("PRAGMA journal_mode = WAL")
-                self.db.executescript(_SCHEMA)
+            if version < FORMAT:
+                self._upgrade()
             self.db.execute("PRAGMA synchronous = NORMAL")
+
+    def _upgrade(self) -> None:
+        self.db.execute("PRAGMA journal_mode = WAL")
+        with self.transaction():
+            (version,) = self.db.execute("PRAGMA user_version").fetchone()  # another process may have come first
+            for statement in (_FROM_FORMAT_1 * (version == 1) + _SCHEMA).split(";"):
+                self.db.execute(statement)
+            if version == 1:
+                self.replace_segments(
+                    (), (_segment(*row) for row in self.db.execute("SELECT speaker, body FROM older"))
+                )
+                self.db.execute("DROP TABLE older")
+            self.db.execute(f"PRAGMA user_version = {FORMAT}")
 
     def __enter__(self) -> Self:
         return self
@@ -194,25 +238,18 @@ class Store:
         self.db.execute("DELETE FROM segments WHERE recording = ?", (recording,))
         self.replace_segments((), segments)
 
-    def replace_segments(self, old: Sequence[Segment], new: Sequence[Segment]) -> None:
+    def replace_segments(self, old: Iterable[Segment], new: Iterable[Segment]) -> None:
         self.db.executemany("DELETE FROM segments WHERE id = ?", ((segment.id,) for segment in old))
-        self.db.executemany(
-            "INSERT INTO segments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                (
-                    s.id,
-                    s.recording,
-                    s.start,
-                    s.end,
-                    s.status,
-                    s.cause,
-                    s.speaker,
-                    s.transcript_words,
-                    msgspec.json.encode(s),
-                )
-                for s in new
-            ),
+        self.db.executemany("INSERT INTO segments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", map(_row, new))
+
+    def overlapping(self, recording: str, start: float, end: float) -> list[Segment]:
+        """Those that have some of this time, in order."""
+        rows = self.db.execute(
+            "SELECT speaker, body FROM segments INDEXED BY in_order "
+            "WHERE recording = ? AND start < ? AND end > ? AND end > start ORDER BY start, end",
+            (recording, end - 0.0005, start + 0.0005),
         )
+        return [_segment(*row) for row in rows]
 
     def segment(self, name: str) -> Segment | None:
         row = self.db.execute("SELECT speaker, body FROM segments WHERE id = ?", (name,)).fetchone()

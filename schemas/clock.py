@@ -35,3 +35,9 @@ def seconds(sample_count: int) -> float:
 
 def frame_seconds(frame_count: int) -> float:
     return seconds(frame_count * FRAME)
+
+
+def clock(time: float) -> str:
+    """As h:mm:ss."""
+    minutes, rest = divmod(round(time), 60)
+    return f"{minutes // 60}:{minutes % 60:02d}:{rest:02d}"

@@ -2,6 +2,7 @@
 
 STEADY, PASSING, FILLER, SPEAKER_NOISE, MUSIC = "#sta#", "#int#", "#fil#", "#spk#", "#music#"
 MARKS = (STEADY, PASSING, FILLER, SPEAKER_NOISE, MUSIC)
+BEDS = (STEADY, MUSIC)  # they lie under a whole segment
 UNINTELLIGIBLE = "**"
 
 

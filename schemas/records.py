@@ -29,7 +29,7 @@ CAUSES: dict[Cause, str] = {
     "overlap": "two people talk at once",
     "draft": "a machine's draft",
     "reserved": "reserved for dev or test",
-    "person": "a person said so",
+    "person": "a person's decision",
     "removed": "it was removed",
     "not-said": "nobody says it",
     "no-text": "speech without text",
@@ -87,7 +87,8 @@ class Segment(Struct, frozen=True, gc=False, kw_only=True):
     confidence: float = 0.0  # that every word is right
     suggestion: str | None = None  # the text with a correction that the audio supports
     origin: Origin = "transcript"
-    checked: Check | None = None
+    checked: Check | None = None  # who accepted or rejected it
+    edited: Check | None = None  # who last changed its text, edges, marks or speaker
     transcript_words: int = 0  # those it accounts for: a line that is said twice is counted once
     tags: tuple[str, ...] = ()
     events: tuple[Event, ...] = ()
@@ -97,3 +98,8 @@ class Segment(Struct, frozen=True, gc=False, kw_only=True):
     @property
     def duration(self) -> float:
         return self.end - self.start
+
+    @property
+    def is_decided(self) -> bool:
+        """Whether it is a person's work, which no rebuild changes."""
+        return bool(self.checked or self.edited)

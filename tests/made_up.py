@@ -20,10 +20,13 @@ def segment_of(text, start, speaker, **fields):
         symbols = variants[word][0].split()
         times = np.linspace(start + 0.2 + at * step, start + 0.2 + (at + 1) * step, len(symbols) + 1).round(3).tolist()
         words.append(Word(word, times[0], times[-1], 1.0, tuple(map(Phone, symbols, times, times[1:]))))
-    fields = {"status": "accepted", "confidence": 1.0, "quality": Quality(30.0, 0.0, "studio")} | fields
-    return Segment(
-        start=start, end=start + SECONDS, text=text, written=text, speaker=speaker, words=tuple(words), **fields
-    )
+    fields = {
+        "written": text,
+        "status": "accepted",
+        "confidence": 1.0,
+        "quality": Quality(30.0, 0.0, "studio"),
+    } | fields
+    return Segment(start=start, end=start + SECONDS, text=text, speaker=speaker, words=tuple(words), **fields)
 
 
 def add_recording(corpus, name, speakers, texts=None, sound=None, **fields):

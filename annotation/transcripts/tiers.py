@@ -1,5 +1,6 @@
 """Praat's TextGrid and ELAN's EAF: tiers of labelled intervals, in and out."""
 
+import math
 import re
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -48,14 +49,13 @@ def eaf_tiers(text: str, name: str) -> Tiers:
     """The tiers that have times of their own, by participant where a tier has one."""
     root, tiers = parse_xml(text, name), dict[str, list[Interval]]()
     slots = {slot.get("TIME_SLOT_ID"): slot.get("TIME_VALUE", "") for slot in root.iter("TIME_SLOT")}
-    for tier in root.iter("TIER"):
-        for note in tier.iter("ALIGNABLE_ANNOTATION") if not tier.get("PARENT_REF") else ():
+    for tier in (tier for tier in root.iter("TIER") if not tier.get("PARENT_REF")):
+        own = tiers.setdefault(" - ".join(filter(None, [tier.get("PARTICIPANT"), tier.get("TIER_ID")])), [])
+        for note in tier.iter("ALIGNABLE_ANNOTATION"):
             times = [slots.get(note.get(f"TIME_SLOT_REF{side}"), "") for side in (1, 2)]
             if all(time.isdecimal() and len(time) < 12 for time in times):
-                title = tier.get("TIER_ID", "")
-                title = f"{tier.get('PARTICIPANT')} - {title}" if tier.get("PARTICIPANT") else title
                 label = note.findtext("ANNOTATION_VALUE", "").strip()
-                tiers.setdefault(title, []).append(Interval(int(times[0]) / 1000, int(times[1]) / 1000, label))
+                own.append(Interval(int(times[0]) / 1000, int(times[1]) / 1000, label))
     return tiers
 
 
@@ -67,7 +67,7 @@ def cues_of(tiers: Tiers) -> list[Cue]:
         person, _, level = title.rpartition(" - ")
         said = [interval for interval in intervals if interval.label.lower() not in _SILENCE]
         if said and not _NOT_SAID.search(level):
-            speaker = person or (None if _NAMES_A_LEVEL.search(level) or len(tiers) == 1 else title)
+            speaker = person or (None if _NAMES_A_LEVEL.search(level) or sum(map(bool, tiers.values())) == 1 else title)
             chosen[speaker] = min(chosen.get(speaker, said), said, key=len)
 
     def speaker_at(time: float) -> str | None:
@@ -81,7 +81,7 @@ def cues_of(tiers: Tiers) -> list[Cue]:
     return sorted(cues, key=lambda cue: cue.start or 0)
 
 
-def _in_sequence(intervals: Sequence[Interval], duration: float) -> list[Interval]:
+def in_sequence(intervals: Sequence[Interval], duration: float = math.inf) -> list[Interval]:
     """Neither program takes intervals that overlap or have no length."""
     kept, clock = [], 0.0
     for start, end, label in sorted(intervals):
@@ -97,7 +97,7 @@ def write_textgrid(path: Path, tiers: Tiers, duration: float) -> None:
 
     grid = textgrid.Textgrid(0, duration)
     for title, intervals in tiers.items():
-        grid.addTier(textgrid.IntervalTier(title, _in_sequence(intervals, duration), 0, duration))
+        grid.addTier(textgrid.IntervalTier(title, in_sequence(intervals, duration), 0, duration))
     grid.save(str(path), "long_textgrid", includeBlankSpaces=True)
 
 
@@ -115,6 +115,6 @@ def write_eaf(path: Path, tiers: Tiers, duration: float, audio: Path) -> None:
     document.add_linked_file(audio.absolute().as_uri(), f"./{audio.name}", "audio/x-wav")
     for title, intervals in tiers.items():
         document.add_tier(title)
-        for start, end, label in _in_sequence(intervals, duration):
+        for start, end, label in in_sequence(intervals, duration):
             document.add_annotation(title, round(1000 * start), round(1000 * end), re.sub(r"[\x00-\x1f]", " ", label))
     document.to_file(str(path))

@@ -30,9 +30,9 @@ from corpus_tools.build.profiles import (
 from corpus_tools.build.recording import Drafting, Result, build_recording
 from corpus_tools.build.sources import Source
 from corpus_tools.build.workers import in_order
+from corpus_tools.query import language_of
 from corpus_tools.removal import withdrawn
 from corpus_tools.store import Recording, Store, audio_path
-from g2p.language import get_language
 from schemas.clock import FRAME, Span, frames, seconds
 from schemas.errors import CorpusError
 from schemas.progress import Progress
@@ -44,7 +44,7 @@ HELD_FRAMES = frames(6 * 3600)  # of recordings that were encoded whole for the 
 def listener_of(store: Store, device: str | None = None) -> Listener:
     settings = store.settings
     model = load_model(settings.acoustic_model, choose_device(device))
-    return Listener(get_language(settings.lang).with_lexicon(settings.lexicon), model, load_profile(store, model)[0])
+    return Listener(language_of(store), model, load_profile(store, model)[0])
 
 
 class Engine:

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -38,7 +38,7 @@ def identified(segments: Iterable[Segment], recording: str, taken: Iterable[str]
 def kept_segments(store: Store, recording: str) -> list[Segment]:
     rows = store.db.execute("SELECT id FROM segments JOIN splits USING (id) WHERE recording = ?", (recording,))
     released = {name for (name,) in rows}
-    return [segment for segment in store.segments(recording=recording) if segment.checked or segment.id in released]
+    return [segment for segment in store.segments(recording=recording) if segment.is_decided or segment.id in released]
 
 
 def _still_holds(old: Segment, new: Segment | None, transcript: str, language: Language) -> bool:
@@ -53,11 +53,17 @@ def _still_holds(old: Segment, new: Segment | None, transcript: str, language: L
     return not is_confirmed or all(" ".join(p.symbol for p in w.phones) in language.lexicon[w.text] for w in own)
 
 
-def _takes_the_place_of(old: Segment, new: Segment) -> bool:
-    """Imported utterances may overlap each other, so only their edges tell which is which."""
-    if new.origin == "import":
+def _takes_the_place_of(old: Segment, new: Segment, edges: Container[tuple[float, float]]) -> bool:
+    """Imported utterances may overlap each other, so their edges tell which is which, unless a person has moved those.
+
+    `edges` are those of all the kept segments.
+    """
+    shared = min(new.end, old.end) - max(new.start, old.start)
+    if new.origin != "import":
+        return shared > 0.021
+    if (new.start, new.end) in edges or not old.edited:
         return (old.start, old.end) == (new.start, new.end)
-    return min(new.end, old.end) - max(new.start, old.start) > 0.021
+    return shared > min(old.duration, new.duration) / 2
 
 
 def with_kept(
@@ -67,13 +73,13 @@ def with_kept(
     if not kept:
         return list(computed)
     transcript, result = " ".join(transcript.split()), []
-    remaining = dict(enumerate(computed))
+    remaining, edges = dict(enumerate(computed)), {(old.start, old.end) for old in kept}
     for old in kept:
-        inside = [at for at, segment in remaining.items() if _takes_the_place_of(old, segment)]
+        inside = [at for at, segment in remaining.items() if _takes_the_place_of(old, segment, edges)]
         twins = [remaining.pop(at) for at in inside]
         new = max(twins, key=lambda segment: segment.duration, default=None)
         words = sum(segment.transcript_words for segment in twins)
-        if old.checked or _still_holds(old, new, transcript, language):
+        if old.is_decided or _still_holds(old, new, transcript, language):
             result.append(replace(old, transcript_words=words))
         elif new:
             result.append(

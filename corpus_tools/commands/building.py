@@ -34,10 +34,10 @@ def _conclude(outcome: "Outcome", corpus: Path) -> None:
     )
     print_account(account)
     if account.total("review").segments:
-        click.echo(f"\nSee the doubts:  corpus segments {name} --status review")
+        click.echo(f"\nSettle the doubts:  corpus review {name}")
     if account.total("accepted").segments:
         click.echo(
-            f"Next:            corpus release {name} -o "
+            f"Next:               corpus release {name} -o "
             f"{shlex.quote(f'{corpus}-release')}{' --split random' * (account.speakers < 3)}"
         )
     raise click.exceptions.Exit(bool(outcome.problems))
@@ -89,28 +89,6 @@ def import_(sources: tuple[Path, ...], output: Path, **options: Any) -> None:
     with on_terminal() as progress:
         outcome = import_utterances(sources, output, Options(**options), progress)
     _conclude(outcome, output)
-
-
-@click.command()
-@click.argument("corpus", type=FOLDER)
-@click.argument("ids", nargs=-1, required=True, metavar="ID...")
-@click.option("--accept", "status", flag_value="accepted", default=True, help="The default.")
-@click.option("--reject", "status", flag_value="rejected")
-@click.option("--text", help="What is really said. It is aligned at once.")
-@click.option("--by", metavar="NAME", help="Who decides. Default: your user name, which no release shows.")
-def decide(corpus: Path, ids: tuple[str, ...], status: Any, text: str | None, by: str | None) -> None:
-    """Accept, reject or correct segments. No rebuild undoes it.
-
-    \b
-    corpus decide news haber_1f3a09c2-0001234 --text "beş yeni okul açıldı"
-    """
-    from corpus_tools.decisions import decide
-
-    if text is not None and len(ids) > 1:
-        raise click.UsageError("--text corrects one segment at a time.")
-    for name in ids:
-        segment = decide(corpus, name, status, text, by)
-        click.echo(f"{segment.id}\t{segment.status}\t{segment.text}")
 
 
 @click.command()
@@ -176,14 +154,18 @@ def demo(output: Path) -> None:
         click.echo(
             f"Released {result.release}. A small LSTM trained on it has a label error rate of {result.ler:.0f}%."
         )
+        click.echo(
+            f"Look at {result.report}, or listen: corpus review {shlex.quote(str(result.report.parent / 'corpus'))}"
+        )
     click.echo(
         "\nThe voices are synthetic (eSpeak NG), and a few minutes are far too little to train on. With your "
         "own files:\n\n"
         "  corpus build recordings/ --lang tr -o news\n"
+        "  corpus review news\n"
         "  corpus release news -o news-1.0.0\n"
         "  corpus train news-1.0.0 --model lstm -o lstm\n"
         "  corpus eval lstm news-1.0.0"
     )
 
 
-COMMANDS: list[click.Command] = [demo, build, import_, decide, reserve, remove]
+COMMANDS: list[click.Command] = [demo, build, import_, reserve, remove]

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from corpus_tools.commands import terminal
-from corpus_tools.commands.terminal import FOLDER, clock, counted, print_json, print_table
+from corpus_tools.commands.terminal import FOLDER, PATH, counted, print_json, print_table
+from schemas.clock import clock
 
 if TYPE_CHECKING:
     from corpus_tools.status import Account
@@ -103,18 +104,27 @@ def status(corpus: Path, recordings: bool, as_json: bool) -> None:
     "--status", type=click.Choice(["accepted", "review", "rejected", "all"]), default="accepted", show_default=True
 )
 @terminal.options(SELECTION)
+@click.option("--sample", type=click.IntRange(1), metavar="N", help="Only N of them, drawn at random.")
+@click.option(
+    "--reel", type=PATH, metavar="FILE", help="Also join their audio as wav, flac, mp3 or ogg, with a cue sheet."
+)
 @terminal.as_json
-def segments(corpus: Path, status: str, as_json: bool, **options: Any) -> None:
+def segments(corpus: Path, status: str, sample: int | None, reel: Path | None, as_json: bool, **options: Any) -> None:
     """List segments, with their text and status.
 
     \b
     corpus segments news --status review
     corpus segments news --without-tag music --min-snr 20 --json
+    corpus segments news --sample 50 --reel sample.mp3
     """
     from corpus_tools.query import segments
     from schemas.tables import format_table
 
-    found = segments(corpus, status, take_selection(options))
+    found = segments(corpus, status, take_selection(options), sample)
+    if reel:
+        from corpus_tools.reel import write_reel
+
+        found = write_reel(corpus, found, reel)
     if as_json:
         print_json(found)
         return

@@ -13,13 +13,13 @@ from corpus_tools.commands.terminal import (
     EXISTING,
     FILE,
     FOLDER,
-    clock,
     counted,
     listed,
     on_terminal,
     print_json,
     print_table,
 )
+from schemas.clock import clock
 
 EXPORTS = ("kaldi", "htk", "lhotse", "nemo", "hf", "textgrid", "eaf", "stm")
 SIZE = click.FloatRange(0)
@@ -156,7 +156,8 @@ def restore(release: Path, media: Path, output: Path) -> None:
 @click.argument("source", type=FOLDER, metavar="RELEASE|CORPUS")
 @click.option("--format", "kind", type=click.Choice(EXPORTS), required=True)
 @terminal.output("A new folder.")
-def export(source: Path, kind: str, output: Path) -> None:
+@click.option("--with-review", is_flag=True, help="For textgrid and eaf: a corpus's doubts too, to settle there.")
+def export(source: Path, kind: str, output: Path, with_review: bool) -> None:
     """Write a release or corpus in another toolkit's format.
 
     \b
@@ -165,7 +166,7 @@ def export(source: Path, kind: str, output: Path) -> None:
     from corpus_tools.export.run import export
 
     with on_terminal() as progress:
-        count = export(source, kind, output, progress)
+        count = export(source, kind, output, progress, with_review)
     click.echo(f"{output}: {counted(count, 'segment')} as {kind}.")
 
 

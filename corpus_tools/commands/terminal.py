@@ -82,11 +82,6 @@ def print_table(rows: Sequence[Sequence[object]], left: int = 1) -> None:
         click.echo("  ".join(cells).rstrip())
 
 
-def clock(seconds: float) -> str:
-    minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes // 60}:{minutes % 60:02d}:{rest:02d}"
-
-
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 

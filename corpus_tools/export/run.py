@@ -26,16 +26,25 @@ WRITERS: dict[str, Callable[[Material, Path, Path], None]] = {
 ALONG_RECORDINGS = ("textgrid", "eaf", "stm")  # from a corpus, these keep each recording whole
 
 
-def export(source: str | Path, kind: str, target: str | Path, progress: Progress = SILENT) -> int:
-    """A release, or the accepted segments of a corpus, with WAV audio. Returns the number of segments."""
+def export(
+    source: str | Path, kind: str, target: str | Path, progress: Progress = SILENT, with_review: bool = False
+) -> int:
+    """A release, or the accepted segments of a corpus, with WAV audio. Returns the number of segments.
+
+    `with_review` adds a corpus's doubts to the files for an editor, with a tier for their status.
+    """
     source, target, count = Path(source), Path(target), 0
     if kind not in WRITERS:
         raise UsageError(f"{kind}: not a format. They are {', '.join(WRITERS)}.")
+    if with_review and (kind not in ("textgrid", "eaf") or not (source / DATABASE).is_file()):
+        raise UsageError("--with-review is for a corpus, as textgrid or eaf.")
     require_new(target, "an export")
     with ExitStack() as stack:
         is_corpus = (source / DATABASE).is_file()
         material = (
-            of_corpus(stack.enter_context(Store(source)), kind in ALONG_RECORDINGS) if is_corpus else of_release(source)
+            of_corpus(stack.enter_context(Store(source)), kind in ALONG_RECORDINGS, with_review)
+            if is_corpus
+            else of_release(source)
         )
 
         def counted() -> Iterator[Track]:

@@ -1,46 +1,25 @@
 """The formats that lay labels along a timeline: TextGrid, EAF, and NIST's STM with CTM and RTTM."""
 
 from collections import defaultdict
-from itertools import pairwise
 from pathlib import Path
 
 from annotation.transcripts import tiers
-from annotation.transcripts.tiers import Interval
 from corpus_tools.build.kept import slug
-from corpus_tools.export.tracks import Material, Track
+from corpus_tools.export.tracks import Material
 from corpus_tools.release.files import write_texts
 from schemas.marks import spoken_words
-
-
-def _tiers(track: Track) -> dict[str, list[Interval]]:
-    found: dict[str, list[Interval]] = {name: [] for name in ("speaker", "sentence", "word", "phone", "event")}
-
-    def add(tier: str, start: float, end: float, label: str) -> None:
-        found[tier].append(Interval(track.time(start), track.time(end), label))
-
-    for segment in track.segments:
-        add("speaker", segment.start, segment.end, segment.speaker)
-        add("sentence", segment.start, segment.end, segment.text)
-        for word in segment.words:
-            add("word", word.start, word.end, word.text)
-            for phone in word.phones:
-                add("phone", phone.start, phone.end, phone.symbol)
-        for start, end in pairwise(sorted({time for event in segment.events for time in (event.start, event.end)})):
-            if sounding := [event.tag for event in segment.events if event.start <= start < event.end]:
-                add("event", start, end, " ".join(sounding))
-    return found
 
 
 def write_textgrids(material: Material, folder: Path, final: Path) -> None:
     for track in material.tracks():
         track.write_wav(folder / f"{track.id}.wav")
-        tiers.write_textgrid(folder / f"{track.id}.TextGrid", _tiers(track), track.duration)
+        tiers.write_textgrid(folder / f"{track.id}.TextGrid", material.tiers(track), track.duration)
 
 
 def write_eafs(material: Material, folder: Path, final: Path) -> None:
     for track in material.tracks():
         track.write_wav(folder / f"{track.id}.wav")
-        tiers.write_eaf(folder / f"{track.id}.eaf", _tiers(track), track.duration, final / f"{track.id}.wav")
+        tiers.write_eaf(folder / f"{track.id}.eaf", material.tiers(track), track.duration, final / f"{track.id}.wav")
 
 
 def write_nist(material: Material, folder: Path, final: Path) -> None:

@@ -9,9 +9,11 @@ import soundfile
 
 from annotation.acoustics.arrays import Audio
 from annotation.acoustics.media import read_flac
+from annotation.transcripts.tiers import Tiers
 from corpus_tools.build.kept import slug
 from corpus_tools.query import as_said, language_of
 from corpus_tools.release.files import utterance_of
+from corpus_tools.review.exported import moved, remember, tiers_of
 from corpus_tools.store import Store, audio_path
 from g2p.lexicon.build import Tally, lexicon_entries
 from g2p.lexicon.formats import Entry, parse_lexicon
@@ -46,6 +48,7 @@ class Material:
     language: str
     tracks: Callable[[], Iterator[Track]]
     lexicon: Callable[[], list[Entry]]
+    tiers: Callable[[Track], Tiers]  # for an editor, on the track's own clock
 
 
 def _clip(segment: Utterance, audio: Callable[[], Audio]) -> Track:
@@ -62,17 +65,31 @@ def of_release(folder: Path) -> Material:
         release.info.language,
         tracks,
         lambda: parse_lexicon((folder / "lexicon.tsv").read_text(encoding="utf-8")).entries,
+        lambda track: moved(tiers_of(track.segments), -track.start),
     )
 
 
-def of_corpus(store: Store, whole_recordings: bool) -> Material:
+def of_corpus(store: Store, whole_recordings: bool, with_review: bool = False) -> Material:
     """The accepted segments. A corpus has no splits, so all is `train`."""
+    statuses, names = ("accepted", "review") if with_review else ("accepted",), dict[str, str]()
+
+    def tiers(track: Track) -> Tiers:
+        """They are remembered, so that `corpus apply` can tell what a person has changed."""
+        with store.transaction():
+            own = [s for s in store.segments(recording=names[track.id]) if s.status in statuses]
+            remember(store, names[track.id], found := tiers_of(own, with_review))
+        return found
 
     def tracks() -> Iterator[Track]:
         for name, recording in store.recordings().items():
             path = audio_path(store.folder, recording.sha256)
-            own = [utterance_of(segment, "train", recording.sha256) for segment in store.segments("accepted", name)]
+            own = [
+                utterance_of(segment, "train", recording.sha256)
+                for segment in store.segments(recording=name)
+                if segment.status in statuses
+            ]
             if whole_recordings and own:
+                names[slug(name)] = name
                 yield Track(slug(name), "train", 0.0, recording.seconds, own, partial(read_flac, path))
             else:
                 yield from (_clip(s, partial(read_flac, path, Span(samples(s.start), samples(s.end)))) for s in own)
@@ -83,4 +100,4 @@ def of_corpus(store: Store, whole_recordings: bool) -> Material:
             tally.add(as_said(segment.words), heard=True)
         return lexicon_entries(tally, language_of(store))
 
-    return Material(store.settings.lang, tracks, lexicon)
+    return Material(store.settings.lang, tracks, lexicon, tiers)

@@ -18,6 +18,7 @@ from corpus_tools.release.card import About, card, croissant, read_about
 from corpus_tools.release.changes import Snapshot, compare, lexicon_of, next_version, parse_version, summary
 from corpus_tools.release.choose import Options, choose, scheme_for
 from corpus_tools.release.splits import Assignment, Scheme
+from corpus_tools.review.audit import audit_of
 from corpus_tools.store import Store, audio_path
 from g2p.lexicon.build import lexicon_entries, lexicon_files
 from schemas.clock import Span, samples
@@ -132,6 +133,11 @@ def _write_audio(store: Store, folder: Path, with_audio: bool, count: int, progr
     return hashes
 
 
+def _notes(store: Store) -> list[str]:
+    audit = audit_of(store)
+    return [audit.sentence] if audit and audit.checked else []
+
+
 def _write_description(
     store: Store,
     folder: Path,
@@ -143,7 +149,7 @@ def _write_description(
     past = [old for old in history.entries(store, entry.is_lexicon) if old != entry]
     model = _MODELS.get(model_kind(store.settings.acoustic_model), _ON_WHISPER)
     texts = {INFO: files.as_json(info), "CHANGELOG.md": history.changelog([*past, entry])}
-    texts["README.md"] = card(info, about, model, metadata, [], entry.scores)
+    texts["README.md"] = card(info, about, model, metadata, _notes(store), entry.scores)
     texts |= {f"schemas/{name}": files.as_json(schema) for name, schema in json_schemas().items()}
     if not entry.is_lexicon:
         hashes = {f"{split}.jsonl": sha256_of(folder / f"{split}.jsonl") for split in SPLITS}
@@ -184,7 +190,12 @@ def release(
                 folder.mkdir()
                 survey, snapshot, metadata = _write_data(store, folder, splits, options.lexicon_only)
                 digest = _digest(
-                    folder, about, scheme.by, scheme.allow_shared_text, model_kind(store.settings.acoustic_model)
+                    folder,
+                    about,
+                    *_notes(store),
+                    scheme.by,
+                    scheme.allow_shared_text,
+                    model_kind(store.settings.acoustic_model),
                 )
                 entry = _entry(
                     store,

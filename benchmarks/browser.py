@@ -1,0 +1,45 @@
+"""The review page in headless Chromium. The tests drive it this way too."""
+
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import Browser, Page, sync_playwright
+
+_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_QUIET)
+
+
+@contextmanager
+def served(corpus: Path, who: str = "reviewer") -> Iterator[str]:
+    """The page's address. The server ends by a kill, so nothing may depend on its tidying up."""
+    command = [sys.executable, "-m", "corpus_tools", "review", str(corpus), "--no-browser", "--by", who]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        try:
+            assert server.stdout
+            yield server.stdout.readline().strip()
+        finally:
+            server.kill()
+
+
+def press(page: Page, *keys: str) -> None:
+    """Each key when the page has done the last. With none, this only waits."""
+    for key in ("", *keys):
+        if key:
+            page.keyboard.press(key)
+        page.wait_for_selector("body[aria-busy=false]", timeout=90_000)
+
+
+def opened(browser: Browser, address: str) -> Page:
+    page = browser.new_page(viewport={"width": 1360, "height": 800})
+    page.goto(address)
+    press(page)
+    return page

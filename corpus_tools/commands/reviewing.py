@@ -1,0 +1,163 @@
+"""Commands by which a person checks and corrects a corpus."""
+
+import shlex
+from pathlib import Path
+from typing import Any
+
+import click
+
+from corpus_tools.commands import terminal
+from corpus_tools.commands.terminal import EXISTING, FOLDER, counted, on_terminal, print_json
+
+_by = click.option("--by", metavar="NAME", help="Who decides. Default: your user name, which no release shows.")
+
+
+@click.command()
+@click.argument("corpus", type=FOLDER)
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="Default: any that is free.")
+@click.option("--browser/--no-browser", default=True, help="Open the page. Default: yes.")
+@_by
+@terminal.device
+def review(corpus: Path, port: int, browser: bool, by: str | None, device: str | None) -> None:
+    """Listen to the doubts and settle them, in the browser.
+
+    The page is served to this machine alone. Each decision is saved at once. Ctrl-C stops the server.
+
+    \b
+    corpus review news
+    """
+    import threading
+    import webbrowser
+
+    from corpus_tools.review.server import serve
+
+    def announce(address: str) -> None:
+        click.echo(address)
+        click.echo("Press ? on the page for its keys, and Ctrl-C here to stop.", err=True)
+        if browser:
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+
+    serve(corpus, port, by, device, announce)
+
+
+@click.command()
+@click.argument("corpus", type=FOLDER)
+@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+@click.option("--accept", "status", flag_value="accepted", default=True, help="The default.")
+@click.option("--reject", "status", flag_value="rejected")
+@click.option("--text", help="What is really said. It is aligned at once.")
+@_by
+def decide(corpus: Path, ids: tuple[str, ...], status: Any, text: str | None, by: str | None) -> None:
+    """Accept, reject or correct segments from the shell.
+
+    \b
+    corpus decide news haber_1f3a09c2-0001234 --text "beş yeni okul açıldı"
+    """
+    from corpus_tools.review.edits import decide
+
+    if text is not None and len(ids) > 1:
+        raise click.UsageError("--text corrects one segment at a time.")
+    for name in ids:
+        segment = decide(corpus, name, status, text, by)
+        click.echo(f"{segment.id}\t{segment.status}\t{segment.text}")
+
+
+@click.command()
+@click.argument("corpus", type=FOLDER)
+@click.argument("files", nargs=-1, required=True, type=EXISTING, metavar="FILE...")
+@click.option("--dry-run", is_flag=True, help="Show the changes, and store none.")
+@_by
+@terminal.as_json
+def apply(corpus: Path, files: tuple[Path, ...], dry_run: bool, by: str | None, as_json: bool) -> None:
+    """Take back TextGrid or EAF files corrected in Praat or ELAN.
+
+    A FILE, or a folder of them, comes from `corpus export` and keeps its name. Only what was edited is changed.
+
+    \b
+    corpus export news --format textgrid --with-review -o grids
+    corpus apply news grids
+    """
+    from corpus_tools.review.apply import apply
+
+    with on_terminal() as progress:
+        changes, problems = apply(corpus, files, dry_run, by, progress)
+    if as_json:
+        print_json(changes)
+    for change in () if as_json else changes:
+        click.echo(f"{change.id}\t{change.what}\t" + " → ".join(filter(None, (change.old, change.new))))
+    for problem in problems:
+        click.echo(problem, err=True)
+    click.echo(f"{counted(len(changes), 'change')}{', not stored' if dry_run else ' stored'}.", err=True)
+    raise click.exceptions.Exit(bool(problems))
+
+
+@click.command()
+@click.argument("corpus", type=FOLDER)
+@click.option(
+    "--undo", "number", type=click.IntRange(1, 1 << 62), metavar="N", help="Take back the action of this number."
+)
+@_by
+@terminal.as_json
+def history(corpus: Path, number: int | None, by: str | None, as_json: bool) -> None:
+    """List who decided what and when, or undo it.
+
+    \b
+    corpus history news --undo 17
+    """
+    from corpus_tools.decisions import history, undo
+    from schemas.tables import format_table
+
+    if number:
+        click.echo(f"Undid {number}: {undo(corpus, number, by)}")
+    elif as_json:
+        print_json(row._asdict() for row in history(corpus))
+    else:
+        rows = ((*row[:5], " ".join(row.segments)) for row in history(corpus))
+        click.echo(format_table([("number", "at", "who", "what", "undone", "segments"), *rows]), nl=False)
+
+
+@click.command()
+@click.argument("corpus", type=FOLDER)
+@click.option("--size", type=click.IntRange(1, 1 << 30), metavar="N", help="Add N to the sample. A new one has 100.")
+@click.option("--new", "afresh", is_flag=True, help="Give up the audit so far, and draw another sample.")
+@terminal.as_json
+def audit(corpus: Path, size: int | None, afresh: bool, as_json: bool) -> None:
+    """Estimate the error rate from a sample checked by ear.
+
+    This draws the sample and shows the estimate. Listen to it under Audit in `corpus review`.
+
+    \b
+    corpus audit news --size 200
+    """
+    from corpus_tools.review.audit import audit
+
+    found = audit(corpus, size, afresh)
+    if as_json:
+        print_json([found])
+        return
+    if found.checked:
+        click.echo(found.sentence)
+    if found.waiting:
+        click.echo(
+            f"To check: {counted(found.waiting, 'segment')}, under Audit in `corpus review {shlex.quote(str(corpus))}`."
+        )
+
+
+@click.command()
+@click.argument("source", type=FOLDER, metavar="CORPUS|RELEASE")
+@terminal.output("The report. An earlier one is replaced.", "FILE.html")
+@click.option("--audio/--no-audio", default=True, help="Include a few samples to play. Default: yes.")
+def report(source: Path, output: Path, audio: bool) -> None:
+    """Write a report to look at, as one HTML file.
+
+    \b
+    corpus report news -o news.html
+    """
+    from corpus_tools.report.write import report
+
+    with on_terminal() as progress:
+        report(source, output, audio, progress)
+    click.echo(output)
+
+
+COMMANDS: list[click.Command] = [review, decide, apply, audit, history, report]

@@ -1,0 +1,69 @@
+"""Clips joined into one file for listening away from the screen, with a cue sheet."""
+
+import warnings
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from annotation.acoustics.arrays import Audio
+from annotation.acoustics.media import read_flac
+from corpus_tools.store import Store, audio_path
+from schemas.clock import RATE, Span, samples
+from schemas.errors import CorpusError, UsageError
+from schemas.files import require_new, whole
+from schemas.records import Segment
+
+with warnings.catch_warnings(action="ignore"):  # it misses the ffmpeg command, which nothing here needs
+    from pydub import AudioSegment
+
+FORMATS = {".wav": "WAV", ".flac": "FLAC", ".mp3": "MP3", ".ogg": "OGG"}
+LEVEL, HEADROOM = -23.0, 1.0  # dB below full scale: the mean, as in broadcasting; and the peak
+FADE, PAUSE = 15, 600  # milliseconds
+CUE_FRAMES = 75  # a second
+
+
+def _levelled(audio: Audio) -> Audio:
+    clip = AudioSegment(audio.tobytes(), sample_width=2, frame_rate=RATE, channels=1)
+    if clip.rms:
+        clip = clip.apply_gain(min(LEVEL - clip.dBFS, -HEADROOM - clip.max_dBFS))
+    fade = max(1, min(FADE, len(clip) // 2))
+    return np.frombuffer((clip.fade_in(fade).fade_out(fade) + AudioSegment.silent(PAUSE, RATE)).raw_data, np.int16)
+
+
+def _quoted(text: str) -> str:
+    """A cue sheet has no escapes."""
+    return '"' + " ".join(text.replace('"', "'").split()) + '"'
+
+
+def _track(number: int, segment: Segment, sample: int) -> str:
+    seconds, frame = divmod(sample * CUE_FRAMES // RATE, CUE_FRAMES)
+    return (
+        f"  TRACK {number:02d} AUDIO\n    TITLE {_quoted(segment.text or '(no text)')}\n"
+        f"    PERFORMER {_quoted(segment.speaker or '')}\n    REM ID {segment.id}\n"
+        f"    INDEX 01 {seconds // 60:02d}:{seconds % 60:02d}:{frame:02d}\n"
+    )
+
+
+def write_reel(corpus: str | Path, segments: Iterable[Segment], path: str | Path) -> Iterator[Segment]:
+    """Yields each segment that goes in. The cue sheet has the file's name, with `.cue`."""
+    path, tracks = Path(path), list[str]()
+    if not (kind := FORMATS.get(path.suffix.lower())):
+        raise UsageError(f"{path}: a reel's name ends in {', '.join(FORMATS)}.")
+    for own in (path, path.with_suffix(".cue")):
+        require_new(own, "a reel")
+    with Store(Path(corpus)) as store:
+        recordings = store.recordings()
+    with whole(path) as draft, soundfile.SoundFile(draft, "w", RATE, 1, format=kind) as file:
+        written = 0
+        for segment in (segment for segment in segments if segment.duration):
+            source = audio_path(Path(corpus), recordings[segment.recording].sha256)
+            file.write(clip := _levelled(read_flac(source, Span(samples(segment.start), samples(segment.end)))))
+            tracks.append(_track(len(tracks) + 1, segment, written))
+            written += len(clip)
+            yield segment
+        if not tracks:
+            raise CorpusError(f"{corpus}: no segment with audio was chosen, so there is no reel.")
+    sheet = f"FILE {_quoted(path.name)} {'MP3' if kind == 'MP3' else 'WAVE'}\n{''.join(tracks)}"
+    path.with_suffix(".cue").write_text(sheet, encoding="utf-8")

@@ -1,0 +1,1 @@
+"""The report: one HTML file about a corpus or a release."""

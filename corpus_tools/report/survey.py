@@ -1,0 +1,135 @@
+"""What the report says, gathered in one pass over the segments."""
+
+import heapq
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from annotation.acoustics.arrays import Audio
+from annotation.acoustics.media import read_flac
+from corpus_tools.query import as_said
+from corpus_tools.release import history
+from corpus_tools.release.card import read_about
+from corpus_tools.review.audit import audit_of
+from corpus_tools.status import status
+from corpus_tools.store import Store, audio_path
+from g2p.lexicon.build import Tally
+from schemas.clock import Span, samples
+from schemas.progress import Progress
+from schemas.records import Segment
+from schemas.release import Release, Utterance
+from schemas.scores import Score, read_scores
+
+SAMPLES = 4  # of each class
+RESOLUTION = 2000  # steps of a timeline
+Stretch = Segment | Utterance
+
+
+@dataclass
+class Timeline:
+    seconds: float = 0.0
+    kept: float = 0.0
+    spans: list[tuple[str, float, float]] = field(default_factory=list)
+
+
+@dataclass
+class Survey:
+    title: str
+    language: str
+    audio: Callable[[Stretch], Audio] | None
+    shares: list[tuple[str, str, int, float]] = field(default_factory=list)  # class, what it is, segments, seconds
+    scores: list[Score] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    timelines: dict[str, Timeline] = field(default_factory=lambda: defaultdict(Timeline))
+    lengths: Counter[tuple[int, str]] = field(default_factory=Counter)  # by the second and the class
+    confidences: Counter[tuple[int, str]] = field(default_factory=Counter)  # by the twentieth and the class
+    speakers: dict[str, float] = field(default_factory=lambda: defaultdict(float))
+    tags: Counter[str] = field(default_factory=Counter)
+    tally: Tally = field(default_factory=Tally)
+    growth: list[tuple[int, int, int]] = field(default_factory=lambda: [(0, 0, 0)])  # words, distinct, triphones
+    samples: dict[str, list[tuple[int, str, Stretch]]] = field(default_factory=lambda: defaultdict(list))
+    segments: int = 0  # that are kept
+
+    def add(self, segment: Stretch, kind: str, is_kept: bool) -> None:
+        """`kind` is its status or split."""
+        line = self.timelines[segment.recording]
+        line.seconds, line.kept = max(line.seconds, segment.end), line.kept + segment.duration * is_kept
+        if line.spans and line.spans[-1][0] == kind and segment.start - line.spans[-1][2] < line.seconds / RESOLUTION:
+            line.spans[-1] = (kind, line.spans[-1][1], max(segment.end, line.spans[-1][2]))
+        else:
+            line.spans.append((kind, segment.start, segment.end))
+        if not segment.words:
+            return
+        self.confidences[min(int(20 * segment.confidence), 19), kind] += 1
+        heapq.heappush(self.samples[kind], (zlib.crc32(segment.id.encode()), segment.id, segment))
+        if len(self.samples[kind]) > SAMPLES:
+            heapq.heappop(self.samples[kind])
+        if is_kept:
+            self.segments += 1
+            self.lengths[min(int(segment.duration), 20), kind] += 1
+            self.speakers[segment.speaker or ""] += segment.duration
+            self.tags.update(segment.tags or ["no mark"])
+            self.tally.add(as_said(segment.words), heard=False)
+            self.growth.append((self.growth[-1][0] + len(segment.words), len(self.tally.words), len(self.tally.across)))
+
+
+def _counted(segments: Iterable[Stretch], total: int, progress: Progress) -> Iterable[Stretch]:
+    progress.stage("Counting", total, quiet=True)
+    for segment in segments:
+        progress.advance()
+        yield segment
+
+
+def of_corpus(folder: Path, progress: Progress) -> Survey:
+    account = status(folder)
+    with Store(folder) as store, store.transaction(write=False):
+        recordings, audit = store.recordings(), audit_of(store)
+
+        def audio(segment: Stretch) -> Audio:
+            span = Span(samples(segment.start), samples(segment.end))
+            return read_flac(audio_path(folder, recordings[segment.recording].sha256), span)
+
+        has_name = (folder / "corpus.toml").exists()
+        survey = Survey(
+            read_about(folder, account.language).name if has_name else folder.resolve().name, account.language, audio
+        )
+        kinds = {"speech without text": "untexted", "no speech": "silence"}
+        for name, reason, count, seconds, _ in account.shares:
+            survey.shares.append((kinds.get(name, name), ": ".join(filter(None, (name, reason))), count, seconds))
+        for recording in (recording for recording in recordings.values() if recording.seconds):
+            survey.timelines[recording.name].seconds = recording.seconds
+        survey.problems = [r.problem.replace(r.source, r.name) for r in recordings.values() if r.problem]
+        survey.notes = [audit.sentence] if audit and audit.checked else []
+        survey.scores = [score for entry in history.entries(store, False) for score in read_scores(Path(entry.place))]
+        for segment in _counted(store.segments(), sum(share.segments for share in account.shares), progress):
+            assert isinstance(segment, Segment)
+            if segment.duration:
+                shown = replace(segment, words=()) if segment.cause == "removed" else segment  # never as a sample
+                survey.add(
+                    shown, "untexted" if segment.cause == "no-text" else segment.status, segment.status == "accepted"
+                )
+    return survey
+
+
+def of_release(folder: Path, progress: Progress) -> Survey:
+    release = Release(folder)
+    info = release.info
+
+    def audio(segment: Stretch) -> Audio:
+        assert isinstance(segment, Utterance)
+        return read_flac(release.audio_path(segment))
+
+    survey = Survey(f"{info.name} {info.version}", info.language, audio if info.content == "corpus" else None)
+    survey.shares = [(split, split, own.segments, own.seconds) for split, own in info.splits.items()]
+    survey.notes = [f"Released {info.date}, split by {info.split_by}."]
+    survey.notes += [f"Held out, {reason}: {count:,}." for reason, count in info.held_out.items()]
+    survey.scores = read_scores(folder)
+    for segment in _counted(release, sum(own.segments for own in info.splits.values()), progress):
+        assert isinstance(segment, Utterance)
+        survey.add(segment, segment.split, True)
+    return survey

@@ -1,0 +1,155 @@
+"""The edits that a person can make to a segment, and carrying one out."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from corpus_tools.build.kept import held_for_review, identified
+from corpus_tools.decisions import acting, signature
+from corpus_tools.query import language_of
+from corpus_tools.review import audit
+from corpus_tools.review.realign import Realigner
+from corpus_tools.review.reshape import is_aligned, judged, part, toggled, with_edges, with_shares
+from corpus_tools.speakers import speaker_name
+from corpus_tools.store import Store
+from schemas.errors import UsageError
+from schemas.marks import spoken_words
+from schemas.records import Check, Segment, Status
+from schemas.selection import as_mark
+
+Seconds = Annotated[float, Meta(ge=0, le=1e6)]
+NEAR = 5.0  # seconds between two segments that can be merged
+
+
+class _Edit(Struct, frozen=True, tag_field="kind", tag=str.lower):
+    pass
+
+
+class Accept(_Edit, frozen=True):
+    """With `text`, as that. If `exact`, the noise marks are only those in it."""
+
+    text: str | None = None
+    exact: bool = False
+
+
+class Reject(_Edit, frozen=True):
+    pass
+
+
+class Move(_Edit, frozen=True):
+    start: Seconds
+    end: Seconds
+
+
+class Split(_Edit, frozen=True):
+    time: Seconds
+
+
+class Merge(_Edit, frozen=True):
+    backward: bool = False
+
+
+class Mark(_Edit, frozen=True):
+    mark: str
+    before_word: int = 0
+
+
+class Speaker(_Edit, frozen=True):
+    name: str
+
+
+Edit = Accept | Reject | Move | Split | Merge | Mark | Speaker
+
+
+class Done(NamedTuple):
+    action: int
+    before: list[Segment]
+    after: list[Segment]  # the edited one first
+
+
+def reach(store: Store, segment: Segment, start: float, end: float) -> list[Segment]:
+    """The other segments that these edges would newly reach into. Imported ones may overlap already."""
+    if end > store.require_recording(segment.recording).seconds + 0.001:
+        raise UsageError(f"{segment.id}: the recording ends before {end} s.")
+    found = store.overlapping(segment.recording, start, end)
+    return [s for s in found if s.id != segment.id and min(s.end, segment.end) - max(s.start, segment.start) < 0.021]
+
+
+def finished(
+    store: Store, before: Sequence[Segment], after: Sequence[Segment], check: Check, promised: Sequence[str] = ()
+) -> list[Segment]:
+    """Signed, and with shares of the written words and ids, which are none of those `promised`."""
+    recording = store.require_recording(after[0].recording)
+    taken = {name for (name,) in store.db.execute("SELECT id FROM segments WHERE recording = ?", (recording.name,))}
+    named = iter(identified((segment for segment in after if not segment.id), recording.name, [*taken, *promised]))
+    signed = [replace(segment if segment.id else next(named), edited=check) for segment in after]
+    return with_shares(before, [held_for_review(segment, recording.reserved) for segment in signed])
+
+
+def _merged(store: Store, old: Segment, backward: bool) -> tuple[list[Segment], list[Segment]]:
+    span = (old.start - NEAR, old.start) if backward else (old.end, old.end + NEAR)
+    others = [segment for segment in store.overlapping(old.recording, *span) if segment.id != old.id]
+    if not others:
+        raise UsageError(f"{old.id}: there is no segment within {NEAR:g} s {'before' if backward else 'after'} it.")
+    pair = [others[-1], old] if backward else [old, others[0]]
+    like = replace(pair[0], speaker=pair[0].speaker or pair[1].speaker)
+    return pair, [part(pair, like, pair[0].start, max(segment.end for segment in pair))]
+
+
+def _reshaped(store: Store, old: Segment, edit: Edit) -> tuple[list[Segment], list[Segment]]:
+    match edit:
+        case Move(start, end):
+            neighbours = reach(store, old, start, end)
+            return [old, *neighbours], with_edges(old, start, end, neighbours)
+        case Split(time):
+            return [old], [part([old], old, old.start, time), replace(part([old], old, time, old.end), id="")]
+        case Merge(backward):
+            return _merged(store, old, backward)
+        case Mark(mark, before_word):
+            return [old], [toggled(old, as_mark(mark), before_word)]
+    assert isinstance(edit, Speaker)
+    return [old], [replace(old, speaker=speaker_name(store, edit.name))]
+
+
+def carry_out(store: Store, old: Segment, edit: Edit, check: Check, realign: Realigner, auditing: bool = False) -> Done:
+    """If `auditing`, it is also the verdict on a segment of the audit's sample."""
+    if not old.duration:
+        raise UsageError(f"{old.id}: this text has no audio, so there is nothing to decide.")
+    if isinstance(edit, Reject):
+        before, after = [old], [judged(old, "rejected", check)]
+    elif isinstance(edit, Accept):
+        new, text = old, old.text if edit.text is None else edit.text
+        if text != old.text or not is_aligned(old):
+            exact = bool(old.text) and (edit.exact or edit.text is None)
+            new = replace(realign(store, language_of(store), old, text, exact), edited=check)
+        before, after = [old], [judged(new, "accepted", check)]
+    else:
+        before, after = _reshaped(store, old, edit)
+        after = finished(store, before, after, check)
+    with acting(store, type(edit).__name__.lower(), check) as action:
+        action.change(before, after)
+        is_mended = isinstance(edit, Move) and after[0].status != "accepted"
+        is_wrong = isinstance(edit, Reject) or is_mended or spoken_words(after[0].text) != spoken_words(old.text)
+        if auditing and (isinstance(edit, Accept | Reject) or is_mended):
+            audit.give_verdict(action, old.id, is_wrong)
+    return Done(action.number, before, after)
+
+
+def edit_segment(corpus: str | Path, segment_id: str, edit: Edit, who: str | None = None) -> list[Segment]:
+    """Returns the segments that now lie there, the edited one first."""
+    with Store(Path(corpus)) as store:
+        if not (old := store.segment(segment_id)):
+            raise UsageError(f"{corpus}: no segment {segment_id}. `corpus segments --status all` lists them.")
+        return carry_out(store, old, edit, signature(who), Realigner()).after
+
+
+def decide(
+    corpus: str | Path, segment_id: str, status: Status = "accepted", text: str | None = None, who: str | None = None
+) -> Segment:
+    """Accept or reject a segment, with corrected text if that is given."""
+    if status != "accepted" and text is not None:
+        raise UsageError("A corrected text accepts the segment, so it does not go with --reject.")
+    return edit_segment(corpus, segment_id, Accept(text) if status == "accepted" else Reject(), who)[0]

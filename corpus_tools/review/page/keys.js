@@ -1,0 +1,108 @@
+// The table of keys, from which the key map and the hints are drawn too.
+
+import { byId, element } from "./dom.js";
+
+const ANY = ["item", "empty"];
+const LABELS = { " ": "Space", ArrowUp: "↑", ArrowDown: "↓", ArrowLeft: "←", ArrowRight: "→", Escape: "Esc" };
+const NOISES = ["#sta# steady noise", "#int# passing noise", "#fil# filled pause", "#spk# speaker's noise", "#music# music"];
+
+function switchTheme(desk) {
+  const root = document.documentElement;
+  const isDark = root.style.colorScheme ? root.style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  root.style.colorScheme = isDark ? "light" : "dark";
+  desk.scope.redraw();
+}
+
+async function search(desk) {
+  if (desk.view === "audit") await desk.enter("queue");
+  (desk.view === "words" ? byId("word-name") : byId("filters").elements.search).select();
+}
+
+async function filter(desk) {
+  if (desk.view !== "queue") await desk.enter("queue");
+  byId("filters").elements.status.focus();
+}
+
+async function wordView(desk) {
+  await desk.enter("words", desk.word?.text);
+  if (!desk.entry) await search(desk);
+}
+
+const nudge = (sign) => (desk, event) => desk.nudge(sign * (event.shiftKey ? 0.01 : 0.05), event.shiftKey);
+
+// A key applies in the modes `when`, by default to an item. One that `repeats` may be held down.
+// One that `judges` is not kept for later while the page is busy, or it would judge what nobody has seen.
+export const GROUPS = {
+  Decide: [
+    { keys: ["a", "Enter"], judges: true, does: "Accept, and go on", hint: "accept", run: (desk) => desk.edit({ kind: "accept" }, "Accepted.", { advance: true }) },
+    { keys: ["x"], judges: true, does: "Reject, and go on", hint: "reject", run: (desk) => desk.edit({ kind: "reject" }, "Rejected.", { advance: true }) },
+    { keys: ["s"], judges: true, does: "Take the suggestion, and go on", hint: "suggestion", run: (desk) => desk.takeSuggestion() },
+    { keys: ["e"], does: "Edit the text", hint: "edit", run: (desk) => desk.openEditor() },
+    { keys: ["Enter"], when: ["typing"], judges: true, hint: "align and accept", run: (desk) => desk.saveText() },
+    { keys: ["Tab"], when: ["typing"], hint: "play or stop", run: (desk) => desk.playOrStop() },
+    { keys: ["Escape"], when: ["typing"], hint: "leave it", run: (desk) => desk.closeEditor() },
+    { keys: ["u"], when: ANY, does: "Undo (also Ctrl+Z)", hint: "undo", run: (desk) => desk.undo() },
+  ],
+  Listen: [
+    { keys: [" "], does: "Play or stop", hint: "play", run: (desk) => desk.playOrStop() },
+    { keys: ["d"], does: "Play the chosen word with its neighbours", hint: "doubt", run: (desk) => desk.playAround() },
+    { keys: ["ArrowLeft", "h"], repeats: true, does: "Choose and play the word before", run: (desk) => desk.select(desk.selected - 1) },
+    { keys: ["ArrowRight", "l"], repeats: true, does: "Choose and play the next word", run: (desk) => desk.select(desk.selected + 1) },
+    { keys: ["z"], when: ["item", "holding"], does: "Zoom in or out", hint: "zoom", run: (desk) => desk.zoom() },
+  ],
+  Shape: [
+    { keys: ["b"], does: "Move the beginning: ← →, then Enter", hint: "beginning", run: (desk) => desk.hold("start") },
+    { keys: ["n"], does: "Move the end, likewise", hint: "end", run: (desk) => desk.hold("end") },
+    { keys: ["c"], does: "Cut in two, likewise", hint: "cut", run: (desk) => desk.hold("cut") },
+    { keys: ["ArrowLeft"], when: ["holding"], repeats: true, hint: "earlier", run: nudge(-1) },
+    { keys: ["ArrowRight"], when: ["holding"], repeats: true, hint: "later (with Shift, by 10 ms)", run: nudge(1) },
+    { keys: [" "], when: ["holding"], hint: "listen", run: (desk) => desk.hold(desk.held.kind, desk.held.time) },
+    { keys: ["Enter"], when: ["holding"], hint: "put it here", run: (desk) => desk.commit() },
+    { keys: ["Escape"], when: ["holding"], hint: "leave it", run: (desk) => desk.letGo() },
+    { keys: ["m"], does: "Merge with the next segment", hint: "merge", run: (desk) => desk.edit({ kind: "merge" }, "Merged.") },
+    { keys: ["M"], does: "Merge with the one before", run: (desk) => desk.edit({ kind: "merge", backward: true }, "Merged.") },
+  ],
+  "Set or clear a mark before the chosen word; with Shift, after it": NOISES.map((does, at) => ({
+    keys: [String(at + 1)],
+    does,
+    run: (desk, event) => desk.mark(does.split(" ")[0], Boolean(event.shiftKey)),
+  })),
+  Speakers: [
+    { keys: ["p"], does: "Change this segment's speaker", run: (desk) => desk.askSpeaker() },
+    { keys: ["P"], does: "Name the speaker, or merge two", run: (desk) => desk.askName() },
+  ],
+  "Go to": [
+    { keys: ["ArrowDown", "j"], when: ANY, repeats: true, does: "The next segment", hint: "next", run: (desk) => desk.step(1) },
+    { keys: ["ArrowUp", "k"], when: ANY, repeats: true, does: "The one before", run: (desk) => desk.step(-1) },
+    { keys: ["/"], when: ANY, does: "Search; Enter or Esc leaves the box", run: search },
+    { keys: ["f"], when: ANY, does: "The filters; Tab goes through them", run: filter },
+    { keys: ["q"], when: ANY, does: "The queue", run: (desk) => desk.enter("queue") },
+    { keys: ["w"], when: ANY, does: "The chosen word's occurrences", run: wordView },
+    { keys: ["v"], when: ANY, does: "Edit that word's pronunciations", run: (desk) => desk.askPronunciations() },
+    { keys: ["t"], when: ANY, does: "The audit", run: (desk) => desk.enter("audit") },
+    { keys: ["g"], when: ANY, does: "Draw 100 segments for the audit", run: (desk) => desk.view === "audit" && desk.draw(false) },
+    { keys: ["G"], when: ANY, does: "Start a new audit", run: (desk) => desk.view === "audit" && desk.askNewAudit() },
+    { keys: ["T"], when: ANY, does: "The other theme", run: switchTheme },
+    { keys: ["?"], when: ANY, does: "This map", run: () => byId("keys").showModal() },
+  ],
+};
+
+const inMode = (mode) => Object.values(GROUPS).flat().filter(({ when = ["item"] }) => when.includes(mode));
+const cap = (key) => element("kbd", {}, LABELS[key] ?? key);
+
+export const bindingOf = (key, mode) => inMode(mode).find((binding) => binding.keys.includes(key));
+
+export function showHints(mode) {
+  const button = ({ keys, hint }) => {
+    const made = element("button", { tabIndex: -1 }, cap(keys[0]), ` ${hint}`);
+    made.dataset.key = keys[0];
+    return made;
+  };
+  byId("hints").replaceChildren(...inMode(mode).filter((binding) => binding.hint).map(button));
+}
+
+export function fillKeyMap() {
+  const line = ({ keys, does }) => element("p", {}, element("span", {}, ...keys.flatMap((key) => [cap(key), " "])), does);
+  const section = ([title, own]) => element("section", {}, element("h3", {}, title), ...own.filter((b) => b.does).map(line));
+  byId("keys").lastElementChild.replaceChildren(...Object.entries(GROUPS).map(section));
+}

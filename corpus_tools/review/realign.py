@@ -1,0 +1,84 @@
+"""Aligning a person's text within a segment's edges."""
+
+import dataclasses
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from corpus_tools.review.reshape import with_text
+from corpus_tools.store import Store, audio_path
+from g2p.language import Language
+from schemas.clock import FRAME, Span, frame_seconds, frames
+from schemas.errors import CorpusError, UsageError
+from schemas.marks import MARKS, spoken_words
+from schemas.records import Segment
+
+if TYPE_CHECKING:
+    from annotation.annotate import Listener
+
+LONGEST_TEXT = 5000  # characters; a minute of speech has 1,200
+
+
+class Realigner:
+    """Loads torch and the model when they are first needed, and again when a build has changed the profile."""
+
+    def __init__(self, device: str | None = None) -> None:
+        self.device, self.lock = device, threading.Lock()
+        self.loaded: tuple[object, Listener] | None = None
+
+    def _listener(self, store: Store) -> "Listener":
+        from corpus_tools.build.engine import listener_of
+
+        key = store.settings.acoustic_model, store.db.execute("SELECT body FROM profiles").fetchall()
+        if not self.loaded or self.loaded[0] != key:
+            self.loaded = key, listener_of(store, self.device)
+        return self.loaded[1]
+
+    def warm_up(self, corpus: Path, language: Language) -> None:
+        """Compile and load everything, so that the first edit is as quick as the others."""
+        with Store(corpus) as store:
+            if segment := next((s for s in store.segments() if s.words), None):
+                self(store, language, segment, f"{segment.text} 1")
+
+    def __call__(self, store: Store, language: Language, segment: Segment, text: str, exact: bool = False) -> Segment:
+        """Accepted, with its own id, edges and speaker. If `exact`, it has only the noise marks that `text` has."""
+        first, last = frames(segment.start), frames(segment.end)
+        if last <= first:
+            raise UsageError(f"{segment.id}: this text has no audio, so there is nothing to accept or correct.")
+        if len(text) > LONGEST_TEXT or not spoken_words(language.normalize(text)):
+            raise UsageError(f"{segment.id}: give its words, in at most {LONGEST_TEXT:,} characters; or reject it.")
+        with self.lock:
+            from annotation.acoustics.hearing import hear
+            from annotation.acoustics.media import read_flac
+            from annotation.acoustics.vad import DETECTORS
+            from annotation.annotate import annotate_trusted
+            from annotation.script import prepare
+            from annotation.segments import shifted
+            from annotation.transcripts.cues import Cue, Transcript
+
+            listener = dataclasses.replace(self._listener(store), language=language)
+            path = audio_path(store.folder, store.require_recording(segment.recording).sha256)
+            audio = read_flac(path, Span(first * FRAME, last * FRAME))
+            hearing = hear(audio, DETECTORS[store.settings.vad](audio), listener.model, everywhere=True)
+            new = annotate_trusted(
+                hearing, 0, frame_seconds(last - first), prepare(Transcript([Cue(text)]), language), listener
+            )
+        if new.status != "accepted":
+            raise CorpusError(f"{segment.id}: {new.reason}.")
+        new = shifted(new, first, segment.start, segment.end)
+        if exact:
+            new = _with_marks_of(new, language.normalize(text).split(), segment)
+        kept = ("id", "recording", "speaker", "written", "transcript_words", "origin", "checked", "edited")
+        return replace(new, **{name: getattr(segment, name) for name in kept})
+
+
+def _with_marks_of(segment: Segment, typed: list[str], earlier: Segment) -> Segment:
+    """The aligner may have read a number otherwise than `typed` has it; its own places for the marks then stand."""
+    same_words = spoken_words(segment.text) == [token for token in typed if token not in MARKS]
+    tokens = typed if same_words else [token for token in segment.text.split() if token not in MARKS or token in typed]
+    events = [event for event in earlier.events if event.tag in typed]
+    return with_text(
+        segment, tokens, events + [e for e in segment.events if e.tag in typed and e.tag not in earlier.tags]
+    )

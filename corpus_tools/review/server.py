@@ -1,0 +1,130 @@
+"""Serving the review page, on this machine alone and to whoever has the token."""
+
+import contextlib
+import secrets
+import socket
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+import msgspec
+import uvicorn
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.routing import Route
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from corpus_tools.decisions import Conflict
+from corpus_tools.query import language_of
+from corpus_tools.review.desk import Desk
+from corpus_tools.store import Store
+from schemas.errors import CorpusError
+
+PAGE = Path(__file__).with_name("page")
+LARGEST_REQUEST = 100_000  # bytes
+_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+
+
+def _refusal(scope: Scope, token: str) -> str | None:
+    """The token is in the address and not in a cookie, which every other server on this machine would be sent."""
+    headers, request = Headers(scope=scope), Request(scope)
+    host = headers.get("host", "")
+    if host.partition(":")[0] not in ("127.0.0.1", "localhost"):  # on any port, for an SSH tunnel
+        return "This server answers only as 127.0.0.1 or localhost."
+    if headers.get("origin", f"http://{host}") != f"http://{host}":
+        return "This server answers only its own page."
+    given = request.query_params.get("token", "") if scope["path"] == "/" else scope["path"][1:].partition("/")[0]
+    if not secrets.compare_digest(given.encode(errors="replace"), token.encode()):
+        return "Open the address that `corpus review` printed: its token changes at each start."
+    return None
+
+
+def _guarded(app: ASGIApp, token: str) -> ASGIApp:
+    async def guard(scope: Scope, receive: Receive, send: Send) -> None:
+        async def with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        refusal = _refusal(scope, token)
+        await (PlainTextResponse(refusal, 403) if refusal else app)(scope, receive, with_headers)
+
+    return guard
+
+
+def _answer(desk: Desk, name: str, body: bytes) -> Response:
+    kind, method = desk.requests[name]
+    try:
+        with Store(desk.corpus) as store:
+            result = method(store, msgspec.json.decode(body, type=kind))
+    except (CorpusError, msgspec.DecodeError, UnicodeError, OSError) as error:
+        return PlainTextResponse(str(error), 409 if isinstance(error, Conflict) else 400)
+    if isinstance(result, bytes):
+        return Response(result, media_type="application/octet-stream")
+    return Response(msgspec.json.encode(result), media_type="application/json")
+
+
+def application(desk: Desk, token: str) -> ASGIApp:
+    """No request names a file: the page's own are read here, and audio is found by its recording's name."""
+    files = {path.name: (path.read_bytes(), _TYPES[path.suffix]) for path in PAGE.iterdir() if path.suffix in _TYPES}
+    index = (PAGE / "index.html").read_text(encoding="utf-8").replace("TOKEN", token)
+
+    async def file(request: Request) -> Response:
+        found = files.get(request.path_params["name"])
+        return Response(found[0], media_type=found[1]) if found else PlainTextResponse("Not found.", 404)
+
+    async def call(request: Request) -> Response:
+        length = request.headers.get("content-length", "")
+        if request.path_params["name"] not in desk.requests:
+            return PlainTextResponse("Not found.", 404)
+        if not length.isdecimal() or int(length) > LARGEST_REQUEST:
+            return PlainTextResponse(f"A request has at most {LARGEST_REQUEST:,} bytes.", 413)
+        return await run_in_threadpool(_answer, desk, request.path_params["name"], await request.body())
+
+    routes = [
+        Route("/", lambda _: HTMLResponse(index)),
+        Route(f"/{token}/{{name}}", file),
+        Route(f"/{token}/api/{{name}}", call, methods=["POST"]),
+    ]
+    return _guarded(Starlette(routes=routes), token)
+
+
+def serve(
+    corpus: str | Path,
+    port: int = 0,
+    who: str | None = None,
+    device: str | None = None,
+    announce: Callable[[str], None] = print,
+) -> None:
+    """Until interrupted. `announce` is given the page's address, with its token. Port 0 is any that is free."""
+    desk, token = Desk(Path(corpus), who, device), secrets.token_urlsafe(24)
+    with Store(desk.corpus) as store:  # held open, or each request would end with a checkpoint
+        language = language_of(store)
+        try:
+            listener = socket.create_server(("127.0.0.1", port))
+        except OSError as error:
+            raise CorpusError(f"Port {port}: {error.strerror}. Give another --port, or leave it out.") from error
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+        def warm_up() -> None:
+            with contextlib.suppress(CorpusError):  # the first edit will say what is wrong
+                desk.realigner.warm_up(desk.corpus, language)
+
+        loading = threading.Timer(1.5, warm_up)  # importing torch would hold up the page
+        config = uvicorn.Config(
+            application(desk, token), log_level="error", lifespan="off", ws="none", proxy_headers=False
+        )
+        with listener, contextlib.suppress(KeyboardInterrupt):
+            announce(f"http://127.0.0.1:{listener.getsockname()[1]}/?token={token}")
+            loading.start()
+            uvicorn.Server(config).run([listener])
+        loading.cancel()

@@ -1,0 +1,15 @@
+"""What reviewing a segment is worth: the seconds of speech that it gains, for each second of a person's time."""
+
+from schemas.records import Segment
+
+GLANCE, CORRECTION = 2.0, 8.0  # seconds to take in an item, and to mend a word by typing
+TRANSCRIBING = 6.0  # times the length of the speech
+SUGGESTED_RIGHT = 0.8  # the share of suggestions that a key settles
+
+
+def worth_of(segment: Segment) -> float:
+    if not segment.words:
+        return segment.duration / (TRANSCRIBING * segment.duration + GLANCE + CORRECTION)
+    wrong = 1 - max(segment.confidence, SUGGESTED_RIGHT * bool(segment.suggestion))
+    others = max(0, sum(word.heard is not None for word in segment.words) - 1)
+    return segment.duration / (segment.duration + GLANCE + CORRECTION * (wrong + others))
