@@ -4,6 +4,7 @@ import copy
 import hashlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from torch import Tensor
 
 from annotation.acoustics.arrays import Floats, Ints
 from annotation.acoustics.ctc import Example, apart, ctc_loss, deal, end_to_end, masked
+from annotation.acoustics.device import Device
 from annotation.acoustics.hearing import Hearing, unit_bias
 from annotation.acoustics.model import AcousticModel, Mapper
 from annotation.acoustics.network import FrameNetwork
@@ -94,8 +96,11 @@ def lessons(hearing: Hearing, evidence: Evidence, risks: Floats, keys: Sequence[
             yield Lesson(run[0], Example(hearing.states[start:end].clone(), labels), stretch)
 
 
-def _train(model: AcousticModel, examples: Sequence[Example], bias: Tensor, epochs: int, seed: int) -> FrameNetwork:
-    head, device, rng = copy.deepcopy(model.phones), model.device, np.random.default_rng(seed)
+def _train(
+    base: FrameNetwork, device: Device, bias: Tensor, epochs: int, fold: tuple[int, Sequence[Example]]
+) -> FrameNetwork:
+    seed, examples = fold
+    head, rng = copy.deepcopy(base), np.random.default_rng(seed)
     head.project.requires_grad_(False)
     lengths = [len(example.features) for example in examples]
 
@@ -111,8 +116,13 @@ def _train(model: AcousticModel, examples: Sequence[Example], bias: Tensor, epoc
     return head
 
 
-def adapt(model: AcousticModel, material: Sequence[Lesson], units: Collection[int], each: Mapper = map) -> Profile:
-    """A head that had learned a sentence would have learned the transcript's mistakes in it too."""
+def adapt(
+    model: AcousticModel, material: Sequence[Lesson], units: Collection[int], each: Mapper = map, heavy: Mapper = map
+) -> Profile:
+    """A head that had learned a sentence would have learned the transcript's mistakes in it too.
+
+    `heavy` trains the heads, and may do that on other machines.
+    """
     total = sum(len(lesson.example.features) for lesson in material)
     keys = sorted({lesson.key for lesson in material})
     if total < FEWEST_FRAMES or len(keys) < 4:
@@ -122,13 +132,10 @@ def adapt(model: AcousticModel, material: Sequence[Lesson], units: Collection[in
     epochs = int(np.clip(round(BUDGET / (total * (count - 1))), 1, MOST_EPOCHS))
     bias = unit_bias(units).to(model.device.place)
 
-    def train(fold: int) -> FrameNetwork:
-        return _train(model, [example for key, example, _ in material if left_out_by[key] != fold], bias, epochs, fold)
-
-    heads: list[FrameNetwork] = list(each(train, range(count)))
+    folds = [(fold, [example for key, example, _ in material if left_out_by[key] != fold]) for fold in range(count)]
+    heads: list[FrameNetwork] = list(heavy(partial(_train, model.phones, model.device, bias, epochs), folds))
     average = copy.deepcopy(heads[0])
     with torch.no_grad():
         for own, *others in zip(average.parameters(), *(head.parameters() for head in heads), strict=True):
             own.copy_(torch.stack(others).mean(0))
-    stored = [head.half().float() for head in (*heads, average)]  # rounded as the store will round them
-    return Profile(stored, left_out_by, fit_refiner([lesson.stretch for lesson in material], each))
+    return Profile([*heads, average], left_out_by, fit_refiner([lesson.stretch for lesson in material], each))

@@ -18,7 +18,7 @@ from annotation.script import prepare
 from annotation.transcripts.cues import Cue, Transcript
 from annotation.transcripts.said import what_is_said
 from schemas.clock import RATE, Span, frames, samples
-from schemas.errors import CorpusError
+from schemas.errors import ModelError
 from schemas.records import Segment
 
 ON_PROCESSOR, ON_GPU = "openai/whisper-small", "openai/whisper-large-v3-turbo"
@@ -43,11 +43,11 @@ class Drafter:
                 self.name, dtype=device.dtype
             )
         except (OSError, ValueError) as error:
-            raise CorpusError(
+            raise ModelError(
                 f"--draft {self.name}: it cannot be downloaded or read. Name a Whisper model or its folder."
             ) from error
         if f"<|{lang}|>" not in getattr(self.model.generation_config, "lang_to_id", {}):
-            raise CorpusError(f"--draft {self.name}: this model does not know the language {lang}.")
+            raise ModelError(f"--draft {self.name}: this model does not know the language {lang}.")
         self.model.to(device.place)
 
     def transcribe(self, windows: Sequence[Audio]) -> Iterator[str]:

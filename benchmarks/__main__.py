@@ -26,6 +26,7 @@ BENCHMARKS = {
     "sweeps": baselines.sweeps,
     "recognition": recognition.main,
     "words": words.main,
+    "words-speed": words.speed,
     "lm": recognition.language_models,
 }
 

@@ -6,7 +6,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -62,7 +63,7 @@ def saved(text: str, name: str = "file.txt") -> Path:
     return path
 
 
-def table(title: str, header: Sequence[object], rows: Sequence[Sequence[object]]) -> None:
+def table(title: str, header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
     def cell(value: object) -> str:
         return (
             f"{value:.3g}"
@@ -73,5 +74,5 @@ def table(title: str, header: Sequence[object], rows: Sequence[Sequence[object]]
         )
 
     print(f"\n### {title}\n")
-    for row in [header, ["---"] * len(header), *rows]:
+    for row in chain([header, ["---"] * len(header)], rows):
         print(f"| {' | '.join(map(cell, row))} |", flush=True)

@@ -42,12 +42,15 @@ def clips_of(name: str) -> list[Clip]:
 
 
 def accuracy() -> None:
-    rows = []
-    for model in MODELS:
+    def row(model: str) -> list[object]:
         results = {name: score_words(clips_of(name), Options(model), testing) for name, testing in SETS.items()}
-        figures = [f"{result.overall.accuracy:.1f}" for result in results.values()]
-        rows.append([f"`{model}`", *figures, results["tr-commands"].seconds])
-    table("Accuracy on unheard speakers, %", ["", *SETS, "training on 497 clips, s"], rows)
+        return [
+            f"`{model}`",
+            *(f"{own.overall.accuracy:.1f}" for own in results.values()),
+            results["tr-commands"].seconds,
+        ]
+
+    table("Accuracy on unheard speakers, %", ["", *SETS, "training on 497 clips, s"], map(row, MODELS))
 
 
 def few_clips() -> None:
@@ -106,7 +109,6 @@ def speed() -> None:
 
 
 def main() -> None:
-    accuracy()
-    few_clips()
     unknown_words()
-    speed()
+    few_clips()
+    accuracy()

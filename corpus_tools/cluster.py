@@ -1,5 +1,6 @@
 """Connecting to a Dask cluster."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -24,7 +25,8 @@ def connected(address: str, progress: Progress) -> Iterator[Any]:
             f"--scheduler {address}: no Dask scheduler answers there. Give the address that it printed, such as "
             "tcp://HOST:8786."
         ) from error
-    with client:
+    with client, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")  # scattered data would be lost with its worker
         if not client.nthreads():
             progress.stage("Waiting for a worker")
             client.wait_for_workers(1)

@@ -8,9 +8,9 @@ import numpy as np
 import soundfile
 
 from annotation.acoustics.arrays import Audio
-from annotation.acoustics.media import read_flac
-from corpus_tools.store import Store, audio_path
-from schemas.clock import RATE, Span, samples
+from corpus_tools.clips import clip_of
+from corpus_tools.store import Store
+from schemas.clock import RATE
 from schemas.errors import CorpusError, UsageError
 from schemas.files import require_new, whole
 from schemas.records import Segment
@@ -58,8 +58,9 @@ def write_reel(corpus: str | Path, segments: Iterable[Segment], path: str | Path
     with whole(path) as draft, soundfile.SoundFile(draft, "w", RATE, 1, format=kind) as file:
         written = 0
         for segment in (segment for segment in segments if segment.duration):
-            source = audio_path(Path(corpus), recordings[segment.recording].sha256)
-            file.write(clip := _levelled(read_flac(source, Span(samples(segment.start), samples(segment.end)))))
+            file.write(
+                clip := _levelled(clip_of(Path(corpus), recordings[segment.recording], segment.start, segment.end))
+            )
             tracks.append(_track(len(tracks) + 1, segment, written))
             written += len(clip)
             yield segment

@@ -37,7 +37,8 @@ def remove_recording(corpus: Path, name: str) -> None:
                 )
                 for table in ("segments", "voices", "decisions", "exported"):
                     store.db.execute(f"DELETE FROM {table} WHERE recording = ?", (copy.name,))
-        store.drop_unused_audio(recording.sha256)
+        for copy in copies:
+            store.drop_unused_audio(copy)
 
 
 def remove_speaker(corpus: Path, speaker: str) -> None:

@@ -8,11 +8,12 @@ from typing import Any, Self
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from corpus_tools.worth import worth_of
 from schemas.errors import CorpusError, UsageError
 from schemas.marks import spoken_words
-from schemas.records import Segment
+from schemas.records import AudioChoice, Segment
 
 FORMAT = 2
 DATABASE = "corpus.db"
@@ -85,6 +86,13 @@ class Recording(Struct, frozen=True, kw_only=True):
     reserved: str | None = None  # the split that it is kept for
     removed: bool = False
     metadata: dict[str, str] = {}
+    choice: AudioChoice = AudioChoice()
+    stamp: str = ""  # of the transcript's size and time and the settings; it saves reading the transcript again
+
+    @property
+    def audio(self) -> str:
+        """The name of its FLAC file."""
+        return "-".join(map(str, [self.sha256[:32], *astuple(self.choice) * (self.choice != AudioChoice())])) + ".flac"
 
 
 def _segment(speaker: str | None, body: bytes) -> Segment:
@@ -109,8 +117,8 @@ def _row(s: Segment) -> tuple[object, ...]:
     )
 
 
-def audio_path(corpus: Path, sha256: str) -> Path:
-    return corpus / "audio" / f"{sha256[:32]}.flac"
+def audio_path(corpus: Path, recording: Recording) -> Path:
+    return corpus / "audio" / recording.audio
 
 
 class Store:
@@ -217,9 +225,16 @@ class Store:
             raise UsageError(f"{self.folder}: no recording {name}. `corpus status --recordings` lists them.")
         return recording
 
-    def drop_unused_audio(self, sha256: str) -> None:
-        if not any(other.sha256 == sha256 and not other.removed for other in self.recordings().values()):
-            audio_path(self.folder, sha256).unlink(missing_ok=True)
+    def drop_unused_audio(self, recording: Recording) -> None:
+        if not any(other.audio == recording.audio and not other.removed for other in self.recordings().values()):
+            audio_path(self.folder, recording).unlink(missing_ok=True)
+
+    def update_recording(self, name: str, **fields: Any) -> None:
+        """The other fields stay as they are now, whoever has changed them."""
+        with self.transaction():
+            self.put_recording(
+                msgspec.structs.replace(self.recording(name) or Recording(name=name, source=""), **fields)
+            )
 
     def transcript(self, name: str) -> bytes | None:
         row = self.db.execute("SELECT transcript FROM recordings WHERE name = ?", (name,)).fetchone()

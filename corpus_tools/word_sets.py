@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from annotation.acoustics.media import read_flac, write_flac
+from annotation.acoustics.media import write_flac
 from baselines.word_errors import comparable
 from baselines.words.clips import Clip
 from corpus_tools.build.kept import slug
 from corpus_tools.build.manifests import COLUMNS, from_manifest, manifest_at
 from corpus_tools.build.sources import find_sources, printable
+from corpus_tools.clips import clip_of
 from corpus_tools.query import language_of
-from corpus_tools.store import Store, audio_path
-from schemas.clock import Span, samples
+from corpus_tools.store import Store
 from schemas.errors import CorpusError, UsageError
 from schemas.files import require_new, whole
 from schemas.progress import SILENT, Progress
@@ -102,13 +102,11 @@ def cut_words(
                     label = " ".join(word.text for word in run)
                     if label not in counts or counts[label] >= (most or counts[label] + 1):
                         continue
-                    span = Span(
-                        samples(max(run[0].start - EDGE, segment.start)), samples(min(run[-1].end + EDGE, segment.end))
-                    )
+                    start, end = max(run[0].start - EDGE, segment.start), min(run[-1].end + EDGE, segment.end)
                     speaker = _file_name(segment.speaker or "unknown")
                     path = folder / _file_name(label) / f"{speaker}_{takes[label, speaker]}.flac"
                     path.parent.mkdir(parents=True, exist_ok=True)
-                    write_flac(path, read_flac(audio_path(store.folder, recordings[segment.recording].sha256), span))
+                    write_flac(path, clip_of(store.folder, recordings[segment.recording], start, end))
                     counts[label] += 1
                     takes[label, speaker] += 1
             if not takes:

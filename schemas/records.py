@@ -64,6 +64,13 @@ class Quality(Struct, frozen=True, gc=False):
     bandwidth: Literal["studio", "telephone"]
 
 
+class AudioChoice(Struct, frozen=True):
+    """Which sound of a media file is taken, where a person overrules the usual choice."""
+
+    track: int = 0  # from 1, among the audio tracks
+    channel: str = ""  # left, right, centre, or a number from 1
+
+
 class Check(Struct, frozen=True, gc=False):
     """A person has decided on a segment."""
 

@@ -11,7 +11,10 @@ from schemas.errors import CorpusError
 from schemas.text import lines_of, read_text
 
 SEPARATORS = "\t,;|"
+_QUOTED = r'"(?:[^"]|"")*"'
+LINES_IN_A_CELL = 20
 TITLE_LINES = 20  # the header is looked for this far down
+_JSON, _NEXT_VALUE = json.JSONDecoder(), re.compile(r"[^\s,\[\]]")
 
 
 class Row(NamedTuple):
@@ -30,23 +33,25 @@ def split_line(line: str, separator: str) -> list[str]:
     if separator != "\t":
         return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     cells = line.split("\t")
-    return [cell[1:-1].replace('""', '"') if re.fullmatch(r'"(?:[^"]|"")*"', cell) else cell for cell in cells]
+    return [cell[1:-1].replace('""', '"') if re.fullmatch(_QUOTED, cell) else cell for cell in cells]
 
 
 def read_table(path: Path, names: Mapping[str, Sequence[str]], required: Sequence[str], lang: str | None) -> list[Row]:
-    """TSV, CSV or JSON lines. `names` lists other headings that a column goes by; unknown columns are kept."""
+    """TSV, CSV or JSON objects. `names` lists other headings that a column goes by; unknown columns are kept."""
     known = {other: name for name, others in names.items() for other in (name, *others)}
 
     def column(heading: str) -> str:
         plain = re.sub(r"[\s-]+", "_", heading.strip().replace("İ", "I").lower())
         return known.get(plain, plain)
 
-    lines = lines_of(read_text(path, lang))
+    lines = ["" if line.startswith("```") else line for line in lines_of(read_text(path, lang))]
+    opening = next(
+        (at for at, line in enumerate(lines[:TITLE_LINES]) if re.match(r'\s*(\[\s*)?\{\s*("|$)', line)), None
+    )
     try:
-        if "".join(lines[:TITLE_LINES]).lstrip().startswith("{"):
-            found = [(number, _json_cells(path, number, line)) for number, line in enumerate(lines, 1) if line.strip()]
-        else:
-            found = _separated_cells(path, lines, required, column)
+        found = (
+            _separated_cells(path, lines, required, column) if opening is None else _json_cells(path, lines, opening)
+        )
     except csv.Error as error:
         raise CorpusError(f"{path}: not a table that can be read ({error}). Look for a quote left open.") from error
     rows = []
@@ -54,6 +59,7 @@ def read_table(path: Path, names: Mapping[str, Sequence[str]], required: Sequenc
         row: dict[str, str] = {}
         for heading, cell in cells:
             name = column(heading)
+            cell = cell if name == "audio" else cell.replace("\u00a0", " ")
             row[name] = cell.strip() if name == heading.strip().lower() or name not in row else row[name]
         rows.append(Row(f"{path}, line {number}", row))
     return rows
@@ -62,11 +68,21 @@ def read_table(path: Path, names: Mapping[str, Sequence[str]], required: Sequenc
 Cells = list[tuple[str, str]]
 
 
-def _json_cells(path: Path, number: int, line: str) -> Cells:
-    try:
-        return [(key, "" if value is None else str(value)) for key, value in json.loads(line).items()]
-    except (ValueError, AttributeError, RecursionError) as error:
-        raise CorpusError(f"{path}, line {number}: not a JSON object. Put one whole object on each line.") from error
+def _json_cells(path: Path, lines: list[str], first: int) -> list[tuple[int, Cells]]:
+    """From the line `first`: an object a line, or an array of them."""
+    text, found, at, number = "\n".join(lines[first:]), [], 0, first + 1
+    while match := _NEXT_VALUE.search(text, at):
+        number += text.count("\n", at, match.start())
+        try:
+            record, at = _JSON.raw_decode(text, match.start())
+            found.append((number, [(key, "" if value is None else str(value)) for key, value in record.items()]))
+            "".join(map("".join, found[-1][1])).encode()  # JSON can spell half a character
+        except (ValueError, AttributeError, RecursionError) as error:
+            raise CorpusError(
+                f"{path}, line {number}: not a JSON object. Put one whole object on each line."
+            ) from error
+        number += text.count("\n", match.start(), at)
+    return found
 
 
 def _separated_cells(
@@ -77,7 +93,7 @@ def _separated_cells(
             header = split_line(line, separator)
             if set(required) <= set(map(column, header)):
                 found = []
-                for number, cells in _records(lines, at + 1, separator):
+                for number, cells in _records(lines, at + 1, separator, len(header)):
                     if any(cell.strip() for cell in cells[len(header) :]):
                         raise CorpusError(
                             f"{path}, line {number}: more cells than the header has. "
@@ -89,9 +105,21 @@ def _separated_cells(
     raise CorpusError(f"{path}: no header with the columns {' and '.join(required)}. Add one as the first line.")
 
 
-def _records(lines: list[str], first: int, separator: str) -> Iterator[tuple[int, list[str]]]:
+def _lines_of_record(lines: list[str], width: int) -> int:
+    """One, unless a spreadsheet has quoted a cell with line ends in it. A stray quote swallows no rows."""
+    for size in range(2, len(lines) + 1) if re.search(r'(?:^|\t)"(?:[^"\t]|"")*$', lines[0]) else ():
+        cells = "\n".join(lines[:size]).split("\t")
+        if len(cells) == width and all(re.fullmatch(_QUOTED, cell) for cell in cells if "\n" in cell):
+            return size
+    return 1
+
+
+def _records(lines: list[str], first: int, separator: str, width: int) -> Iterator[tuple[int, list[str]]]:
     if separator == "\t":
-        yield from enumerate((split_line(line, separator) for line in lines[first:]), first + 1)
+        while first < len(lines):
+            size = _lines_of_record(lines[first : first + LINES_IN_A_CELL], width)
+            yield first + 1, split_line("\n".join(lines[first : first + size]), separator)
+            first += size
         return
     reader = csv.reader(
         (line + "\n" for line in lines[first:]), delimiter=separator, skipinitialspace=True, strict=True

@@ -30,9 +30,11 @@ def to_text(data: bytes, name: object, lang: str | None = None) -> str:
     import charset_normalizer
 
     pages = _CODE_PAGES.get(lang, ["cp1252"]) if lang else [*_CENTRAL, "cp1254", "cp1252"]
-    match = charset_normalizer.from_bytes(
+    matches = charset_normalizer.from_bytes(
         data, cp_isolation=_UNICODE + pages, threshold=1.0, preemptive_behaviour=False
-    ).best()
+    )
+    # By itself it prefers a code page to valid UTF-8 that holds an emoji or a second script.
+    match = max(matches, key=lambda own: "utf_8" in own.could_be_from_charset and b"\0" not in data, default=None)
     if match is None or "\0" in str(match):
         raise CorpusError(f"{name}: not a text file in a known encoding. Save it as UTF-8 text.")
     return re.sub("\r*\n|\r", "\n", str(match)).replace("\ufeff", "")

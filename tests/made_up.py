@@ -43,11 +43,9 @@ def add_recording(corpus, name, speakers, texts=None, sound=None, **fields):
     digest = hashlib.sha256(name.encode()).hexdigest()
     with Store(corpus, create=True) as store, store.transaction():
         store.set_fact("settings", Settings("pl", "builtin"))
-        audio_path(corpus, digest).parent.mkdir(exist_ok=True)
-        write_flac(audio_path(corpus, digest), audio)
-        store.put_recording(
-            Recording(
-                name=name, source=f"/home/someone/{name}.ts", sha256=digest, seconds=len(audio) / 16000, key="made up"
-            )
-        )
+        source = f"/home/someone/{name}.ts"
+        recording = Recording(name=name, source=source, sha256=digest, seconds=len(audio) / 16000, key="made up")
+        audio_path(corpus, recording).parent.mkdir(exist_ok=True)
+        write_flac(audio_path(corpus, recording), audio)
+        store.put_recording(recording)
         store.put_segments(name, identified(segments, name))

@@ -12,7 +12,7 @@ from annotation.acoustics.arrays import Floats
 from annotation.acoustics.device import Device
 from annotation.acoustics.frontend import BANDS, log_mel
 from schemas.clock import FRAME
-from schemas.errors import CorpusError
+from schemas.errors import ModelError
 
 WHISPER = "openai/whisper-base"
 WIDTH, HEADS = 512, 8
@@ -59,9 +59,9 @@ class Whisper:
                     for name in names
                 }
         except (OSError, SafetensorError) as error:
-            raise CorpusError(f"{file}: cannot be read as weights. Copy it again from {WHISPER}.") from error
+            raise ModelError(f"{file}: cannot be read as weights. Copy it again from {WHISPER}.") from error
         if self.weights.get("conv1.weight", torch.empty(0)).shape != (WIDTH, BANDS, 3):
-            raise CorpusError(f"{file}: not the encoder of {WHISPER}, the only one that the shipped head fits.")
+            raise ModelError(f"{file}: not the encoder of {WHISPER}, the only one that the shipped head fits.")
         for name in ("conv1.weight", "conv2.weight"):
             self.weights[name] = self.weights[name].transpose(1, 2).flatten(1).contiguous()
 
@@ -113,7 +113,7 @@ def find_whisper(source: str) -> Path:
         cached = huggingface_hub.try_to_load_from_cache(source, "model.safetensors")
         return Path(cached if isinstance(cached, str) else huggingface_hub.hf_hub_download(source, "model.safetensors"))
     except Exception as error:  # the hub's client raises those of its HTTP library too
-        raise CorpusError(
+        raise ModelError(
             f"The encoder {source} cannot be downloaded ({type(error).__name__}). Either put model.safetensors of "
             f"{WHISPER} in a folder and pass --acoustic-model FOLDER, or pass --acoustic-model builtin, "
             "which needs no download but sends more to review."

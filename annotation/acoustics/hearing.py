@@ -47,15 +47,24 @@ def padded(rows: Tensor) -> Tensor:
     return torch.nn.functional.pad(rows, (0, 0, 0, -len(rows) % BLOCK_STEP))
 
 
-def hear(audio: Audio, speech: Floats, model: AcousticModel, each: Mapper = map, everywhere: bool = False) -> Hearing:
-    """Only what may be speech is encoded, unless `everywhere`."""
+def hear(
+    audio: Audio,
+    speech: Floats,
+    model: AcousticModel,
+    each: Mapper = map,
+    everywhere: bool = False,
+    within: Span | None = None,
+) -> Hearing:
+    """Only what may be speech is encoded, unless `everywhere`; and only the chunks that reach `within` those frames."""
     count, levels = len(speech), loudness(audio)
     hearing = Hearing(
         speech,
         levels,
         quietness(speech, levels),
         np.zeros(count, bool),
-        torch.zeros(count, model.phones.shape.width, dtype=torch.bfloat16),
+        torch.from_numpy(np.zeros((count, model.phones.shape.width), np.int16)).view(
+            torch.bfloat16
+        ),  # paged in as used
         np.zeros((count, len(KINDS)), np.float32),
         np.zeros((count, BANDS), np.float16),
         np.zeros((count, 2, CEPSTRA), np.float16),
@@ -79,7 +88,11 @@ def hear(audio: Audio, speech: Floats, model: AcousticModel, each: Mapper = map,
         own.treble[:] = (power[:, TREBLE * FRAME // RATE :].sum(1) / (power.sum(1) + 1e-12)).numpy()
         own.clipped[:] = (rows.abs() > 0.98 * rows.abs().max()).float().mean(1).numpy()
 
-    list(each(encode, chunks_of(np.ones_like(speech) if everywhere else speech, hearing.quiet)))
+    chunks, (first, last) = (
+        chunks_of(np.ones_like(speech) if everywhere else speech, hearing.quiet),
+        within or (0, count),
+    )
+    list(each(encode, [chunk for chunk in chunks if chunk.start < last and first < chunk.end]))
     return hearing
 
 

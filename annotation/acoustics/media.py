@@ -1,6 +1,6 @@
 """Any media file to 16 kHz mono on the source's own clock, and FLAC in and out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -13,6 +13,7 @@ from av.container import InputContainer
 from annotation.acoustics.arrays import Audio, Floats, to_audio
 from schemas.clock import RATE, Span, samples
 from schemas.errors import CorpusError
+from schemas.records import AudioChoice
 
 LONGEST_HOURS = 25  # a whole day's logger file, also when the clocks go back
 BLOCK_SECONDS = 10  # downmixed and resampled at once
@@ -20,6 +21,13 @@ JITTER = 0.04  # seconds by which containers round their time stamps
 LONGEST_GAP = 600.0  # seconds; a longer leap of the time stamps is a new clock and not a loss of signal
 LONGEST_OVERLAP = 1.0  # seconds; likewise for a leap backwards
 _AS_LOCAL_FILE = {"protocol_whitelist": "none"}  # a playlist or reference inside the file opens nothing else
+_CLOCKS_LEAP = ("mpegts", "mpeg")  # so that the length which they seem to have may be far from true
+_CHANNELS = {"left": "FL", "right": "FR", "centre": "FC"}
+USUAL = AudioChoice()
+
+
+def _too_long(path: Path) -> CorpusError:
+    return CorpusError(f"{path}: longer than the limit of {LONGEST_HOURS} hours. Cut it into parts.")
 
 
 @contextmanager
@@ -28,7 +36,7 @@ def open_media(path: Path) -> Iterator[InputContainer]:
         yield media
 
 
-def decode(path: Path, language: tuple[str, ...] = ()) -> Audio:
+def decode(path: Path, language: tuple[str, ...] = (), choice: AudioChoice = USUAL) -> Audio:
     """The sound of a media file. Gaps in the stream become silence, so that sample / 16000 is a player's time.
 
     Of several audio tracks, one that is tagged with a code in `language` is preferred.
@@ -39,7 +47,9 @@ def decode(path: Path, language: tuple[str, ...] = ()) -> Audio:
         with open_media(path) as media:
             if not media.streams.audio:
                 raise CorpusError(f"{path}: the file has no audio track. Use a copy that has one.")
-            audio = _join(path, _blocks(media, _choose_track(media, language)))
+            if (media.duration or 0) / av.time_base > LONGEST_HOURS * 3600 and media.format.name not in _CLOCKS_LEAP:
+                raise _too_long(path)
+            audio = _join(path, _blocks(media, _checked_track(path, media, language, choice)), choice.channel)
     except av.FFmpegError as error:
         raise CorpusError(f"{path}: not audio or video that FFmpeg can read. Check that it plays.") from error
     except OSError as error:
@@ -64,11 +74,50 @@ def _choose_track(media: InputContainer, language: tuple[str, ...]) -> av.AudioS
     return min(
         media.streams.audio,
         key=lambda track: (
+            not track.codec_context or not track.channels,
             bool(track.disposition & aside),
             track.language not in language,
             not track.disposition & kinds.default,
         ),
     )
+
+
+def _described(tracks: Sequence[av.AudioStream]) -> str:
+    return ", ".join(f"{number} ({track.language or 'no language'})" for number, track in enumerate(tracks, 1))
+
+
+def track_chosen(path: Path, language: tuple[str, ...]) -> str | None:
+    """A line that says which, for a file that has several audio tracks."""
+    with open_media(path) as media:
+        tracks = list(media.streams.audio)
+        number = tracks.index(_choose_track(media, language)) + 1
+        line = f"{path}: took audio track {number} of {_described(tracks)}. --audio-track chooses another."
+    return line if len(tracks) > 1 else None
+
+
+def _channel_at(layout: av.AudioLayout, channel: str) -> int | None:
+    """A single channel is left, right and centre at once. Two that are not named are left and right."""
+    names = [own.name for own in layout.channels]
+    if channel.isdecimal():
+        return int(channel) - 1 if 0 < int(channel) <= len(names) else None
+    names = ["FL", "FR"] if len(names) == 2 else names
+    return 0 if len(names) == 1 else names.index(_CHANNELS[channel]) if _CHANNELS.get(channel) in names else None
+
+
+def _checked_track(path: Path, media: InputContainer, language: tuple[str, ...], choice: AudioChoice) -> av.AudioStream:
+    tracks = list(media.streams.audio)
+    if choice.track > len(tracks):
+        raise CorpusError(
+            f"{path}: has no audio track {choice.track}, only {_described(tracks)}. Give another --audio-track."
+        )
+    track = tracks[choice.track - 1] if choice.track else _choose_track(media, language)
+    if not track.codec_context:
+        raise CorpusError(f"{path}: its audio is in a format that cannot be decoded. Convert it to FLAC or WAV.")
+    if choice.channel and _channel_at(track.layout, choice.channel) is None:
+        raise CorpusError(
+            f"{path}: its audio is {track.layout.name}, with no channel {choice.channel}. Give another --channel."
+        )
+    return track
 
 
 def _frames(media: InputContainer, track: av.AudioStream) -> Iterator[av.AudioFrame]:
@@ -105,13 +154,15 @@ def _blocks(media: InputContainer, track: av.AudioStream) -> Iterator[tuple[floa
         yield start, block
 
 
-def _downmix(block: av.AudioFrame) -> av.AudioFrame:
-    """The centre of surround sound if it is in use; else the mean, with a channel in opposite phase turned over."""
+def _downmix(block: av.AudioFrame, channel: str) -> av.AudioFrame:
+    """The `channel` asked for; or the centre if it is in use; or the mean, with one in opposite phase turned over."""
     (planar,) = av.AudioResampler("fltp").resample(block)
     channels = np.nan_to_num(np.asarray(planar.to_ndarray(), np.float32), copy=False)
     names = [channel.name for channel in block.layout.channels]
     power = np.einsum("ij,ij->i", channels, channels)
-    if "FC" in names and power[names.index("FC")] >= power.max() / 100:
+    if channel and (at := _channel_at(block.layout, channel)) is not None:
+        mono = channels[at]
+    elif "FC" in names and power[names.index("FC")] >= power.max() / 100:
         mono = channels[names.index("FC")]
     else:
         likeness = np.einsum("ij,j->i", channels, channels[power.argmax()])
@@ -122,7 +173,7 @@ def _downmix(block: av.AudioFrame) -> av.AudioFrame:
     return frame
 
 
-def _join(path: Path, blocks: Iterator[tuple[float, av.AudioFrame]]) -> Audio:
+def _join(path: Path, blocks: Iterator[tuple[float, av.AudioFrame]], channel: str) -> Audio:
     track = bytearray()  # grows in place, where a list of pieces would need the memory twice
 
     def append(resampled: list[av.AudioFrame]) -> None:
@@ -133,13 +184,13 @@ def _join(path: Path, blocks: Iterator[tuple[float, av.AudioFrame]]) -> Audio:
     resampler, expected = av.AudioResampler("fltp", "mono", RATE), (0, 0.0)
     for start, block in blocks:
         if start > LONGEST_HOURS * 3600:
-            raise CorpusError(f"{path}: longer than the limit of {LONGEST_HOURS} hours. Cut it into parts.")
+            raise _too_long(path)
         if block.sample_rate != expected[0] or abs(start - expected[1]) > JITTER / 2:
             append(resampler.resample(None) if expected[0] else [])
             resampler, size = av.AudioResampler("fltp", "mono", RATE), 2 * max(samples(start), 0)
             del track[size:]
             track.extend(bytes(size - len(track)))
-        append(resampler.resample(_downmix(block)))
+        append(resampler.resample(_downmix(block, channel)))
         expected = (block.sample_rate, start + block.samples / block.sample_rate)
     append(resampler.resample(None) if expected[0] else [])
     return np.frombuffer(track, np.int16)

@@ -1,22 +1,21 @@
 """Transcripts in XML and in binary containers: Transcriber, TTML, EBU STL and DOCX."""
 
+import html
 import io
 import logging
 import re
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 from xml.etree import ElementTree
 
 from annotation.transcripts.cues import Cue
 from annotation.transcripts.plain import read_plain
-from annotation.transcripts.subtitles import read_timed_blocks
 from schemas.errors import CorpusError
 
 DEEPEST = 100  # levels of XML; real files have fewer than twenty
 LARGEST_UNPACKED_MB = 100
-_WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 
 
 def parse_xml(text: str, name: str) -> ElementTree.Element:
@@ -66,12 +65,25 @@ def read_transcriber(text: str, name: str) -> list[Cue]:
     return cues
 
 
-def _through_ttconv(read: Callable[[], Any], name: str, kind: str) -> list[Cue]:
-    from ttconv.srt import writer
+def _paragraphs(element: Any, offset: float = 0.0) -> Iterator[Cue]:
+    """Of ttconv's model, whose times count from the parent's. Its own writers take time by the square of the cues."""
+    from ttconv import model
 
+    begin = offset + float(element.get_begin() or 0)
+    if not isinstance(element, model.P):
+        yield from (cue for child in element for cue in _paragraphs(child, begin))
+        return
+    parts = [node for node in element.dfs_iterator() if isinstance(node, model.Text | model.Br)]
+    text = "".join("\n" if isinstance(node, model.Br) else re.sub(r"\s+", " ", node.get_text()) for node in parts)
+    end = None if element.get_end() is None else round(offset + float(element.get_end()), 3)
+    yield Cue(html.escape(text), round(begin, 3), end)
+
+
+def _through_ttconv(read: Callable[[], Any], name: str, kind: str) -> list[Cue]:
     logging.getLogger("ttconv").setLevel(logging.CRITICAL + 1)
     try:
-        return read_timed_blocks(writer.from_model(read()), name)
+        body = read().get_body()
+        return sorted(_paragraphs(body), key=lambda cue: cue.start or 0) if body else []
     except Exception as error:  # ttconv has no error type of its own
         raise CorpusError(f"{name}: not {kind} that can be read. Save it again as SRT.") from error
 
@@ -79,7 +91,7 @@ def _through_ttconv(read: Callable[[], Any], name: str, kind: str) -> list[Cue]:
 def read_ttml(text: str, name: str) -> list[Cue]:
     from ttconv.imsc import reader
 
-    root = parse_xml(text, name)
+    root = parse_xml(re.sub(r"(?<=www.w3.org/)2006/\d\d/ttaf1", "ns/ttml", text), name)  # DFXP, its draft
     return _through_ttconv(lambda: reader.to_model(ElementTree.ElementTree(root)), name, "TTML")
 
 
@@ -108,9 +120,9 @@ def read_docx(data: bytes, name: str) -> list[Cue]:
             root = parse_xml(archive.read("word/document.xml").decode(), name)
     except (zipfile.BadZipFile, KeyError, ValueError, zlib.error, EOFError, RuntimeError, OSError) as error:
         raise CorpusError(f"{name}: not a Word document that can be read. Save it as DOCX or as text.") from error
-    signs = {f"{_WORD}br": "\n", f"{_WORD}tab": " "}
-    paragraphs = (
-        "".join(node.text or "" if node.tag == f"{_WORD}t" else signs.get(node.tag, "") for node in paragraph.iter())
-        for paragraph in root.iter(f"{_WORD}p")
-    )
-    return read_plain("\n".join(paragraphs), name)
+    signs = {"br": "\n", "cr": "\n", "tab": "\t", "noBreakHyphen": "-"}
+    for copy in root.findall(".//{*}Fallback"):  # of a text box, for older readers
+        copy.clear()
+    parts = ((node.tag.rpartition("}")[2], node.text or "") for node in root.iter())
+    text = "".join(own if tag == "t" else "\n" if tag == "p" else signs.get(tag, "") for tag, own in parts)
+    return read_plain(text, name)

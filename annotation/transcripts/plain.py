@@ -7,23 +7,32 @@ from annotation.transcripts.subtitles import clock_seconds
 from schemas.errors import CorpusError
 
 _CLOCK = r"(?:(\d{1,2}):)?(\d{1,2}):(\d\d)(?:[.,](\d{1,3}))?"
-_STAMP = re.compile(rf"^\s*(?:[\[(]{_CLOCK}(?: ?- ?[\d:.,]+)?[\])]|{_CLOCK}(?: ?- ?[\d:.,]+)?(?=\s|$))[\s:-]*")
+_UNTIL = r"(?: ?(?:-|–|-->) ?[\d:.,]+)?"
+_STAMP = re.compile(rf"^\s*(?:[\[(]{_CLOCK}{_UNTIL}[\])]|{_CLOCK}{_UNTIL}(?=\s|$))[\s:-]*")
+_NAME = r"[^\W\d_][\w.'’-]{0,30}(?: [\w.'’-]{1,30}){0,3}"
+# As transcription services write a turn: `Anna (00:12):`, or `Anna  0:12` on a line of its own.
+_NAME_FIRST = re.compile(rf"^(?P<name>{_NAME})(?: ?[\[(](?P<own>{_CLOCK})[\])] ?:|(?:  +|\t)(?P<alone>{_CLOCK}) *$)")
+_AUDACITY = re.compile(r"^(\d{1,6}[.,]\d+)\t(\d{1,6}[.,]\d+)\t(.*)")
 
 
 def read_plain(text: str, name: str) -> list[Cue]:
     """A cue for each line. A bare time is a stamp only where many lines start with one: else it is said."""
     lines = text.split("\n")
-    stamps = [_STAMP.match(line) for line in lines]
-    stamped = sum(map(bool, stamps)) >= max(2, sum(bool(line.strip()) for line in lines) / 4)
-    cues, after_blank, start = [], False, None
-    for line, stamp in zip(lines, stamps, strict=True):
-        if stamp and (stamped or stamp[2]):
+    filled = [line for line in lines if line.strip()]
+    if all(labels := [_AUDACITY.match(line) for line in filled]):
+        return [Cue(m[3], *(float(time.replace(",", ".")) for time in m.groups()[:2])) for m in labels if m]  # type: ignore[arg-type]
+    stamped = sum(bool(_STAMP.match(line)) for line in filled) >= max(2, len(filled) / 4)
+    cues, after_blank, start, speaker = [], False, None, None
+    for line in lines:
+        if turn := _NAME_FIRST.match(line):
+            speaker, line = turn["name"], f"[{turn['own'] or turn['alone']}]{line[turn.end() :]}"
+        if (stamp := _STAMP.match(line)) and (stamped or stamp[2]):
             start, line = clock_seconds(*(stamp.groups()[:4] if stamp[2] else stamp.groups()[4:])), line[stamp.end() :]
         elif not line.strip():
             after_blank = True
         if line.strip():
-            cues.append(Cue(line, start, new_turn=after_blank))
-            after_blank, start = False, None
+            cues.append(Cue(re.sub(r"\(\d\d?:\d\d:\d\d\)", " ", line), start, None, speaker, after_blank))
+            after_blank, start, speaker = False, None, None
     return cues
 
 

@@ -6,22 +6,34 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+import ftfy
+
 from annotation.transcripts import markup, tiers
 from annotation.transcripts.cues import Cue, Transcript
 from annotation.transcripts.plain import read_plain, read_stm
 from annotation.transcripts.said import what_is_said
-from annotation.transcripts.subtitles import TIMING, read_timed_blocks, read_with_pysubs2
+from annotation.transcripts.subtitles import TIMING, TMP_LINE, read_timed_blocks, read_tmp, read_with_pysubs2
 from schemas.errors import CorpusError
 from schemas.text import read_bytes, to_text
 
 LARGEST_MB = 20  # a day of speech is 1.5 MB of text, and 5 MB as subtitles
 # The extensions of transcripts. Of two beside one recording, the earlier is used.
 EXTENSIONS = (
-    ".textgrid", ".eaf", ".trs", ".stm", ".srt", ".vtt", ".ass", ".ssa", ".ttml", ".dfxp", ".stl", ".txt", ".sub",
-    ".mpl", ".lab",
-    ".docx", ".xml",
+    ".textgrid", ".eaf", ".trs", ".stm", ".srt", ".vtt", ".ass", ".ssa", ".ttml", ".dfxp", ".stl", ".sbv", ".txt",
+    ".mpl", ".lab", ".docx", ".xml", ".sub", ".sup", ".idx", ".doc", ".odt", ".rtf",
 )  # fmt: skip
-_MAY_BE_PLAIN = (".txt", ".lab", ".text", "")
+_MAY_BE_PLAIN = (".txt", ".lab", ".text", ".md", "")
+# How files begin that are transcripts, and cannot be read here.
+_UNREADABLE = {
+    (
+        b"\0\0\1\xba",
+        b"PG\0",
+        b"# VobSub",
+    ): "these subtitles are pictures, not text. Subtitle Edit can turn them into SRT by OCR",
+    (b"{\\rtf", b"%PDF", b"\xd0\xcf\x11\xe0"): "this kind of document is not read. Save it as DOCX or as text",
+    (b"ooBinaryFile",): "a binary TextGrid is not read. Open it in Praat and save it as a text file",
+}
+
 Reader = Callable[[str, str], list[Cue]]
 # What a format's text looks like, its reader, and whether it holds subtitles, which have notes and credits.
 _TEXT_FORMATS: list[tuple[str, Reader, bool]] = [
@@ -31,9 +43,9 @@ _TEXT_FORMATS: list[tuple[str, Reader, bool]] = [
     (r"<(\w+:)?tt\s[^>]*xmlns", markup.read_ttml, True),
     (r"^\[(Script Info|Events)\]", partial(read_with_pysubs2, kind="ass"), True),
     (rf"\A\s*WEBVTT|{TIMING.pattern}", read_timed_blocks, True),
-    (r"^\{\d+\}\{\d*\}", partial(read_with_pysubs2, kind="microdvd"), True),
-    (r"^\[\d+\]\[\d+\]", partial(read_with_pysubs2, kind="mpl2"), True),
-    (r"^\d\d?:\d\d:\d\d:(?!\d\d\b)\S", partial(read_with_pysubs2, kind="tmp"), True),
+    (r"^ *\{\d+\}\{\d*\}", partial(read_with_pysubs2, kind="microdvd"), True),
+    (r"^\[\d+\]\[\d*\]", partial(read_with_pysubs2, kind="mpl2"), True),
+    (TMP_LINE.pattern, read_tmp, True),
 ]
 
 
@@ -44,18 +56,22 @@ def read_cues(path: Path, lang: str | None = None) -> tuple[list[Cue], bool]:
         return markup.read_docx(data, name), False
     if data[3:6] == b"STL" and data[:3].isdigit():
         return markup.read_stl(data, name), True
-    if data.startswith((b"\0\0\1\xba", b"PG\0")):
-        raise CorpusError(
-            f"{path}: these subtitles are pictures, not text. Subtitle Edit can turn them into SRT by OCR."
-        )
-    text = to_text(data, path, lang)
+    for beginnings, cause in _UNREADABLE.items():
+        if data.startswith(beginnings):
+            raise CorpusError(f"{path}: {cause}.")
+    text = ftfy.fix_encoding(to_text(data, path, lang))  # subtitle sites serve UTF-8 that was encoded twice
     for sign, reader, is_subtitle in _TEXT_FORMATS:
         if re.search(sign, text[:10_000], re.MULTILINE):
             return reader(text, name), is_subtitle
     if extension == ".stm":
         return read_stm(text, name), False
-    if text.strip() and extension in EXTENSIONS and extension not in _MAY_BE_PLAIN:
-        raise CorpusError(f"{path}: not what a {extension} transcript looks like. If it is plain text, name it .txt.")
+    if text.strip() and extension not in _MAY_BE_PLAIN:
+        what = (
+            f"what a {extension} transcript looks like"
+            if extension in EXTENSIONS
+            else "a kind of transcript that is read"
+        )
+        raise CorpusError(f"{path}: not {what}. If it is plain text, name it .txt.")
     return read_plain(text, name), False
 
 

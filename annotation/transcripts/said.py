@@ -12,7 +12,8 @@ from schemas.marks import MARKS
 
 _NOTES = [(row[0].lstrip(), tuple(row[1].split())) for row in read_rows(Path(__file__).with_name("notes.tsv"))]
 _VOICE = re.compile(r"<v(?:\.[\w.-]+)?[ \t]+([^<>]{1,80})>")
-_MARKUP = re.compile(r"<(?!disfluency>)/?[A-Za-z\d][^<>]{0,200}>|\{[^{}]{0,500}\}")
+_UNSEEN = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069]")  # soft hyphens and marks of direction
+_MARKUP = re.compile(r"<rt>[^<>]{0,200}</rt>|<(?!disfluency>)/?[A-Za-z\d][^<>]{0,200}>|\{[^{}]{0,500}\}")
 _NOTE = re.compile(r"\[([^\[\]]{0,200})\]|\(([^()]{0,200})\)|\*([^*\s][^*]{0,60}[^*\s])\*(?!\w)")
 _LYRIC = re.compile(r"[♪♫][^♪♫]*(?:[♪♫]|$)|^#(?!\w+#)[^#]*#?$")
 _DASH = re.compile(r"^(?:[-–—‐]+(?!\d)|>>+)\s*")
@@ -20,7 +21,7 @@ _LABEL = re.compile(r"^([^\W\d_][\w.'’-]*(?: [\w.'’-]+){0,3}) ?:(?:\s+|$)")
 _CREDIT = re.compile(
     r"^\W*(movie info:|subedit b|www\.\S+ -|napisy(24| \w+)?\W*(:|by\b|-)|(tłumaczenie|korekta|synchro\w*|tekst|çeviri|"
     r"çevirmen|çeviren|altyazı\w*|senkron|subtitles?|sous-titrage|translat\w+|sync\w*)( \w+){0,3} ?(:|by\b| -)|"
-    r".*(opensubtitles|napiprojekt|napisy24|popraw(ki|ek):|amara\.org))",
+    r".*(opensubtitles|napiprojekt|napisy24|(popraw(ki|ek)|tłumaczeni[ae]):|amara\.org))",
     re.IGNORECASE,
 )
 CREDIT_CUES = 8  # credits are looked for in this many cues at each end
@@ -50,10 +51,10 @@ def _without_rolling(cues: Sequence[Cue]) -> Iterator[Cue]:
         yield cue._replace(text="\n".join(own[repeated:])) if rolling else cue
 
 
-def _is_name(label: str, count: int, line: str) -> bool:
-    """`SPİKER:` is a name if the rest is not in capitals; `Anna Nowak:` if it comes again."""
+def _is_name(label: str, recurs: bool, line: str) -> bool:
+    """`SPİKER:` is a name if the rest is not in capitals; `Anna Nowak:` if it comes again, or others do."""
     is_titled = all(word[0].isupper() or word.isdecimal() for word in label.split())
-    return is_titled and (count > 1 or (label.isupper() and not line[len(label) :].isupper()))
+    return is_titled and (recurs or (label.isupper() and not line[len(label) :].isupper()))
 
 
 def what_is_said(cues: Sequence[Cue], is_subtitle: bool) -> list[Cue]:
@@ -64,11 +65,14 @@ def what_is_said(cues: Sequence[Cue], is_subtitle: bool) -> list[Cue]:
     for index, cue in enumerate(cues):
         voice = _VOICE.search(cue.text)
         text = html.unescape(_MARKUP.sub("", _VOICE.sub(r"\n\1\t", cue.text) if voice else cue.text))
+        text = _UNSEEN.sub("", text)
         if is_subtitle and min(index, len(cues) - 1 - index) < CREDIT_CUES and _CREDIT.match(text):
             continue
         text = _NOTE.sub(lambda match: _note(match, is_subtitle), _LYRIC.sub(" #music# ", text))
         plain.append((cue, bool(voice), [line.strip(" /") for line in text.split("\n") if line.strip(" /")]))
     labels = Counter(m[1] for _, _, lines in plain for line in lines if (m := _LABEL.match(_DASH.sub("", line))))
+    repeated = sum(count for label, count in labels.items() if count > 1 and label.istitle())
+    is_dialogue = not is_subtitle and repeated >= len(plain) / 5
     said: list[Cue] = []
     speaker, turn = None, False
     for cue, has_voices, lines in plain:
@@ -78,7 +82,7 @@ def what_is_said(cues: Sequence[Cue], is_subtitle: bool) -> list[Cue]:
             label = _LABEL.match(rest)
             if has_voices and "\t" in rest:
                 speaker, _, rest = rest.partition("\t")
-            elif label and _is_name(label[1], labels[label[1]], rest):
+            elif label and _is_name(label[1], labels[label[1]] > 1 or (is_dialogue and " " in label[1]), rest):
                 speaker, rest, turn = label[1], rest[label.end() :], True
             elif rest != line and is_subtitle:
                 speaker, turn = cue.speaker, True

@@ -1,14 +1,19 @@
 """Subtitle formats that are plain text."""
 
 import re
+import warnings
 
 from annotation.transcripts.cues import Cue
 from schemas.errors import CorpusError
 
-_TIME = r"(?:(\d{1,3}):)?(\d{1,2}):(\d{1,2})(?:[.,:](\d{1,3}))?"
-TIMING = re.compile(rf"^[ \t]*{_TIME}[ \t]*-{{1,2}}>[ \t]*{_TIME}", re.MULTILINE)
+_ARROW = r"[^\S\n]*[-–—]{1,2}>[^\S\n]*"
+_TIME = r"-?(?:(\d{1,3}): ?)?(\d{1,2}): ?(\d{1,2})(?:[.,:](\d{1,3}))?"
+# Between the times an arrow; or a comma, as in SubViewer and YouTube's SBV.
+TIMING = re.compile(rf"^[^\S\n]*{_TIME}(?:{_ARROW}|,(?=\d\d?:\d\d:\d\d\.\d+ *$)){_TIME}", re.MULTILINE)
+TMP_LINE = re.compile(r"^(\d\d?):(\d\d):(\d\d)(?::(?!\d\d\b)|=|,\d=)(.*)", re.MULTILINE)
 _UNSEEN = re.compile(r"\\(?:alpha&H?FF|1a&H?FF|fs0\b|fscx0\b)", re.IGNORECASE)
-_NOT_SPEECH = re.compile(r"sign|title|credit|note|karaoke|lyric|warning|caption", re.IGNORECASE)
+_STYLES = "Sign|Title|Credit|Note|Karaoke|Lyric|Warning|Caption"  # of ASS lines that nobody says
+_NOT_SPEECH = re.compile(rf"(?<![A-Za-z])(?i:(?:{_STYLES})s?)(?![a-z])|(?<=[a-z])(?:{_STYLES})")
 USUAL_FRAME_RATE = 23.976  # for MicroDVD without a banner; times are shown to users but play no part in alignment
 
 
@@ -17,7 +22,7 @@ def clock_seconds(hours: str | None, minutes: str, seconds: str, fraction: str |
 
 
 def read_timed_blocks(text: str, name: str) -> list[Cue]:
-    """SRT and WebVTT. pysubs2 loses a cue that is only a number, and takes WebVTT's notes and cue names for text."""
+    """SRT, WebVTT and SubViewer. pysubs2 loses a cue that is only a number, and takes WebVTT's notes for text."""
     lines = text.split("\n")
     timings = [(at, match) for at, line in enumerate(lines) if (match := TIMING.match(line))]
     for at, line in enumerate(lines):
@@ -37,21 +42,36 @@ def read_timed_blocks(text: str, name: str) -> list[Cue]:
                 else body
             )
         said = re.split(r"\n\n(?:NOTE|STYLE|REGION)\b", "\n".join(["", *body]))[0]
-        cues.append(Cue(said.strip("\n"), clock_seconds(*match.groups()[:4]), clock_seconds(*match.groups()[4:])))
+        cues.append(
+            Cue(
+                re.sub(r"\\N|\[br\]|<br ?/?>", "\n", said).strip("\n"),
+                clock_seconds(*match.groups()[:4]),
+                clock_seconds(*match.groups()[4:]),
+            )
+        )
     return cues
 
 
+def read_tmp(text: str, name: str) -> list[Cue]:
+    """TMPlayer, in its three dialects. The lines of one second are one cue."""
+    cues: dict[float, list[str]] = {}
+    for hours, minutes, seconds, said in TMP_LINE.findall(text):
+        cues.setdefault(clock_seconds(hours, minutes, seconds, None), []).append(said.replace("|", "\n"))
+    return [Cue("\n".join(lines), start) for start, lines in cues.items()]
+
+
 def read_with_pysubs2(text: str, name: str, kind: str) -> list[Cue]:
-    """ASS, MicroDVD, MPL2 and TMP."""
+    """ASS, MicroDVD and MPL2."""
     import pysubs2
 
     banner = re.search(r"(\d\d(?:\.\d+)?) ?fps|^\{\d\}\{\d\}(\d\d(?:\.\d+)?)$", text[:300], re.MULTILINE)
     rate = float(banner[1] or banner[2]) if banner else 0
     if kind == "microdvd":
         text = re.sub(r"^\{\d\}\{\d\}\d\d(?:\.\d+)?$", "", text, count=1, flags=re.MULTILINE)
-        text = re.sub(r"^\{(\d+)\}\{\}", r"{\1}{\1}", text, flags=re.MULTILINE)
+    text = re.sub(r"^ *([{\[]\d+[}\]])(?:\{\}|\[\])", r"\1\1", text, flags=re.MULTILINE)  # a cue with no end
     try:
-        events = pysubs2.SSAFile.from_string(text, kind, fps=rate or USUAL_FRAME_RATE)
+        with warnings.catch_warnings(action="ignore"):  # of fields that are not used here
+            events = pysubs2.SSAFile.from_string(text, kind, fps=rate or USUAL_FRAME_RATE)
     except (pysubs2.Pysubs2Error, ValueError, LookupError, TypeError, OverflowError) as error:
         raise CorpusError(f"{name}: not {kind.upper()} that can be read ({error}). Save it again as SRT.") from error
     return [

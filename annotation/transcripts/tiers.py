@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
+from xml.etree.ElementTree import Element
 
 from annotation.transcripts.cues import Cue
 from annotation.transcripts.markup import parse_xml
@@ -20,12 +21,14 @@ class Interval(NamedTuple):
 
 Tiers = Mapping[str, Sequence[Interval]]
 _NOT_SAID = re.compile(
-    r"phon|syl|seg|ton|event|nois|comment|note|gloss|morph|translat|trans$|status|^id$|^pos$|^speakers?$|^mau$|^kan",
+    r"phon|syl|seg(?!num)|ton|event|nois|comment|note|gloss|morph|translat|trans$|status|^id$|^pos$|^speakers?$|^mau$|^kan|"
+    r"^(ft\w?|ge|mb|ps|nt)(@|$)",
     re.IGNORECASE,
 )
 _NAMES_A_LEVEL = re.compile(
     r"sentence|utter|phrase|text|transcri|ortho?|ipu|word|default|spch|speech|tier|turn|^ort", re.IGNORECASE
 )
+_ONLY_NUMBERS = re.compile(r"ref(@|$)|.*segnum", re.IGNORECASE)
 _SILENCE = {"", "#", "_", "sil", "sp", "<p:>", "<eps>", "<sil>", "+"}
 
 
@@ -45,16 +48,26 @@ def textgrid_tiers(text: str, name: str) -> Tiers:
         ) from error
 
 
+def _texts_below(root: Element, tier: Element) -> dict[str | None, str]:
+    """Toolbox and FLEx put numbers on the timed tier, and what is said on a tier that refers to it."""
+    title = tier.get("TIER_ID", "")
+    below = [own for own in root.iter("TIER") if own.get("PARENT_REF") == title] if _ONLY_NUMBERS.match(title) else []
+    said = (own for own in below if not _NOT_SAID.search(own.get("TIER_ID", "")))
+    notes = next(said, Element("none")).iter("REF_ANNOTATION")
+    return {note.get("ANNOTATION_REF"): note.findtext("ANNOTATION_VALUE", "") for note in notes}
+
+
 def eaf_tiers(text: str, name: str) -> Tiers:
     """The tiers that have times of their own, by participant where a tier has one."""
     root, tiers = parse_xml(text, name), dict[str, list[Interval]]()
     slots = {slot.get("TIME_SLOT_ID"): slot.get("TIME_VALUE", "") for slot in root.iter("TIME_SLOT")}
     for tier in (tier for tier in root.iter("TIER") if not tier.get("PARENT_REF")):
         own = tiers.setdefault(" - ".join(filter(None, [tier.get("PARTICIPANT"), tier.get("TIER_ID")])), [])
+        texts = _texts_below(root, tier)
         for note in tier.iter("ALIGNABLE_ANNOTATION"):
             times = [slots.get(note.get(f"TIME_SLOT_REF{side}"), "") for side in (1, 2)]
             if all(time.isdecimal() and len(time) < 12 for time in times):
-                label = note.findtext("ANNOTATION_VALUE", "").strip()
+                label = texts.get(note.get("ANNOTATION_ID"), note.findtext("ANNOTATION_VALUE", "")).strip()
                 own.append(Interval(int(times[0]) / 1000, int(times[1]) / 1000, label))
     return tiers
 

@@ -7,19 +7,18 @@ from schemas.errors import UsageError
 
 ENCODER = "encoder"
 CLASSIC = ("forest", "svm", "knn", "bayes", "tree")
-# Units, epochs and learning rate. The units are those of the studies.
+# Units, as in the studies; epochs; learning rate; and the clips beyond which a set gets fewer epochs, not more steps.
 NETWORKS = {
-    "mlp": (100, 100, 3e-3),
-    "cnn": (128, 80, 3e-3),
-    "crnn": (64, 60, 5e-3),
-    "lstm": (64, 100, 1e-2),
-    "gru": (64, 100, 1e-2),
-    "sentence-lstm": (60, 500, 1.5e-2),
+    "mlp": (100, 100, 3e-3, 2000),
+    "cnn": (128, 80, 3e-3, 650),
+    "crnn": (64, 60, 5e-3, 650),
+    "lstm": (64, 100, 1e-2, 650),
+    "gru": (64, 100, 1e-2, 650),
+    "sentence-lstm": (60, 500, 1.5e-2, 120),
 }
 MODELS = (ENCODER, *NETWORKS, *CLASSIC)
 NETWORK_SETTINGS = ("units", "epochs", "learning_rate")
-USUAL_CLIPS = 2000  # a larger set gets as many steps as this one would, and so fewer epochs
-FEWEST_EPOCHS = 15
+FEWEST_EPOCHS = 20
 
 
 class Options(Struct, frozen=True):
@@ -41,8 +40,8 @@ class Options(Struct, frozen=True):
             if given := [name for name in NETWORK_SETTINGS if getattr(self, name)]:
                 raise UsageError(f"--{given[0].replace('_', '-')} does not apply to --model {self.model}.")
             return self
-        units, epochs, rate = NETWORKS[self.model]
-        epochs = max(FEWEST_EPOCHS, epochs * USUAL_CLIPS // max(clip_count, USUAL_CLIPS))
+        units, epochs, rate, usual = NETWORKS[self.model]
+        epochs = max(FEWEST_EPOCHS, epochs * usual // max(clip_count, usual))
         return replace(
             self, units=self.units or units, epochs=self.epochs or epochs, learning_rate=self.learning_rate or rate
         )

@@ -1,86 +1,55 @@
-"""The part of a build that needs the networks: the profile, then each recording in turn."""
+"""The order of a build: the profile, then each recording, committed in turn. Only this writes the results."""
 
 import dataclasses
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError, Future
+from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
-from annotation.acoustics.device import choose_device
-from annotation.acoustics.hearing import Hearing, hear
-from annotation.acoustics.media import read_flac
-from annotation.acoustics.model import load_model
-from annotation.adapt import Lesson, adapt, unadapted
-from annotation.annotate import Listener
-from annotation.draft import Drafter
+from annotation.adapt import Lesson, adapt
 from annotation.transcripts.cues import Cue
 from corpus_tools.build.feed import Feed
-from corpus_tools.build.jobs import Job, stored_cues
+from corpus_tools.build.jobs import Job, packed_cues, stored_cues
 from corpus_tools.build.kept import held_for_review, kept_segments
 from corpus_tools.build.linking import Linker
-from corpus_tools.build.profiles import (
-    SAMPLE_SECONDS,
-    Candidate,
-    in_sample_order,
-    lessons_in,
-    load_profile,
-    save_profile,
-    window_of,
-)
-from corpus_tools.build.recording import Drafting, Result, build_recording
+from corpus_tools.build.listening import Listening, listener_of, setup_of
+from corpus_tools.build.profiles import SAMPLE_SECONDS, Candidate, in_sample_order, packed, save_profile, window_of
+from corpus_tools.build.recording import Result
+from corpus_tools.build.remote import Cluster, RemoteListening
 from corpus_tools.build.sources import Source
 from corpus_tools.build.workers import in_order
-from corpus_tools.query import language_of
 from corpus_tools.removal import withdrawn
-from corpus_tools.store import Recording, Store, audio_path
-from schemas.clock import FRAME, Span, frames, seconds
-from schemas.errors import CorpusError
+from corpus_tools.store import Recording, Store
+from schemas.clock import Span, frames
+from schemas.errors import CorpusError, ModelError, UsageError, unforeseen
 from schemas.progress import Progress
-from schemas.records import Segment
+from schemas.records import AudioChoice, Segment
 
 HELD_FRAMES = frames(6 * 3600)  # of recordings that were encoded whole for the sample, and wait for their turn
-
-
-def listener_of(store: Store, device: str | None = None) -> Listener:
-    settings = store.settings
-    model = load_model(settings.acoustic_model, choose_device(device))
-    return Listener(language_of(store), model, load_profile(store, model)[0])
+Task = tuple[Job, list[Segment], str]  # with the segments that are kept, and the name of the audio that they are of
 
 
 class Engine:
     def __init__(self, store: Store, feed: Feed, device: str | None, progress: Progress) -> None:
-        self.store, self.feed, self.progress, self.settings = store, feed, progress, store.settings
-        self.listener = dataclasses.replace(listener_of(store, device), each=feed.workers.threads.map)
-        self.held: dict[str, Hearing] = {}
-        draft, language = self.settings.draft, self.listener.language
-        self.drafter = (
-            Drafter(draft, language.tags[0], self.listener.model.device, feed.workers.jobs) if draft else None
-        )
-
-    def _hear(self, job: Job, window: Span | None = None, share: float = 0) -> Hearing:
-        """`share` is the progress that it amounts to."""
-        intake = self.feed.intake(job)
-        span = window and Span(window.start * FRAME, window.end * FRAME)
-        audio = read_flac(audio_path(self.store.folder, intake.sha256), span)
-        speech = intake.speech[window.slice] if window else intake.speech
-
-        def each(work: Callable[[Span], None], spans: Iterable[Span]) -> Iterator[None]:
-            chunks = list(spans)
-            for _ in self.feed.workers.threads.map(work, chunks):
-                self.progress.advance(share / len(chunks))
-                yield
-
-        return hear(audio, speech, self.listener.model, each, everywhere=job.recording.imported)
+        self.store, self.feed, self.workers, self.progress = store, feed, feed.workers, progress
+        self.setup = setup_of(store, device)
+        self.listening: Listening | RemoteListening
+        if isinstance(self.workers, Cluster):
+            self.listening = RemoteListening(self.setup, self.workers, progress)
+        else:
+            self.listening = Listening(self.setup, self.workers, progress)
 
     def _sample(self, jobs: Sequence[Job], older: Sequence[Recording]) -> Iterator[tuple[Candidate, Span, bool]]:
         """Recordings up to the sample's length, each with its window and whether to encode all of it and hold that."""
         store, new = self.store, {job.source.name: job for job in jobs}
-        known = {r.name: Job(Source(r.name, store.folder), r, [], True) for r in older} | new
+        known = {r.name: Job(Source(r.name, Path(r.source)), r, b"", True) for r in older} | new
         decided = {name for (name,) in store.db.execute("SELECT DISTINCT recording FROM decisions")}
         left, room = frames(SAMPLE_SECONDS), HELD_FRAMES
         for job in self.feed.ahead_of([known[name] for name in in_sample_order(known, decided)]):
             name = job.source.name
-            job = job if name in new else dataclasses.replace(job, cues=stored_cues(store, name))
+            job = job if name in new else dataclasses.replace(job, packed=packed_cues(stored_cues(store, name)))
             checked = [Cue(s.text, s.start, s.end) for s in store.segments("accepted", name) if s.checked]
             candidate = Candidate(job, job.cues if job.recording.imported else checked)
             try:
@@ -95,75 +64,59 @@ class Engine:
 
     def _lessons(self, task: tuple[Candidate, Span, bool]) -> list[Lesson]:
         candidate, window, holds = task
-        if holds:
-            self.held[candidate.job.source.name] = self._hear(candidate.job)
-        hearing = self.held[candidate.job.source.name].part(window) if holds else self._hear(candidate.job, window)
-        return lessons_in(candidate, hearing, window.start, self.listener)
+        try:
+            return self.listening.lessons(candidate, self.feed.intake(candidate.job), window, holds)
+        except (ModelError, UsageError):
+            raise
+        except Exception:  # it is reported in its turn
+            return []
 
-    def fit_profile(self, jobs: Sequence[Job], again: bool) -> None:
-        """If there is none, or the corpus has doubled."""
-        usable, names = [job for job in jobs if job.cues], {job.source.name for job in jobs}
-        if not usable:
-            return
-        model, workers = self.listener.model, self.feed.workers
+    def fit_profile(self, jobs: Sequence[Job], seconds: Future[float], again: bool) -> None:
+        """If there is none, or the corpus has doubled. `seconds` is the length of the jobs that have text."""
+        usable, names = [job for job in jobs if job.packed], {job.source.name for job in jobs}
         older = [
             r
             for r in self.store.recordings().values()
             if r.name not in names and r.key and not (r.problem or r.removed)
         ]
-        total = sum(recording.seconds for recording in older) + self.feed.seconds(usable)
-        fitted = load_profile(self.store, model)[1]
-        if fitted and not again and not fitted.is_outgrown_by(total):
+        total, old = sum(recording.seconds for recording in older) + seconds.result(), self.setup.profile
+        if not usable or (old and not again and not old.fitted.is_outgrown_by(total)):
             return
+        is_local = isinstance(self.listening, Listening)
+        listener = self.listening.listener if is_local else listener_of(self.setup._replace(device="cpu"))  # type: ignore[union-attr]
         self.progress.stage("Listening to a sample")
-        self.listener = base = dataclasses.replace(self.listener, profile=unadapted(model))
-        found = in_order(workers.recordings, self._lessons, self._sample(usable, older), workers.width)
+        found = in_order(self.workers.recordings, self._lessons, self._sample(usable, older), self.workers.width)
         material = [lesson for lessons in found for lesson in lessons]
         self.progress.stage("Adapting to it")
-        self.listener = dataclasses.replace(base, profile=adapt(model, material, base.units, base.each))
-        save_profile(self.store, self.listener.profile, model.kind, total if material else 0.0)
+        profile = adapt(listener.model, material, listener.units, self.workers.each, self.workers.apart)
+        save_profile(self.store, new := packed(profile, listener.model.kind, total if material else 0.0))
+        self.listening.use(new)
 
-    def _work(self, task: tuple[Job, list[Segment], str]) -> tuple[Job, Result | str]:
-        job, kept, kept_sha256 = task
+    def _work(self, task: Task) -> tuple[Task, Result | str]:
+        """Whatever goes wrong with one recording, the others are still built. A full disk stops all."""
+        job, kept, kept_audio = task
         try:
             intake = self.feed.intake(job)
-            held = self.held.pop(job.source.name, None)
-            hearing = held or self._hear(job, share=0.8)
-            self.feed.forget(job)
-            recording = replace(job.recording, sha256=intake.sha256, seconds=seconds(intake.sample_count))
-            path = audio_path(self.store.folder, intake.sha256)
-            drafting = Drafting(self.drafter, self.settings.accept_drafts, read_flac(path)) if self.drafter else None
-            kept = kept if intake.sha256 == kept_sha256 else []
-            result = build_recording(
-                dataclasses.replace(job, recording=recording), hearing, self.listener, kept, drafting
-            )
-        except CorpusError as error:
+            return task, self.listening.build(job, intake, kept if intake.recording.audio == kept_audio else [])
+        except (OSError, ModelError, UsageError, CancelledError):
+            raise
+        except Exception as error:
             self.progress.advance()
-            return job, str(error)
-        self.progress.advance(1 if held else 0.2)
-        return job, result
+            return task, str(error) if isinstance(error, CorpusError) else unforeseen(job.source.media, error)
+        finally:
+            self.feed.forget(job)
 
-    def _task(self, job: Job) -> tuple[Job, list[Segment], str]:
+    def _task(self, job: Job) -> Task:
         old = self.store.recording(job.source.name)
-        return job, kept_segments(self.store, old.name) if old else [], old.sha256 if old else ""
+        return job, kept_segments(self.store, old.name) if old else [], old.audio if old else ""
 
     def run(self, jobs: Sequence[Job]) -> Iterator[str | None]:
         """Build and commit the recordings in order. Yields the problem of each, if it has one."""
-        linker, workers = Linker(self.store), self.feed.workers
+        linker, tasks = Linker(self.store), map(self._task, self.feed.ahead_of(jobs))
         self.progress.stage(f"Building {len(jobs)} recording{'s' * (len(jobs) != 1)}", len(jobs))
-        seen: dict[str, list[Segment]] = {}
-
-        def tasks() -> Iterator[tuple[Job, list[Segment], str]]:
-            for job in self.feed.ahead_of(jobs):
-                task = self._task(job)
-                seen[job.source.name] = task[1]
-                yield task
-
-        for job, result in in_order(workers.recordings, self._work, tasks(), workers.width):
-            kept = seen.pop(job.source.name)
+        for (job, kept, _), result in in_order(self.workers.recordings, self._work, tasks, self.workers.width):
             while not self._commit(job, result, kept, linker):  # a person decided on something in the meantime
-                task = self._task(job)
-                kept, result = task[1], self._work(task)[1]
+                (_, kept, _), result = self._work(self._task(job))
             problem = result if isinstance(result, str) else result.recording.problem
             yield problem and problem + " What was built before is kept." * job.has_result
 
@@ -171,7 +124,7 @@ class Engine:
         store, name = self.store, job.source.name
         if isinstance(result, str):
             if not (current := store.recording(name)) or not current.sha256:
-                store.put_recording(replace(job.recording, sha256="", key="", problem=result))
+                store.put_recording(replace(job.recording, sha256="", key="", choice=AudioChoice(), problem=result))
             return True
         if result.recording.problem and job.has_result:
             return True
@@ -187,6 +140,6 @@ class Engine:
             store.put_segments(
                 name, [withdrawn(segment) if segment.speaker in gone else segment for segment in segments]
             )
-        if current and current.sha256 not in ("", result.recording.sha256):
-            store.drop_unused_audio(current.sha256)
+        if current and current.sha256 and current.audio != result.recording.audio:
+            store.drop_unused_audio(current)
         return True

@@ -1,5 +1,7 @@
 """Decoding that runs a few recordings ahead of the networks, and starts while torch is still loading."""
 
+import contextlib
+import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from pathlib import Path
@@ -8,21 +10,39 @@ from annotation.acoustics.media import media_seconds
 from corpus_tools.build.intake import Intake, take_in
 from corpus_tools.build.jobs import Job
 from corpus_tools.build.workers import Workers
+from corpus_tools.store import audio_path
+from schemas.errors import CorpusError
+from schemas.files import whole
+from schemas.progress import Progress
 
 PROBED = 40  # files whose length is looked up; that of the others is estimated from their size
 
 
+def _total_seconds(files: Sequence[Path]) -> float:
+    return sum(map(media_seconds, files))
+
+
 class Feed:
-    def __init__(self, workers: Workers, corpus: Path, vad: str, tags: Sequence[str]) -> None:
-        self.workers, self.settings = workers, (corpus, vad, tags)
+    def __init__(self, workers: Workers, corpus: Path, vad: str, tags: Sequence[str], progress: Progress) -> None:
+        self.workers, self.corpus, self.settings, self.progress = workers, corpus.absolute(), (vad, tags), progress
         self.begun: dict[str, Future[Intake]] = {}
 
+    def _take_in(self, job: Job) -> Intake:
+        media = self.workers.as_seen(job.source.media)
+        intake = self.workers.isolated(media, take_in, media, job.recording, self.corpus, *self.settings)
+        if intake.remark:
+            self.progress.say(intake.remark)
+        if intake.flac:
+            with whole(audio_path(self.corpus, intake.recording)) as draft, draft.open("wb") as file:
+                file.write(intake.flac)
+                file.flush()
+                os.fsync(file.fileno())
+        return intake._replace(flac=b"")
+
     def begin(self, job: Job) -> Future[Intake]:
-        name, media = job.source.name, job.source.media
-        if name not in self.begun:
-            arguments = (media, job.recording.sha256 or None, *self.settings)
-            self.begun[name] = self.workers.intakes.submit(lambda: self.workers.isolated(media, take_in, *arguments))
-        return self.begun[name]
+        if job.source.name not in self.begun:
+            self.begun[job.source.name] = self.workers.intakes.submit(self._take_in, job)
+        return self.begun[job.source.name]
 
     def intake(self, job: Job) -> Intake:
         return self.begin(job).result()
@@ -32,16 +52,19 @@ class Feed:
 
     def ahead_of(self, jobs: Sequence[Job]) -> Iterator[Job]:
         for at, job in enumerate(jobs):
-            for later in jobs[at : at + self.workers.width + 1]:
+            for later in jobs[at : at + self.workers.width() + 1]:
                 self.begin(later)
             yield job
 
-    def seconds(self, jobs: Sequence[Job]) -> float:
+    def seconds(self, jobs: Sequence[Job]) -> Future[float]:
         """About how long these recordings are, without decoding them."""
-        probed = jobs[:: -(-len(jobs) // PROBED)]
-        size = sum(job.recording.size for job in probed)
-        return (
-            sum(media_seconds(job.source.media) for job in probed)
-            * sum(job.recording.size for job in jobs)
-            / max(size, 1)
-        )
+
+        def estimate() -> float:
+            probed = jobs[:: -(-len(jobs) // PROBED)]
+            files = [self.workers.as_seen(job.source.media) for job in probed]
+            share = sum(job.recording.size for job in probed) / max(sum(job.recording.size for job in jobs), 1)
+            with contextlib.suppress(CorpusError):  # the file at fault is reported in its turn
+                return self.workers.isolated(files[0], _total_seconds, files) / (share or 1)
+            return 0.0
+
+        return self.workers.intakes.submit(estimate if jobs else float)

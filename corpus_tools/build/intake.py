@@ -1,43 +1,43 @@
-"""The first pass over a recording, in a process of its own: decode it, keep it as FLAC, and find the speech.
+"""The first pass over a recording, in a process of its own: decode it, encode it as FLAC, and find the speech.
 
 FFmpeg can crash or hang on a damaged file, and that must cost only that file. Nothing here loads torch.
 """
 
+import contextlib
 import io
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from annotation.acoustics.arrays import Floats
-from annotation.acoustics.media import decode, read_flac, write_flac
+from annotation.acoustics.media import decode, read_flac, track_chosen, write_flac
 from annotation.acoustics.vad import DETECTORS
-from corpus_tools.store import audio_path
+from corpus_tools.store import Recording, audio_path
+from schemas.clock import seconds
 from schemas.errors import CorpusError
-from schemas.files import sha256_of, whole
+from schemas.files import sha256_of
 
 
 class Intake(NamedTuple):
-    sha256: str
-    sample_count: int
+    recording: Recording  # with its hash and length
     speech: Floats  # [frames] probabilities
+    flac: bytes = b""  # if the corpus does not have it yet
+    remark: str | None = None
 
 
-def take_in(media: Path, sha256: str | None, corpus: Path, vad: str, tags: Sequence[str]) -> Intake:
-    """`sha256` is given for a source that is known and unchanged, which is then not read at all."""
+def take_in(media: Path, recording: Recording, corpus: Path, vad: str, tags: Sequence[str]) -> Intake:
+    """A source whose hash is known, and whose audio the corpus has, is not read at all."""
     try:
-        sha256 = sha256 or sha256_of(media)
+        recording, audio, encoded = replace(recording, sha256=recording.sha256 or sha256_of(media)), None, io.BytesIO()
+        with contextlib.suppress(CorpusError):  # it is not there yet, or damaged
+            audio = read_flac(audio_path(corpus, recording))
+        if audio is None:
+            write_flac(encoded, audio := decode(media, tuple(tags), recording.choice))
+            if (media.stat().st_size, media.stat().st_mtime_ns) != (recording.size, recording.modified):
+                raise CorpusError(f"{media}: it changed while it was read. Build again when it is complete.")
     except OSError as error:
         raise CorpusError(f"{media}: {error.strerror}.") from error
-    kept = audio_path(corpus, sha256)
-    if kept.exists():
-        audio = read_flac(kept)
-    else:
-        audio = decode(media, tuple(tags))
-        with whole(kept) as draft, draft.open("wb") as file:
-            encoded = io.BytesIO()
-            write_flac(encoded, audio)
-            file.write(encoded.getbuffer())
-            file.flush()
-            os.fsync(file.fileno())
-    return Intake(sha256, len(audio), DETECTORS[vad](audio))
+    remark = track_chosen(media, tuple(tags)) if encoded.tell() and not recording.choice.track else None
+    return Intake(replace(recording, seconds=seconds(len(audio))), DETECTORS[vad](audio), encoded.getvalue(), remark)

@@ -2,9 +2,12 @@
 
 import dataclasses
 import math
-from collections.abc import Iterator, Sequence
+import time
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -14,45 +17,57 @@ from annotation.transcripts.cues import Cue
 from annotation.transcripts.readers import read_embedded, read_transcript
 from corpus_tools.build.kept import kept_segments
 from corpus_tools.build.sources import Source, name_sources, place_of
+from corpus_tools.build.workers import Workers
 from corpus_tools.store import Recording, Settings, Store
 from g2p.language import get_language
-from schemas.errors import CorpusError
+from schemas.errors import CorpusError, unforeseen
 from schemas.files import digest_of, sha256_of
+from schemas.progress import Progress
+
+SETTLED = 2.0  # seconds; the coarsest file systems count time in such steps
 
 
 @dataclass(frozen=True)
 class Job:
     source: Source
     recording: Recording  # as it will be stored; its hash is empty until the media has been read
-    cues: Sequence[Cue]
+    packed: bytes  # its cues, compressed, since a whole archive's wait in memory
     has_result: bool  # an earlier build of it went well, and a bad file must not take its place
 
+    @property
+    def cues(self) -> list[Cue]:
+        return msgspec.json.decode(zlib.decompress(self.packed), type=list[Cue]) if self.packed else []
 
-def _cues(source: Source, settings: Settings) -> tuple[Sequence[Cue], str | None]:
+
+def packed_cues(cues: Sequence[Cue]) -> bytes:
+    return zlib.compress(msgspec.json.encode(cues), 1) if cues else b""
+
+
+def _cues(source: Source, settings: Settings, workers: Workers) -> tuple[Sequence[Cue], str | None]:
     """What is said, and why there is nothing if so."""
     if source.utterances:
         return source.utterances, None
     try:
         if source.transcript:
             return read_transcript(source.transcript, settings.lang).cues, None
-        if inside := read_embedded(source.media, get_language(settings.lang).tags):
+        media = workers.as_seen(source.media)
+        if inside := workers.isolated(media, read_embedded, media, get_language(settings.lang).tags):
             return inside.cues, None
         remedy = f"Put {source.media.stem}.srt, .vtt or .txt beside it, or pass --draft to have one written"
         problem = f"{source.media}: no transcript. {remedy}."
-    except CorpusError as error:
-        problem = str(error)
+    except Exception as error:
+        problem = str(error) if isinstance(error, CorpusError) else unforeseen(source.transcript or source.media, error)
     return [], None if settings.draft and not source.transcript else problem
 
 
-def _key(cues: Sequence[Cue], settings: Settings, imported: bool) -> str:
-    """Subtitle times play no part in a build, and neither does where the encoder is kept."""
+def _key(cues: Sequence[Cue], settings: str, imported: bool) -> str:
+    """Subtitle times play no part in a build."""
     said = (
         sorted(cues, key=lambda cue: cue.start or 0)
         if imported
         else [(cue.text, cue.speaker, cue.new_turn) for cue in cues]
     )
-    decisive = replace(settings, acoustic_model=model_kind(settings.acoustic_model))
-    return digest_of(said, decisive)[:32]
+    return digest_of(said, settings)[:32]
 
 
 def _with_earlier(cues: Sequence[Cue], earlier: Sequence[Cue]) -> list[Cue]:
@@ -83,44 +98,94 @@ def stored_cues(store: Store, name: str) -> list[Cue]:
     return msgspec.json.decode(store.transcript(name) or b"[]", type=list[Cue])
 
 
-def plan_jobs(store: Store, sources: Sequence[Source], redo: bool, problems: list[str]) -> Iterator[Job]:
-    """Adds to `problems` those of the recordings that need no work. `redo` makes a job of every one."""
-    known, settings = store.recordings(), store.settings
-    removed, named = {r.sha256 for r in known.values() if r.removed}, name_sources(sources, known)
-    taken = {*known, *(source.name for source in named)}
+@dataclass
+class _Planner:
+    store: Store
+    workers: Workers
+    redo: bool
+    choice: Mapping[str, Any]
+    problems: list[str]
+
+    def __post_init__(self) -> None:
+        self.known, self.settings = self.store.recordings(), self.store.settings
+        self.removed, self.taken = {r.sha256 for r in self.known.values() if r.removed}, set(self.known)
+        # Where the encoder is kept plays no part.
+        self.decisive = digest_of(replace(self.settings, acoustic_model=model_kind(self.settings.acoustic_model)))
+
+    def _stamp(self, source: Source) -> str:
+        """Empty where it proves nothing: a file that was saved just now may be saved again within its clock's tick."""
+        stat = (source.transcript or source.media).stat()
+        is_settled = not source.utterances and time.time() - stat.st_mtime > SETTLED
+        return (
+            digest_of(bool(source.transcript), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, self.decisive)[:16]
+            * is_settled
+        )
+
+    def _as_another(self, old: Recording, source: Source) -> Source:
+        name = next(name for n in count(2) if (name := f"{old.name} ({n})") not in self.taken)
+        self.taken.add(name)
+        with self.store.transaction():  # it keeps its name, should the build be killed
+            self.store.update_recording(old.name, source="")
+            self.store.update_recording(name, source=place_of(source.media))
+        return dataclasses.replace(source, name=name)
+
+    def job_for(self, source: Source) -> Job | None:
+        store, old = self.store, self.known.get(source.name) or Recording(name=source.name, source="")
+        stat, stamp, choice = source.media.stat(), self._stamp(source), replace(old.choice, **self.choice)
+        unchanged = old.sha256 and (stat.st_size, stat.st_mtime_ns) == (old.size, old.modified)
+        digest = old.sha256 if unchanged else sha256_of(source.media) if old.sha256 or self.removed else ""
+        if digest and digest in self.removed:
+            return None
+        files: dict[str, Any] = {"source": place_of(source.media), "size": stat.st_size, "modified": stat.st_mtime_ns}
+        files |= {"stamp": stamp, "metadata": dict(source.metadata) | old.metadata}
+        is_done, has_result = (
+            digest == old.sha256 and choice == old.choice and not self.redo,
+            bool(old.key and not old.problem),
+        )
+        if not (is_done and has_result and stamp and stamp == old.stamp):
+            cues, problem = _cues(source, self.settings, self.workers)
+            if _is_another(store, old, source, digest, cues):
+                source, has_result = self._as_another(old, source), False
+                old, files["metadata"] = Recording(name=source.name, source=""), dict(source.metadata)
+            elif source.utterances and old.imported:
+                cues = _with_earlier(cues, stored_cues(store, old.name))
+            if choice != old.choice and kept_segments(store, old.name):
+                problem = f"{source.media}: parts of it are checked or released, so it keeps its track and channel."
+            if has_result and problem:
+                raise CorpusError(f"{problem} What was built before is kept.")
+            key = _key(cues, self.decisive, bool(source.utterances))
+            if not (digest and is_done and key == old.key):
+                own = {"sha256": digest, "key": key, "imported": bool(source.utterances), "problem": problem}
+                return Job(source, replace(old, **files, **own, choice=choice), packed_cues(cues), has_result)
+            files["problem"] = problem or old.problem
+            self.problems += filter(None, [files["problem"]])
+        if replace(old, **files) != old:
+            store.update_recording(old.name, **files)
+        return None
+
+
+def plan_jobs(
+    store: Store,
+    sources: Sequence[Source],
+    workers: Workers,
+    redo: bool,
+    choice: Mapping[str, Any],
+    problems: list[str],
+    progress: Progress,
+) -> Iterator[Job]:
+    """Adds to `problems` those of the recordings that need no work.
+
+    `redo` makes a job of every one. `choice` has the fields of their AudioChoice that are to change.
+    """
+    planner = _Planner(store, workers, redo, choice, problems)
+    named = name_sources(sources, planner.known)
+    planner.taken.update(source.name for source in named)
+    progress.stage("Reading the transcripts", len(named), quiet=True)
     for source in named:
-        old = known.get(source.name) or Recording(name=source.name, source="")
         try:
-            stat = source.media.stat()
-            unchanged = old.sha256 and (stat.st_size, stat.st_mtime_ns) == (old.size, old.modified)
-            digest = old.sha256 if unchanged else sha256_of(source.media) if old.sha256 or removed else ""
+            yield from filter(None, [planner.job_for(source)])
         except OSError as error:
-            problems.append(f"{source.media}: {error.strerror}.")
-            continue
-        if digest and digest in removed:
-            continue
-        cues, problem = _cues(source, settings)
-        if _is_another(store, old, source, digest, cues):
-            store.put_recording(replace(old, source=""))
-            taken.add(name := next(name for n in count(2) if (name := f"{old.name} ({n})") not in taken))
-            source, old = dataclasses.replace(source, name=name), Recording(name=name, source="")
-            store.put_recording(replace(old, source=place_of(source.media)))  # its name, should the build be killed
-        elif source.utterances and old.imported:
-            cues = _with_earlier(cues, stored_cues(store, old.name))
-        new = replace(old, source=place_of(source.media), size=stat.st_size, modified=stat.st_mtime_ns)
-        new = replace(new, metadata=dict(source.metadata) | old.metadata)
-        key, has_result = _key(cues, settings, bool(source.utterances)), bool(old.key and not old.problem)
-        if has_result and problem:
-            problems.append(f"{problem} What was built before is kept.")
-        elif digest and (digest, key) == (old.sha256, old.key) and not redo:
-            new = replace(new, problem=problem or new.problem)
-            problems += filter(None, [new.problem])
-            if new != old:
-                store.put_recording(new)
-        else:
-            yield Job(
-                source,
-                replace(new, sha256=digest, key=key, imported=bool(source.utterances), problem=problem),
-                cues,
-                has_result,
-            )
+            problems.append(f"{error.filename or source.media}: {error.strerror}.")
+        except CorpusError as error:
+            problems.append(str(error))
+        progress.advance()

@@ -1,5 +1,6 @@
 """Utterances that are already cut: manifests, Common Voice, Kaldi directories, folders of clips, and our releases."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -35,6 +36,7 @@ COLUMNS: dict[str, tuple[str, ...]] = {
 }
 # In a folder, the first of these that is there.
 MANIFESTS = ("manifest.tsv", "manifest.csv", "manifest.jsonl", "validated.tsv", "metadata.csv", "metadata.jsonl")
+_DOTTED = str.maketrans("İı", "ii")
 _NOT_METADATA = {*COLUMNS, "id", "up_votes", "down_votes", "sentence_id", "segment"}
 
 
@@ -47,7 +49,7 @@ class Utterance(NamedTuple):
 def _from_row(row: Row, folder: Path) -> Utterance:
     written = row.cells.get("audio", "")
     places = [base / name for name in (written, written.replace("\\", "/")) for base in (folder, folder / "clips")]
-    audio = next((place for place in places if written and "\0" not in written and place.is_file()), None)
+    audio = next((place for place in places if written and os.path.isfile(place)), None)  # noqa: PTH113
     if not audio:
         raise CorpusError(f"{row.place}: no audio file {written!r}. Paths are taken from the manifest's folder.")
     start, end, duration = (row.number(column) for column in ("start", "end", "duration"))
@@ -67,7 +69,11 @@ def manifest_at(path: Path) -> Path | None:
 def from_manifest(
     path: Path, lang: str | None, problems: list[str], columns: Mapping[str, Sequence[str]] = COLUMNS
 ) -> Iterator[Utterance]:
+    """`Jan` and `jan` are one speaker, or one voice could come to be in two splits."""
+    spellings: dict[str, str] = {}
     for row in read_table(path, columns, ("audio", "text"), lang):
+        typed = row.cells.get("speaker", "")
+        row.cells["speaker"] = spellings.setdefault(typed.translate(_DOTTED).casefold().rstrip("."), typed)
         try:
             yield _from_row(row, path.parent)
         except CorpusError as error:
@@ -89,7 +95,7 @@ def _from_kaldi(folder: Path, lang: str, problems: list[str]) -> Iterator[Uttera
         # A command in wav.scp is never run: the file that it would read is taken instead.
         words = [word.strip("'\"") for word in written.split()[1:]] if written.endswith("|") else [written]
         places = [base / word for word in words for base in (folder, *folder.resolve().parents[:2], Path())]
-        audio = next((place for place in places if place.is_file()), None)
+        audio = next((place for place in places if os.path.isfile(place)), None)  # noqa: PTH113
         cells = {"audio": str(audio.resolve()) if audio else written, "text": text, "speaker": speakers.get(name, "")}
         try:
             bounds = {column: time for column, time in zip(("start", "end"), times, strict=False) if time != "-1"}

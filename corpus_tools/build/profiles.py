@@ -41,7 +41,14 @@ class Fitted(Struct, frozen=True):
         return seconds >= 2 * max(self.corpus_seconds, SETTLED_SECONDS * is_full)
 
 
-def save_profile(store: Store, profile: Profile, kind: str, corpus_seconds: float) -> None:
+class Packed(NamedTuple):
+    """A profile as it is stored and sent."""
+
+    fitted: Fitted
+    weights: bytes
+
+
+def packed(profile: Profile, kind: str, corpus_seconds: float) -> Packed:
     tensors = {
         f"{index}.{name}": tensor.cpu().half()
         for index, head in enumerate(profile.heads)
@@ -53,16 +60,23 @@ def save_profile(store: Store, profile: Profile, kind: str, corpus_seconds: floa
     fitted = Fitted(
         kind, corpus_seconds, len(profile.heads), dict(profile.left_out_by), list(refiner.phones if refiner else ())
     )
-    store.db.execute(
-        "REPLACE INTO profiles VALUES (?, ?, ?)", (kind, msgspec.json.encode(fitted), safetensors.torch.save(tensors))
-    )
+    return Packed(fitted, safetensors.torch.save(tensors))
 
 
-def load_profile(store: Store, model: AcousticModel) -> tuple[Profile, Fitted | None]:
-    row = store.db.execute("SELECT body, weights FROM profiles WHERE kind = ?", (model.kind,)).fetchone()
-    if not row:
-        return unadapted(model), None
-    fitted, tensors = msgspec.json.decode(row[0], type=Fitted), safetensors.torch.load(row[1])
+def save_profile(store: Store, profile: Packed) -> None:
+    row = (profile.fitted.kind, msgspec.json.encode(profile.fitted), profile.weights)
+    store.db.execute("REPLACE INTO profiles VALUES (?, ?, ?)", row)
+
+
+def stored_profile(store: Store, kind: str) -> Packed | None:
+    row = store.db.execute("SELECT body, weights FROM profiles WHERE kind = ?", (kind,)).fetchone()
+    return Packed(msgspec.json.decode(row[0], type=Fitted), row[1]) if row else None
+
+
+def unpacked(profile: Packed | None, model: AcousticModel) -> Profile:
+    if not profile:
+        return unadapted(model)
+    fitted, tensors = profile.fitted, safetensors.torch.load(profile.weights)
     heads = [copy.deepcopy(model.phones) for _ in range(fitted.heads)]
     for index, head in enumerate(heads):
         own = {name.partition(".")[2]: tensor for name, tensor in tensors.items() if name.startswith(f"{index}.")}
@@ -72,7 +86,7 @@ def load_profile(store: Store, model: AcousticModel) -> tuple[Profile, Fitted | 
         if fitted.phones
         else None
     )
-    return Profile(heads, fitted.left_out_by, refiner), fitted
+    return Profile(heads, fitted.left_out_by, refiner)
 
 
 class Candidate(NamedTuple):

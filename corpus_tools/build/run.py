@@ -1,22 +1,27 @@
 """`build` and `import_utterances`: the functions behind the two commands that add recordings to a corpus."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
 from corpus_tools.build.feed import Feed
-from corpus_tools.build.jobs import plan_jobs
+from corpus_tools.build.jobs import Job, plan_jobs
 from corpus_tools.build.manifests import read_utterances
+from corpus_tools.build.remote import Cluster
 from corpus_tools.build.sources import Source, find_sources
 from corpus_tools.build.workers import Workers
+from corpus_tools.cluster import connected
 from corpus_tools.metadata import add_metadata, with_info_json
 from corpus_tools.store import DATABASE, Settings, Store
 from g2p.language import get_language
 from g2p.lexicon.formats import read_lexicon, variants_by_word
 from g2p.other import epitran_code
-from schemas.errors import CorpusError, UsageError
+from schemas.errors import ModelError, UsageError
 from schemas.files import remove
 from schemas.progress import SILENT, Progress
 
@@ -35,7 +40,10 @@ class Options:
     accept_drafts: bool | None = None
     metadata: PathLike | None = None
     readapt: bool = False
+    audio_track: int | None = None  # from 1, or 0 to choose by language; each recording keeps this and its channel
+    channel: str | None = None  # left, right, centre, a number from 1, or `auto`
     jobs: int | None = None
+    scheduler: str | None = None  # the address of a Dask cluster
     device: str | None = None
 
 
@@ -82,43 +90,60 @@ def _settings(corpus: Path, options: Options) -> Settings:
     )
 
 
-def _run(
-    sources: Sequence[Source],
-    corpus: Path,
-    settings: Settings,
-    options: Options,
-    problems: list[str],
-    progress: Progress,
-) -> Outcome:
-    with Store(corpus, create=True) as store, store.locked(progress.stage), Workers(options.jobs) as workers:
+def _choice(options: Options) -> dict[str, Any]:
+    channel = (options.channel or "").lower().replace("center", "centre")
+    if not re.fullmatch(r"left|right|centre|auto|[1-9][0-9]?|", channel):
+        raise UsageError(f"--channel {options.channel}: give left, right, centre, a number from 1, or auto.")
+    given = {"track": options.audio_track, "channel": "" if channel == "auto" else channel or None}
+    return {name: value for name, value in given.items() if value is not None}
+
+
+@contextmanager
+def _workers(options: Options, progress: Progress) -> Iterator[Workers]:
+    with ExitStack() as stack:
+        if options.scheduler:
+            yield stack.enter_context(Cluster(stack.enter_context(connected(options.scheduler, progress))))
+        else:
+            yield stack.enter_context(Workers(options.jobs))
+
+
+def _do(
+    jobs: Sequence[Job], store: Store, workers: Workers, options: Options, progress: Progress
+) -> Iterator[str | None]:
+    """Yields the problem of each, if it has one."""
+    progress.stage("Loading the acoustic model")
+    feed = Feed(workers, store.folder, store.settings.vad, get_language(store.settings.lang).tags, progress)
+    with workers.turn():
+        seconds = feed.seconds([job for job in jobs if job.packed])
+        next(feed.ahead_of(jobs))
+        from annotation.acoustics.device import one_thread_each
+        from corpus_tools.build.engine import Engine
+
+        engine = Engine(store, feed, options.device, progress)
+    with one_thread_each():
+        engine.fit_profile(jobs, seconds, options.readapt)
+        yield from engine.run(jobs)
+
+
+def _run(sources: Sequence[Source], corpus: Path, options: Options, problems: list[str], progress: Progress) -> Outcome:
+    choice, built = _choice(options), 0
+    with _workers(options, progress) as workers, Store(corpus, create=True) as store, store.locked(progress.stage):
         for leftover in (corpus / "audio").glob(".*.unfinished"):
             remove(leftover)
         previous = store.fact("settings", Settings)
-        store.set_fact("settings", settings)
-        with store.transaction():
-            jobs = list(plan_jobs(store, sources, options.readapt, problems))
+        store.set_fact("settings", settings := _settings(corpus, options))  # the build that it waited for had its own
+        jobs = list(plan_jobs(store, sources, workers, options.readapt, choice, problems, progress))
         for problem in problems:
             progress.say(problem)
-        built = 0
-        if jobs:
-            progress.stage("Loading the acoustic model")
-            feed = Feed(workers, corpus, settings.vad, get_language(settings.lang).tags)
-            next(feed.ahead_of(jobs))
-            from annotation.acoustics.device import one_thread_each
-            from corpus_tools.build.engine import Engine
-
-            with one_thread_each():
-                try:
-                    engine = Engine(store, feed, options.device, progress)
-                except CorpusError:
-                    store.set_fact("settings", previous or settings)  # a model that cannot be had is not remembered
-                    raise
-                engine.fit_profile(jobs, options.readapt)
-                for fault in engine.run(jobs):
-                    built += not fault
-                    if fault:
-                        problems.append(fault)
-                        progress.say(fault)
+        try:
+            for fault in _do(jobs, store, workers, options, progress) if jobs else ():
+                built += not fault
+                if fault:
+                    problems.append(fault)
+                    progress.say(fault)
+        except ModelError:
+            store.set_fact("settings", previous or settings)
+            raise
         if options.metadata:
             add_metadata(store, Path(options.metadata))
     return Outcome(built, max(0, len(sources) - built - len(problems)), problems)
@@ -134,7 +159,7 @@ def build(
     """Add recordings with transcripts to a corpus, which is made if need be. Only what is new is done."""
     settings = _settings(Path(corpus), options)
     sources = [with_info_json(source) for source in find_sources(_paths(inputs), get_language(settings.lang).tags)]
-    return _run(sources, Path(corpus), settings, options, [], progress)
+    return _run(sources, Path(corpus), options, [], progress)
 
 
 def import_utterances(
@@ -143,4 +168,4 @@ def import_utterances(
     """Add utterances that are already cut and transcribed. Their text is trusted, and aligned."""
     settings, problems = _settings(Path(corpus), options), list[str]()
     found = read_utterances(_paths(sources), settings.lang, problems)
-    return _run(found, Path(corpus), settings, options, problems, progress)
+    return _run(found, Path(corpus), options, problems, progress)

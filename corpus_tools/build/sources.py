@@ -15,8 +15,8 @@ from schemas.files import sha256_of
 
 # FFmpeg reads too many kinds of file to list, so anything is tried that is not known to be something else.
 NOT_MEDIA = frozenset(
-    """.ini .db .json .jsonl .tsv .csv .xls .xlsx .ods .toml .yaml .yml .md .pdf .doc .odt .rtf .html .htm .log
-    .nfo .jpg .jpeg .png .gif .webp .bmp .zip .gz .7z .rar .part .ytdl .tmp .bak .description .idx .sup .dict .lnk
+    """.ini .db .json .jsonl .tsv .csv .xls .xlsx .ods .toml .yaml .yml .md .pdf .html .htm .log
+    .nfo .jpg .jpeg .png .gif .webp .bmp .zip .gz .7z .rar .part .ytdl .tmp .bak .description .cue .ctm .rttm .dict .lnk
     .url .py .sh .sha256 .md5""".split()  # noqa: SIM905
 )
 

@@ -1,10 +1,12 @@
-"""The processes that decode and the threads that listen."""
+"""Sharing out the cores: the processes that decode and the threads that listen."""
 
 import os
+import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -15,57 +17,111 @@ from schemas.errors import CorpusError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
 MOST_RECORDINGS = 4  # in memory at once; their chunks are shared out among all the threads
 PATIENCE, PATIENCE_PER_MB = 120.0, 2.0  # seconds before a decoder counts as hung; it needs a hundredth of this
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
-def in_order(pool: Executor, work: Callable[[Item], Result], items: Iterable[Item], ahead: int) -> Iterator[Result]:
-    """Like `map`, with at most `ahead` items begun and not yet taken."""
+def in_order(
+    pool: Executor, work: Callable[[Item], Result], items: Iterable[Item], ahead: Callable[[], int]
+) -> Iterator[Result]:
+    """Like `map`, with at most `ahead()` items begun and not yet taken."""
     running: deque[Future[Result]] = deque()
     for item in items:
         running.append(pool.submit(work, item))
-        if len(running) >= ahead:
+        while len(running) >= ahead():
             yield running.popleft().result()
     while running:
         yield running.popleft().result()
 
 
 def _follow(parent: int) -> None:
-    """End this worker when the build is killed."""
+    """End this worker when the build is killed. Ctrl-C is the build's to handle."""
 
     def watch() -> None:
         while os.getppid() == parent:
             threading.Event().wait(0.5)
         os._exit(1)
 
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 
 
 class Workers:
+    """On this machine. Whatever computes holds one of `jobs` turns, so that no more cores than that are busy."""
+
     def __init__(self, jobs: int | None) -> None:
         self.jobs: int = jobs or cpu_count()
-        self.width = min(self.jobs, MOST_RECORDINGS)
         self.threads = ThreadPoolExecutor(self.jobs)
-        self.recordings = ThreadPoolExecutor(self.width)
-        self.intakes = ThreadPoolExecutor(self.width)  # each of these waits for its own process
-        self._own, self._processes = threading.local(), list[Any]()
+        self.recordings, self.intakes = ThreadPoolExecutor(self.width()), ThreadPoolExecutor(self.width())
+        self._turns, self._own = threading.Semaphore(self.jobs), threading.local()
+        self._processes, self._idle = list[Any](), deque[Any]()
+        self._is_closed = False
+
+    def width(self) -> int:
+        """Recordings at a time."""
+        return min(self.jobs, MOST_RECORDINGS)
+
+    @contextmanager
+    def turn(self, wanted: bool = True) -> Iterator[None]:
+        """Hold a turn; or, if none is `wanted`, give up this thread's for the while."""
+        had = getattr(self._own, "has_turn", False)
+
+        def change(to: bool) -> None:
+            if wanted != had:
+                self._turns.acquire() if to else self._turns.release()
+            self._own.has_turn = to
+
+        change(wanted)
+        try:
+            yield
+        finally:
+            change(had)
+
+    def each(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """`map`, on all the cores that are free."""
+
+        def in_turn(item: Item) -> Result:
+            with self.turn():
+                return work(item)
+
+        items = list(items)
+        with self.turn(False):
+            return iter(list(self.threads.map(in_turn, items)))
+
+    def apart(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """`each`, for a few long tasks that are worth sending to other machines if there are any."""
+        return self.each(work, items)
+
+    def as_seen(self, path: Path) -> Path:
+        """By whatever does the work."""
+        return path
+
+    def _process(self) -> Any:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            process = ProcessPoolExecutor(1, env=_ONE_THREAD, initializer=_follow, initargs=(os.getpid(),))
+            self._processes.append(process)
+            return process
 
     def isolated(self, media: Path, work: Callable[..., Result], *arguments: Any) -> Result:
-        """Run `work` in this thread's process. If that dies or hangs twice, the fault is put down to `media`."""
+        """Run `work` in another process. If that dies or hangs twice, the fault is put down to `media`."""
         patience = PATIENCE + PATIENCE_PER_MB * (media.stat().st_size if media.exists() else 0) / 1e6
-        for _ in range(2):
-            if not getattr(self._own, "process", None):
-                self._own.process = ProcessPoolExecutor(
-                    1, env=_ONE_THREAD, initializer=_follow, initargs=(os.getpid(),)
-                )
-                self._processes.append(self._own.process)
-            try:
-                result: Result = self._own.process.submit(work, *arguments).result(patience)
-                return result
-            except (BrokenProcessPool, TimeoutError):
-                self._own.process.shutdown(kill_workers=True)
-                self._own.process = None
+        with self.turn():
+            for _ in range(2):
+                future = (process := self._process()).submit(work, *arguments)
+                try:
+                    if not isinstance(future.exception(patience), BrokenProcessPool):
+                        self._idle.append(process)
+                        result: Result = future.result()
+                        return result
+                except TimeoutError:
+                    pass
+                process.shutdown(kill_workers=True)
+                if self._is_closed:
+                    break
         raise CorpusError(
             f"{media}: the decoder crashed or hung on this file. Convert it to FLAC or WAV and try again."
         )
@@ -75,6 +131,7 @@ class Workers:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self._is_closed = True
         for pool in (self.intakes, self.recordings, self.threads):
             pool.shutdown(wait=False, cancel_futures=True)
         for process in self._processes:

@@ -11,13 +11,14 @@ from annotation.acoustics.arrays import Audio
 from annotation.acoustics.media import read_flac
 from annotation.transcripts.tiers import Tiers
 from corpus_tools.build.kept import slug
+from corpus_tools.clips import clip_of
 from corpus_tools.query import as_said, language_of
 from corpus_tools.release.files import utterance_of
 from corpus_tools.review.exported import moved, remember, tiers_of
 from corpus_tools.store import Store, audio_path
 from g2p.lexicon.build import Tally, lexicon_entries
 from g2p.lexicon.formats import Entry, parse_lexicon
-from schemas.clock import RATE, Span, samples
+from schemas.clock import RATE
 from schemas.release import Release, Utterance
 
 
@@ -82,7 +83,7 @@ def of_corpus(store: Store, whole_recordings: bool, with_review: bool = False) -
 
     def tracks() -> Iterator[Track]:
         for name, recording in store.recordings().items():
-            path = audio_path(store.folder, recording.sha256)
+            path = audio_path(store.folder, recording)
             own = [
                 utterance_of(segment, "train", recording.sha256)
                 for segment in store.segments(recording=name)
@@ -92,7 +93,7 @@ def of_corpus(store: Store, whole_recordings: bool, with_review: bool = False) -
                 names[slug(name)] = name
                 yield Track(slug(name), "train", 0.0, recording.seconds, own, partial(read_flac, path))
             else:
-                yield from (_clip(s, partial(read_flac, path, Span(samples(s.start), samples(s.end)))) for s in own)
+                yield from (_clip(s, partial(clip_of, store.folder, recording, s.start, s.end)) for s in own)
 
     def lexicon() -> list[Entry]:
         tally = Tally()

@@ -31,7 +31,7 @@ class About(Struct, frozen=True):
 def read_about(corpus: Path, lang: str) -> About:
     path, default = corpus / ABOUT, {"name": f"{lang}-speech-corpus"}
     try:
-        table = tomllib.loads(read_text(path, lang)) if path.is_file() else {}
+        table = tomllib.loads(read_text(path, lang).replace("\u00a0", " ")) if path.is_file() else {}
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise CorpusError(f'{path}: {error}. Each line should be like licence = "CC BY 4.0".') from error
     table = table.get("corpus", table) if isinstance(table.get("corpus"), dict) else table
@@ -42,7 +42,7 @@ def read_about(corpus: Path, lang: str) -> About:
     }
     if unknown := fields.keys() - set(About.__struct_fields__):
         raise CorpusError(f"{path}: {min(unknown)} is not a field. They are {', '.join(About.__struct_fields__)}.")
-    return About(**default | fields)
+    return About(**default | {name: value for name, value in fields.items() if value})
 
 
 def _plain(text: object) -> str:

@@ -10,7 +10,7 @@ import msgspec
 
 from annotation.acoustics.arrays import Audio
 from annotation.acoustics.kinds import BUILTIN, model_kind
-from annotation.acoustics.media import read_flac
+from corpus_tools.clips import clip_of
 from corpus_tools.metadata import add_metadata, speaker_metadata
 from corpus_tools.query import language_of
 from corpus_tools.release import files, history
@@ -19,9 +19,8 @@ from corpus_tools.release.changes import Snapshot, compare, lexicon_of, next_ver
 from corpus_tools.release.choose import Options, choose, scheme_for
 from corpus_tools.release.splits import Assignment, Scheme
 from corpus_tools.review.audit import audit_of
-from corpus_tools.store import Store, audio_path
+from corpus_tools.store import Recording, Store
 from g2p.lexicon.build import lexicon_entries, lexicon_files
-from schemas.clock import Span, samples
 from schemas.files import digest_of, file_names, remove, require_new, sha256_of, unfinished_beside, whole
 from schemas.progress import SILENT, Progress
 from schemas.release import FINGERPRINTS, INFO, SPLITS, Info, Release, Split, Utterance, json_schemas
@@ -58,6 +57,12 @@ def _public(fields: Mapping[str, str]) -> dict[str, str]:
     }
 
 
+def _source_of(recording: Recording) -> dict[str, str]:
+    """What `corpus restore` needs to find the same sound again."""
+    choice = {"audio_track": str(recording.choice.track or ""), "audio_channel": recording.choice.channel}
+    return {"sha256": recording.sha256} | {name: value for name, value in choice.items() if value}
+
+
 def _write_data(
     store: Store, folder: Path, splits: Mapping[str, Split], lexicon_only: bool
 ) -> tuple[files.Survey, Snapshot, dict[str, list[dict[str, str]]]]:
@@ -76,7 +81,7 @@ def _write_data(
     recordings, known = store.recordings(), speaker_metadata(store)
     speakers = {name: _public(known.get(name, {})) for name in survey.names("speaker")}
     given = {name: _public(recordings[name].metadata) for name in survey.names("recording")}
-    sources = {name: fields | {"sha256": recordings[name].sha256} for name, fields in given.items()}
+    sources = {name: fields | _source_of(recordings[name]) for name, fields in given.items()}
     files.write_texts(
         folder,
         {"speakers.tsv": survey.table("speaker", speakers), "recordings.tsv": survey.table("recording", sources)},
@@ -120,10 +125,10 @@ def _digest(folder: Path, *more: object) -> str:
 
 
 def _write_audio(store: Store, folder: Path, with_audio: bool, count: int, progress: Progress) -> dict[str, str]:
+    recordings = store.recordings()
+
     def cut(segment: Utterance) -> Audio:
-        return read_flac(
-            audio_path(store.folder, segment.source_sha256), Span(samples(segment.start), samples(segment.end))
-        )
+        return clip_of(store.folder, recordings[segment.recording], segment.start, segment.end)
 
     progress.stage("Cutting the audio", count)
     hashes: dict[str, str] = {}

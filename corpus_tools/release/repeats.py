@@ -36,7 +36,7 @@ def repeats(store: Store, airings: Iterable[Airing]) -> dict[str, Airing]:
 
     @cache
     def sound(airing: Airing) -> bytes:
-        return envelope(read_flac(audio_path(store.folder, recordings[airing.recording].sha256), airing.span))
+        return envelope(read_flac(audio_path(store.folder, recordings[airing.recording]), airing.span))
 
     for airing in airings:
         alike = dict.fromkeys(

@@ -19,6 +19,7 @@ from schemas.clock import samples
 from schemas.errors import CorpusError
 from schemas.files import require_new, sha256_of, whole
 from schemas.progress import SILENT, Progress
+from schemas.records import AudioChoice
 from schemas.release import FINGERPRINTS, INFO, Fingerprint, Release, Utterance, read_lines
 
 FOUND = 0.7  # the correlation from which a clip counts as found in another encoding
@@ -53,14 +54,18 @@ def _starts_in(copy: Floats, segments: Sequence[Utterance], prints: Mapping[str,
 
 def _restore_from(
     media: Path,
-    lang: str,
+    release: Release,
     missing: dict[str, list[Utterance]],
     prints: Mapping[str, Fingerprint],
     folder: Path,
     hashes: dict[str, str],
 ) -> int:
     """Writes the clips that this file has, and takes them off `missing`. Returns how many are not exact."""
-    digest, audio = sha256_of(media), decode(media, get_language(lang).tags)
+    digest = sha256_of(media)
+    source = next((row for row in release.rows("recordings") if row.get("sha256") == digest), {})
+    track = source.get("audio_track", "")
+    choice = AudioChoice(int(track) if track.isdecimal() else 0, source.get("audio_channel", ""))
+    audio = decode(media, get_language(release.info.language).tags, choice)
     if digest in missing:
         starts = {segment.id: samples(segment.start) for segment in missing[digest]}
     else:
@@ -74,10 +79,10 @@ def _restore_from(
         return clip if digest == segment.source_sha256 else np.pad(clip, (0, length - len(clip)))
 
     segments = [segment for own in missing.values() for segment in own if segment.id in starts]
-    for source in {segment.source_sha256 for segment in segments}:
-        missing[source] = [segment for segment in missing[source] if segment.id not in starts]
-        if not missing[source]:
-            del missing[source]
+    for name in {segment.source_sha256 for segment in segments}:
+        missing[name] = [segment for segment in missing[name] if segment.id not in starts]
+        if not missing[name]:
+            del missing[name]
     return sum(new.sha256 != prints[new.id].sha256 for new in files.write_clips(folder, segments, cut, hashes, SILENT))
 
 
@@ -102,7 +107,7 @@ def restore(source: str | Path, media: str | Path, target: str | Path, progress:
         shutil.copytree(release.folder, folder, copy_function=shutil.copyfile)
         for path in copies:
             try:
-                inexact += _restore_from(path, release.info.language, missing, prints, folder, hashes) if missing else 0
+                inexact += _restore_from(path, release, missing, prints, folder, hashes) if missing else 0
             except CorpusError as error:
                 progress.say(str(error))
             progress.advance()

@@ -11,14 +11,14 @@ from msgspec.structs import replace
 
 from annotation.acoustics.arrays import Audio
 from annotation.acoustics.media import read_flac
+from corpus_tools.clips import clip_of
 from corpus_tools.query import as_said
 from corpus_tools.release import history
 from corpus_tools.release.card import read_about
 from corpus_tools.review.audit import audit_of
 from corpus_tools.status import status
-from corpus_tools.store import Store, audio_path
+from corpus_tools.store import Store
 from g2p.lexicon.build import Tally
-from schemas.clock import Span, samples
 from schemas.progress import Progress
 from schemas.records import Segment
 from schemas.release import Release, Utterance
@@ -91,8 +91,7 @@ def of_corpus(folder: Path, progress: Progress) -> Survey:
         recordings, audit = store.recordings(), audit_of(store)
 
         def audio(segment: Stretch) -> Audio:
-            span = Span(samples(segment.start), samples(segment.end))
-            return read_flac(audio_path(folder, recordings[segment.recording].sha256), span)
+            return clip_of(folder, recordings[segment.recording], segment.start, segment.end)
 
         has_name = (folder / "corpus.toml").exists()
         survey = Survey(

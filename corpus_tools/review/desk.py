@@ -6,14 +6,13 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from annotation.acoustics.media import read_flac
+from corpus_tools.clips import clip_of
 from corpus_tools.decisions import Conflict, signature, undo_action, version_of
 from corpus_tools.review import audit, listing, pronouncing
 from corpus_tools.review.edits import Edit, Seconds, carry_out
 from corpus_tools.review.realign import Realigner
 from corpus_tools.speakers import rename
-from corpus_tools.store import Store, audio_path
-from schemas.clock import Span, samples
+from corpus_tools.store import Store
 from schemas.progress import Progress
 from schemas.records import Segment
 
@@ -110,9 +109,8 @@ class Desk:
 
     def audio(self, store: Store, place: Place) -> bytes:
         """16-bit samples at 16 kHz."""
-        recording = store.require_recording(place.recording)
-        span = Span(samples(place.start), samples(min(max(place.end, place.start), place.start + LONGEST_AUDIO)))
-        return read_flac(audio_path(store.folder, recording.sha256), span).astype("<i2").tobytes()
+        end = min(max(place.end, place.start), place.start + LONGEST_AUDIO)
+        return clip_of(store.folder, store.require_recording(place.recording), place.start, end).astype("<i2").tobytes()
 
     def edit(self, store: Store, asked: Editing) -> object:
         old = store.segment(asked.id)

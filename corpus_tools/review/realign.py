@@ -29,11 +29,11 @@ class Realigner:
         self.loaded: tuple[object, Listener] | None = None
 
     def _listener(self, store: Store) -> "Listener":
-        from corpus_tools.build.engine import listener_of
+        from corpus_tools.build.listening import listener_of, setup_of
 
         key = store.settings.acoustic_model, store.db.execute("SELECT body FROM profiles").fetchall()
         if not self.loaded or self.loaded[0] != key:
-            self.loaded = key, listener_of(store, self.device)
+            self.loaded = key, listener_of(setup_of(store, self.device))
         return self.loaded[1]
 
     def warm_up(self, corpus: Path, language: Language) -> None:
@@ -59,7 +59,7 @@ class Realigner:
             from annotation.transcripts.cues import Cue, Transcript
 
             listener = dataclasses.replace(self._listener(store), language=language)
-            path = audio_path(store.folder, store.require_recording(segment.recording).sha256)
+            path = audio_path(store.folder, store.require_recording(segment.recording))
             audio = read_flac(path, Span(first * FRAME, last * FRAME))
             hearing = hear(audio, DETECTORS[store.settings.vad](audio), listener.model, everywhere=True)
             new = annotate_trusted(

@@ -134,6 +134,9 @@ def parse_lexicon(text: str) -> LexiconFile:
         if line.strip("\t;,| ") and not line.startswith((";;;", "# ", "sep=", "```"))
     ]
     separator = _separator([line for _, line in used])
+    first = next((number for number, line in used if separator and separator in line.strip(separator)), 1)
+    if 2 < first <= TITLE_LINES and not lines[first - 2].strip("\t;,| "):  # a title, with an empty line below it
+        used = [(number, line) for number, line in used if number >= first]
     rows = [
         (number, split_line(line, separator) if separator and separator in line else line.split(None, 1))
         for number, line in used

@@ -157,3 +157,79 @@ def test_marks_go_where_the_design_puts_them():
         Event("#spk#", 2.6, 2.9, 1),
     ]
     assert with_marks("raz #fil# dwa trzy", words, events) == "#sta# raz #fil# dwa #int# trzy #spk#"
+
+
+def _ttml(body, namespace="http://www.w3.org/ns/ttml"):
+    return f'<tt xmlns="{namespace}" xml:lang="pl"><body><div>{body}</div></body></tt>'
+
+
+_PARAGRAPHS = '<p begin="1s" end="2s"><span>Dzień</span><br/>dobry</p><p begin="00:00:03.000" dur="1s">Co słychać?</p>'
+_TOOLBOX = """<ANNOTATION_DOCUMENT><TIME_ORDER><TIME_SLOT TIME_SLOT_ID="a" TIME_VALUE="1000"/>
+<TIME_SLOT TIME_SLOT_ID="b" TIME_VALUE="2000"/><TIME_SLOT TIME_SLOT_ID="c" TIME_VALUE="3000"/></TIME_ORDER>
+<TIER TIER_ID="ref@A" PARTICIPANT="A">{}</TIER><TIER TIER_ID="ft@A" PARENT_REF="ref@A">{}</TIER>
+<TIER TIER_ID="tx@A" PARENT_REF="ref@A">{}</TIER></ANNOTATION_DOCUMENT>""".format(
+    *(
+        "".join(
+            f'<ANNOTATION><{kind}_ANNOTATION ANNOTATION_ID="{prefix}{at}" ANNOTATION_REF="r{at}" TIME_SLOT_REF1="{a}" '
+            f'TIME_SLOT_REF2="{b}"><ANNOTATION_VALUE>{text}</ANNOTATION_VALUE></{kind}_ANNOTATION></ANNOTATION>'
+            for at, ((a, b), text) in enumerate(zip(("ab", "bc"), texts, strict=True))
+        )
+        for kind, prefix, texts in (
+            ("ALIGNABLE", "r", ("talk.001", "talk.002")),
+            ("REF", "f", ("Good morning", "How are you?")),
+            ("REF", "t", ("Dzień dobry", "Co słychać?")),
+        )
+    )
+)
+SAME_TALK = {
+    "tight.srt": "1\n00:00:01,0-->00:00:02,0\n{\\an8}<font color=red>Dzień\\Ndobry</font>\n"
+    "2\n-00:00:03,000 --> 00:00:04,000\nCo słychać?",
+    "dashes.srt": "1\n00:00:01,000 —> 00:00:02,000\nDzień dobry\n\n2\n00: 00: 03,000 -> 00: 00: 04,000\nCo słychać?",
+    "twice.srt": "1\n00:00:01,000 --> 00:00:02,000\nDzień dobry\n\n"
+    "2\n00:00:03,000 --> 00:00:04,000\nCo słychać?\n".encode().decode("cp1250"),
+    "unseen.vtt": "WEBVTT\n\nSTYLE\n::cue { color: red }\n\nfirst\n00:01.000 --> 00:02.000\n"
+    "&lrm;<c.red>Dzień&nbsp;do\u00adbry</c>\n\n"
+    "second one\n00:03.000 --> 00:04.000 line:0\n\u202aCo <ruby>słychać<rt>note</rt></ruby>?\u202c\n",
+    "youtube.sbv": "0:00:01.000,0:00:02.000\nDzień dobry\n\n0:00:03.000,0:00:04.000\nCo słychać?\n",
+    "subviewer.sub": "[INFORMATION]\n[TITLE]x\n[SUBTITLE]\n00:00:01.00,00:00:02.00\nDzień[br]dobry\n\n"
+    "00:00:03.00,00:00:04.00\nCo słychać?\n",
+    "microdvd.txt": "{1}{1}25.000\n{25}{50}{y:i}Dzień|{c:$0000ff}/dobry\n {75}{}Co słychać?\n",
+    "mpl2.txt": "[10][20]/Dzień|/dobry\n[30][] Co słychać?\n",
+    "tmp.txt": "0:00:01: Dzień|dobry\n0:00:02:\n0:00:03: Co słychać?\n",
+    "tmplus.txt": "00:00:01=Dzień|dobry\n00:00:03=Co słychać?\n",
+    "multiline.txt": "00:00:01,1=Dzień\n00:00:01,2=dobry\n00:00:03,1=Co słychać?\n00:00:03,2=\n",
+    "old.ssa": "[Script Info]\nScriptType: v4.00\n\n[V4 Styles]\n\n[Events]\n"
+    "Format: Marked, Start, End, Style, Name, MarginL, MarginR, MarginV, Effect, Text\n"
+    "Dialogue: Marked=0,0:00:01.00,0:00:02.00,Subtitles,,0000,0000,0000,,{\\i1}Dzień\\hdobry{a note}\n"
+    "Dialogue: Marked=0,0:00:01.00,0:00:02.00,Signs,,0000,0000,0000,,SKLEP\n"
+    "Dialogue: Marked=0,0:00:03.00,0:00:04.00,Designer,,0000,0000,0000,,Co słychać?\n",
+    "spans.ttml": _ttml(_PARAGRAPHS),
+    "flash.dfxp": _ttml(_PARAGRAPHS, "http://www.w3.org/2006/10/ttaf1"),
+    "toolbox.eaf": _TOOLBOX,
+    "whisper.txt": "[00:00.000 --> 00:02.000]  Dzień dobry\n[00:02.000 --> 00:04.000]  Co słychać?\n",
+    "audacity.txt": "1.000000\t2.000000\tDzień dobry\n3,500000\t4,000000\tCo słychać?\n",
+    "headed.txt": "Anna Nowak  0:01\nDzień dobry\n\nSpeaker 2  0:03\nCo słychać?\n",
+    "labelled.txt": "Anna Nowak (00:00:01): Dzień dobry\nJan [00:00:03]: Co (00:00:04) słychać?\n",
+    "guests.txt": "Anna: Dzień dobry\nJan Kowalski: Co słychać?\nAnna: [śmiech]\n",
+}
+
+
+@pytest.mark.parametrize("name", SAME_TALK)
+def test_each_dialect_of_a_format_gives_the_same_talk(name, cli, tmp_path):
+    (tmp_path / name).write_text(SAME_TALK[name], encoding="utf-8")
+    assert cli("convert", tmp_path / name, "--lang", "pl").stdout == "Dzień dobry\nCo słychać?\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.ctm", b"news A 0.05 0.24 THEY\n", "not a kind of transcript"),
+        ("a.sup", b"PG\0\0\0\0", "pictures, not text"),
+        ("a.idx", b"# VobSub index file, v7 (do not modify this line!)\n", "pictures, not text"),
+        ("a.txt", b"{\\rtf1\\ansi Dzien dobry}", "Save it as DOCX or as text"),
+        ("a.txt", b"%PDF-1.4\n", "Save it as DOCX or as text"),
+    ],
+)
+def test_what_is_not_read_is_named_with_the_way_out(name, content, cause, cli, tmp_path):
+    (tmp_path / name).write_bytes(content)
+    assert cause in cli("convert", tmp_path / name, status=1).stderr

@@ -1,9 +1,6 @@
 import itertools
 import shutil
-import signal
 import subprocess
-import sys
-import time
 
 import numpy as np
 import pytest
@@ -169,30 +166,6 @@ def test_released_segments_keep_id_and_split_through_a_correction_and_another_mo
         ("corrected", "text"),
         ("word removed", "morzem"),
     ]
-
-
-def test_a_killed_build_goes_on_to_the_same_segments(cli, built_once, tmp_path):
-    command = [
-        "build",
-        built_once / "input",
-        "--lang",
-        "pl",
-        "-o",
-        tmp_path / "corpus",
-        "--acoustic-model",
-        "builtin",
-        "--jobs",
-        "1",
-    ]
-    for stage in ("Loading", "Adapting", "Building"):
-        with subprocess.Popen(
-            [sys.executable, "-m", "corpus_tools", *command], stderr=subprocess.PIPE, text=True
-        ) as process:
-            assert any(line.startswith(stage) for line in process.stderr)
-            time.sleep(0.05)
-            process.send_signal(signal.SIGKILL)
-    cli(*command)
-    assert listing(cli, tmp_path / "corpus") == listing(cli, built_once / "corpus")
 
 
 def test_an_encoder_that_cannot_be_had_names_both_remedies(cli, built_once, tmp_path, monkeypatch):

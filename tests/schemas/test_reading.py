@@ -68,3 +68,24 @@ def test_a_file_that_fails_half_way_leaves_nothing(tmp_path):
         draft.write_text("half")
         raise ZeroDivisionError
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("text", ["Łódź TV 👩‍💻 ✅", "Łódź, Гава Баваро", "ż"])
+def test_valid_utf_8_is_never_taken_for_a_code_page(text, tmp_path):
+    (tmp_path / "a.txt").write_text(text, encoding="utf-8")
+    assert read_text(tmp_path / "a.txt", "pl") == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'audio\ttext\tspeaker\na\t"dwa\nwiersze"\tJan\nb\t"cytat\tOla\n',
+        '```\naudio,text,speaker\na,"dwa\nwiersze",Jan\nb,"""cytat",Ola\n```\n',
+        '// clips\n{"audio": "a", "text": "dwa\\nwiersze"},\n\n{"audio": "b", "text": "\\"cytat"}\n',
+        '[\n {\n  "audio": "a",\n  "text": "dwa\\nwiersze"\n },\n {"audio": "b", "text": "\\"cytat"}\n]\n',
+    ],
+)
+def test_a_cell_of_two_lines_is_whole_and_a_stray_quote_swallows_nothing(text, tmp_path):
+    (tmp_path / "a.txt").write_text(text, encoding="utf-8")
+    rows = read_table(tmp_path / "a.txt", {}, ("audio", "text"), "pl")
+    assert [(row.cells["audio"], row.cells["text"]) for row in rows] == [("a", "dwa\nwiersze"), ("b", '"cytat')]

@@ -1,0 +1,230 @@
+"""An archive as it really is: faults of files, processes and disks, and a cluster."""
+
+import os
+import random
+import resource
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+import threading
+import time
+
+import numpy as np
+import pytest
+import soundfile
+
+from annotation.acoustics.media import decode
+from benchmarks.dask_cluster import cluster
+from corpus_tools.build import jobs, listening, workers
+from corpus_tools.build.run import Options, build
+from corpus_tools.demo import BULLETINS
+from corpus_tools.query import segments
+from corpus_tools.review.edits import decide
+from schemas.errors import CorpusError
+from schemas.progress import Progress
+from tests import needs
+
+OPTIONS = Options("pl", acoustic_model="builtin")
+
+
+@pytest.fixture(scope="module")
+def archive(tmp_path_factory):
+    """Three airings of the bulletin, and the segments of an undisturbed build."""
+    folder, audio = tmp_path_factory.mktemp("archive"), decode(BULLETINS / "pl/bulletin.opus")
+    for day in range(3):
+        soundfile.write(folder / f"day{day}.flac", np.r_[np.zeros(4321 * day, np.int16), audio], 16000)
+        shutil.copy(BULLETINS / "pl/bulletin.srt", folder / f"day{day}.srt")
+    build(folder, corpus := tmp_path_factory.mktemp("undisturbed"), OPTIONS)
+    return folder, everything(corpus)
+
+
+def everything(corpus):
+    return list(segments(corpus, "all"))
+
+
+def started(inputs, corpus, *options, **how):
+    command = [sys.executable, "-m", "corpus_tools", "build", inputs, "-o", corpus, "--lang", "pl", *options]
+    return subprocess.Popen(
+        [*command, "--acoustic-model", "builtin"],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        **how,
+    )
+
+
+def until(process, stage):
+    assert any(line.startswith(stage) for line in process.stderr), f"it never said {stage}"
+
+
+def test_a_build_killed_or_interrupted_at_any_stage_goes_on_to_the_same_segments(archive, tmp_path):
+    rng = random.Random(0)
+    for stage, sign in (
+        ("Loading", signal.SIGKILL),
+        ("Listening", signal.SIGINT),
+        ("Adapting", signal.SIGKILL),
+        ("Building", signal.SIGKILL),
+    ):
+        with started(archive[0], tmp_path) as process:
+            until(process, stage)
+            time.sleep(rng.uniform(0, 0.4))
+            os.killpg(process.pid, sign)
+            assert "Traceback" not in process.stderr.read()
+        assert sqlite3.connect(tmp_path / "corpus.db").execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+    build(archive[0], tmp_path, OPTIONS)
+    assert everything(tmp_path) == archive[1] and len(list((tmp_path / "audio").iterdir())) == 3
+
+
+def test_a_full_disk_is_named_and_the_same_command_then_goes_on(archive, tmp_path):
+    with started(
+        archive[0], tmp_path, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500_000,) * 2)
+    ) as process:
+        said = process.stderr.read()
+    assert process.returncode == 1 and "run the same command again" in said and "Traceback" not in said
+    assert build(archive[0], tmp_path, OPTIONS).problems == [] and everything(tmp_path) == archive[1]
+
+
+def test_two_builds_of_one_corpus_take_turns(archive, tmp_path):
+    with started(archive[0], tmp_path) as first:
+        until(first, "Loading")
+        assert build(archive[0], tmp_path, OPTIONS).unchanged == 3
+    assert first.returncode == 0 and everything(tmp_path) == archive[1]
+
+
+def test_a_cluster_gives_the_same_corpus_also_when_a_worker_is_killed(archive, cli, released, tmp_path):
+    needs.module("distributed")
+    with cluster(2) as (address, groups):
+        with started(archive[0], tmp_path / "c", "--scheduler", address) as process:
+            until(process, "Building")
+            time.sleep(0.3)
+            os.killpg(groups[0], signal.SIGKILL)
+            said = process.stderr.read()
+        assert (process.returncode, said) == (0, "")
+        assert everything(tmp_path / "c") == archive[1]
+        cli(
+            "sweep",
+            released,
+            "--model",
+            "dnn",
+            "--units",
+            "8,16",
+            "--epochs",
+            1,
+            "-o",
+            tmp_path / "s",
+            "--scheduler",
+            address,
+        )
+    assert len((tmp_path / "s/results.csv").read_text().splitlines()) == 3
+
+
+def test_a_decision_made_while_the_recording_is_built_again_is_kept(built, monkeypatch):
+    first, real = next(segments(built / "corpus")), listening.build_recording
+
+    def beside_a_person(*arguments):
+        monkeypatch.setattr(listening, "build_recording", real)
+        decide(built / "corpus", first.id, "rejected")
+        return real(*arguments)
+
+    monkeypatch.setattr(listening, "build_recording", beside_a_person)
+    assert build(built / "input", built / "corpus", Options(vad="webrtc")).built == 1
+    assert [s.status for s in everything(built / "corpus") if s.id == first.id] == ["rejected"]
+
+
+def test_a_source_that_changes_or_goes_or_trips_us_up_costs_only_itself(archive, built, monkeypatch):
+    shutil.copytree(archive[0], folder := built / "more")
+    real = listening.build_recording
+
+    class Meddler(Progress):
+        def stage(self, name, total=None, quiet=False):
+            if name.startswith("Loading"):
+                (folder / "day0.flac").unlink()
+                os.truncate(folder / "day1.flac", 300_000)
+
+    def tripping(job, *arguments):
+        return {}[7] if job.source.name == "day2" else real(job, *arguments)
+
+    monkeypatch.setattr(listening, "build_recording", tripping)
+    gone, changed, tripped = build(folder, built / "corpus", Options(), Meddler()).problems
+    assert (
+        "No such file" in gone
+        and "changed while it was read" in changed
+        and "day2.flac: an unforeseen fault" in tripped
+    )
+    monkeypatch.undo()
+    shutil.copytree(archive[0], folder, dirs_exist_ok=True)
+    assert build(folder, built / "corpus", Options()).built == 3
+
+
+def test_a_decoder_that_dies_or_hangs_is_put_down_to_its_file(tmp_path, monkeypatch):
+    with workers.Workers(1) as own:
+        with pytest.raises(CorpusError, match=r"a\.ts: the decoder crashed or hung"):
+            own.isolated(tmp_path / "a.ts", os._exit, 1)
+        with monkeypatch.context() as patch, pytest.raises(CorpusError, match="crashed or hung"):
+            patch.setattr(workers, "PATIENCE", 0.5)
+            own.isolated(tmp_path / "a.ts", time.sleep, 600)
+        assert own.isolated(tmp_path / "b.ts", abs, -2) == 2
+
+
+def test_no_more_tasks_compute_at_once_than_there_are_jobs():
+    busy, most, lock = set(), [], threading.Lock()
+
+    def compute(_):
+        with lock:
+            busy.add(threading.get_ident())
+            most.append(len(busy))
+        time.sleep(0.005)
+        busy.remove(threading.get_ident())
+
+    with workers.Workers(3) as own:
+
+        def recording(_):
+            with own.turn():
+                compute(0)
+                own.each(compute, range(6))
+                compute(0)
+
+        list(own.recordings.map(recording, range(6)))
+    assert max(most) == 3
+
+
+def test_an_unchanged_transcript_is_not_read_again_and_a_changed_one_is(built, monkeypatch):
+    monkeypatch.setattr(jobs, "SETTLED", 0)
+    build(built / "input", built / "corpus", Options())
+    monkeypatch.setattr(jobs, "read_transcript", lambda path, lang: {}[path])
+    assert build(built / "input", built / "corpus", Options()).problems == []
+    subtitles = built / "input/bulletin.srt"
+    subtitles.write_bytes(subtitles.read_bytes().swapcase())
+    assert "KeyError" in build(built / "input", built / "corpus", Options()).problems[0]
+
+
+def test_the_track_is_named_and_can_be_overruled_with_its_channel_all_the_way_to_a_restore(cli, tmp_path):
+    polish, turkish = (decode(BULLETINS / f"{lang}/bulletin.opus")[: 16000 * 60] for lang in ("pl", "tr"))
+    soundfile.write(tmp_path / "a.wav", turkish, 16000)
+    soundfile.write(tmp_path / "b.wav", np.c_[turkish, polish], 16000)
+    (media := tmp_path / "input").mkdir()
+    shutil.copy(BULLETINS / "pl/bulletin.srt", media / "news.srt")
+    tracks = ["-i", tmp_path / "a.wav", "-i", tmp_path / "b.wav", "-map", "0", "-map", "1", "-c:a", "flac"]
+    subprocess.run(
+        [needs.program("ffmpeg"), "-v", "error", *tracks, "-metadata:s:0", "language=pol", media / "news.mkv"],
+        check=True,
+    )
+    call = ("build", media, "-o", tmp_path / "c", "--lang", "pl", "--acoustic-model", "builtin")
+    assert "took audio track 1 of 1 (pol), 2 (no language)" in cli(*call, status=1).stderr
+    assert "has no audio track 3" in cli(*call, "--audio-track", 3, status=1).stderr
+    assert "no channel centre" in cli(*call, "--audio-track", 2, "--channel", "center", status=1).stderr
+    cli(*call, "--audio-track", 2, "--channel", "right")
+    assert len(list(segments(tmp_path / "c"))) > 5 and len(list((tmp_path / "c/audio").iterdir())) == 1
+    assert "1 unchanged" in cli(*call).stdout
+    cli("release", tmp_path / "c", "-o", tmp_path / "r", "--split", "random", "--no-audio")
+    assert "bit for bit" in cli("restore", tmp_path / "r", "--media", media, "-o", tmp_path / "whole").stdout
+    assert "keeps its track and channel" in cli(*call, "--channel", "left", status=1).stderr
+
+
+def test_a_recording_past_the_limit_is_refused_by_its_header(tmp_path):
+    soundfile.write(tmp_path / "long.wav", np.zeros(26 * 3600, np.int16), 1)
+    with pytest.raises(CorpusError, match="limit of 25 hours"):
+        decode(tmp_path / "long.wav")
