@@ -8,7 +8,7 @@ import shutil
 
 import click
 
-from benchmarks import baselines, building, events, hard, peer, recognition, releases, speed, text, words
+from benchmarks import baselines, building, events, gpu, hard, peer, recognition, releases, speed, text, words
 from benchmarks.harness import SCRATCH
 
 BENCHMARKS = {
@@ -27,6 +27,7 @@ BENCHMARKS = {
     "recognition": recognition.main,
     "words": words.main,
     "words-speed": words.speed,
+    "gpu": gpu.main,
     "lm": recognition.language_models,
 }
 

@@ -4,10 +4,12 @@ import json
 import shutil
 import time
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import torch
+from loky import cpu_count
 
 from annotation.acoustics.ctc import ctc_loss
 from annotation.acoustics.device import choose_device
@@ -22,7 +24,7 @@ from schemas.release import Release
 from schemas.tables import format_table
 
 DOCS = Path(__file__).parents[1] / "docs"
-SWEEP_MINUTES = {"dnn": 0.2, "lstm": 0.6}  # for each trial, on one core
+SWEEP_MINUTES = 1  # for each trial
 
 
 @cache
@@ -153,25 +155,8 @@ def chain() -> None:
 
 
 def sweeps() -> None:
-    for model in ("dnn", "lstm"):
-        for preset in ("layers", "units"):
-            folder = WORK / f"sweep-{model}-{preset}"
-            corpus(
-                "sweep",
-                released("pl-read"),
-                "--model",
-                model,
-                "--preset",
-                preset,
-                "--minutes",
-                SWEEP_MINUTES[model],
-                "--jobs",
-                2,
-                "-o",
-                folder,
-            )
-            shutil.copyfile(folder / "results.png", DOCS / f"sweep-{model}-{preset}.png")
-            print(
-                f"\n### {model.upper()}, preset {preset}\n\n{(folder / 'results.md').read_text(encoding='utf-8')}",
-                flush=True,
-            )
+    for model, preset in product(("dnn", "lstm"), ("layers", "units")):
+        folder, budget = WORK / f"sweep-{model}-{preset}", ("--minutes", SWEEP_MINUTES, "--jobs", min(cpu_count(), 6))
+        corpus("sweep", released("pl-read"), "--model", model, "--preset", preset, *budget, "-o", folder)
+        shutil.copyfile(folder / "results.png", DOCS / f"sweep-{model}-{preset}.png")
+        print(f"\n### {model.upper()}, {preset}\n\n{(folder / 'results.md').read_text(encoding='utf-8')}", flush=True)

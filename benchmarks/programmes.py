@@ -1,6 +1,7 @@
 """Mixed programmes whose truth is known, building them, and scoring the result."""
 
 import json
+import shutil
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -38,6 +39,16 @@ def mixed(
         script("mix", draft, "--speech", *(speech or SPEECH[lang]), *options)
         draft.rename(folder)
     return folder
+
+
+def airings(folder: Path, count: int) -> Path:
+    """Copies of a programme, which differ by empty packets at the end."""
+    target, empty = scratch(), b"\x47\x1f\xff\x10" + bytes(184)
+    for at in range(1, count + 1):
+        (target / f"airing{at}.ts").write_bytes((folder / "input/programme01.ts").read_bytes() + empty * at)
+        for transcript in (path for path in (folder / "input").iterdir() if path.suffix != ".ts"):
+            shutil.copyfile(transcript, target / f"airing{at}{transcript.suffix}")
+    return target
 
 
 def truth_of(folder: Path) -> Json:

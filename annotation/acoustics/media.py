@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
 import numpy as np
@@ -21,6 +21,8 @@ JITTER = 0.04  # seconds by which containers round their time stamps
 LONGEST_GAP = 600.0  # seconds; a longer leap of the time stamps is a new clock and not a loss of signal
 LONGEST_OVERLAP = 1.0  # seconds; likewise for a leap backwards
 _AS_LOCAL_FILE = {"protocol_whitelist": "none"}  # a playlist or reference inside the file opens nothing else
+# Before version 19, which needs Python 3.12, PyAV refuses by default a file whose title is not UTF-8.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 _CLOCKS_LEAP = ("mpegts", "mpeg")  # so that the length which they seem to have may be far from true
 _CHANNELS = {"left": "FL", "right": "FR", "centre": "FC"}
 USUAL = AudioChoice()
@@ -32,7 +34,7 @@ def _too_long(path: Path) -> CorpusError:
 
 @contextmanager
 def open_media(path: Path) -> Iterator[InputContainer]:
-    with path.open("rb") as file, av.open(file, "r", options=_AS_LOCAL_FILE, metadata_errors="replace") as media:
+    with path.open("rb") as file, av.open(file, "r", options=_AS_LOCAL_FILE, **_ANY_TAGS) as media:
         yield media
 
 
