@@ -4,6 +4,7 @@ python -m benchmarks.fuzz transcripts [SECONDS]
 """
 
 import contextlib
+import os
 import sys
 import tempfile
 from collections.abc import Callable
@@ -13,9 +14,8 @@ import atheris
 
 from benchmarks.harness import DATA
 
-with atheris.instrument_imports(
-    include=["schemas", "g2p", "annotation", "baselines", "corpus_tools"], exclude=["baselines.lm.model"]
-):
+os.environ["NUMBA_DISABLE_JIT"] = "1"  # it cannot compile instrumented code
+with atheris.instrument_imports(include=["schemas", "g2p", "annotation", "baselines", "corpus_tools"]):
     from annotation.transcripts.writers import convert
     from baselines.lm.arpa import read_model
     from baselines.word_errors import read_sentences

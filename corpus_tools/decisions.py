@@ -42,6 +42,7 @@ class Effects(Struct, omit_defaults=True):
 
     facts: dict[str, tuple[Any, Any]] = {}  # before and after
     renamings: list[Renaming] = []
+    is_derived: bool = False  # its segments follow from the facts, and one that has changed since is left as it is
 
 
 def signature(who: str | None) -> Check:
@@ -133,12 +134,23 @@ def undo_action(store: Store, number: int | None, check: Check) -> tuple[str, li
                 raise Conflict(f"The {name} have changed since “{row[1]}”. Undo the later change first.")
             store.set_fact(name, earlier)
         for own in effects.renamings:
-            for table, key, names in (("segments", "id", own.segments), ("voices", "rowid", own.voices)):
-                rows = ((own.old, name, own.new) for name in names)
+            for table, key, keys in (("segments", "id", own.segments), ("voices", "rowid", own.voices)):
+                rows = ((own.old, name, own.new) for name in keys)
                 store.db.executemany(f"UPDATE {table} SET speaker = ? WHERE {key} = ? AND speaker = ?", rows)
+        names, removed = store.fact("aliases", Any) or {}, store.fact("removed speakers", set[str]) or set()
         for before, after in changes_of(store, "action", number):
+            before, after = (
+                [replace(s, speaker=names.get(s.speaker, s.speaker)) for s in side] for side in (before, after)
+            )
+            if removed & {segment.speaker for segment in before}:
+                raise Conflict(f"“{row[1]}” cannot be undone: the speaker that it would bring back was removed.")
+            if effects.is_derived and not all(
+                (now := store.segment(s.id)) and version_of(now) == version_of(s) for s in after
+            ):
+                continue
             _exchange(store, after, before)
             gone, back = gone + after, before + back
+        store.db.execute("DELETE FROM exported WHERE action = ?", (number,))
         store.db.execute("UPDATE audit SET is_wrong = NULL, action = NULL WHERE action = ?", (number,))
         store.db.execute(
             "UPDATE actions SET undone_by = ?, undone_at = ? WHERE number = ?", (check.by, check.at, number)

@@ -48,7 +48,10 @@ CREATE TABLE IF NOT EXISTS decisions (
 CREATE INDEX IF NOT EXISTS decisions_on ON decisions (recording);
 CREATE INDEX IF NOT EXISTS decisions_of ON decisions (action);
 CREATE TABLE IF NOT EXISTS audit (place INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, is_wrong INTEGER, action INTEGER);
-CREATE TABLE IF NOT EXISTS exported (recording TEXT NOT NULL, tiers BLOB NOT NULL, UNIQUE (recording, tiers));
+CREATE TABLE IF NOT EXISTS exported (
+    number INTEGER PRIMARY KEY, recording TEXT NOT NULL, path TEXT NOT NULL, action INTEGER, body BLOB NOT NULL
+);
+CREATE INDEX IF NOT EXISTS exports_of ON exported (recording);
 CREATE TABLE IF NOT EXISTS releases (number INTEGER PRIMARY KEY, body BLOB NOT NULL, snapshot BLOB NOT NULL);
 CREATE TABLE IF NOT EXISTS splits (id TEXT PRIMARY KEY, split TEXT NOT NULL) WITHOUT ROWID
 """

@@ -46,7 +46,11 @@ def _clips(source: Path, lang: str | None, problems: list[str]) -> Iterator[Clip
             yield Clip(audio, " ".join(comparable(cue.text.split(), lang)), cue.speaker, cue.start, cue.end)
     else:
         for found in find_sources([source]):
-            folder, is_inside, _ = found.name.partition("/")
+            folder, is_inside, name = found.name.partition("/")
+            if "/" in name and not folder.startswith("_"):
+                raise CorpusError(
+                    f"{found.media}: lies two folders deep. Give the folder that has a folder for each word."
+                )
             if not folder.startswith("_"):  # Speech Commands keeps its noises in _background_noise_
                 yield Clip(found.media, folder if is_inside else "")
 
@@ -60,7 +64,12 @@ def read_clips(
     """
     finder, clips, problems = _speaker_finder(speaker_pattern or SPEAKER_TAKE), [], list[str]()
     for clip in _clips(Path(source), lang, problems):
-        match = finder.search(printable(clip.audio.stem)) if speaker_pattern or not clip.speaker else None
+        name = printable(clip.audio.stem)
+        if not speaker_pattern and name.count("_") > 1:  # WORD_SPEAKER_TAKE, where the word would hide a shared voice
+            name = "_".join(
+                part for at, part in enumerate(name.split("_")) if part != clip.label or at == name.count("_")
+            )
+        match = finder.search(name) if speaker_pattern or not clip.speaker else None
         if clip.label:
             clips.append(clip._replace(speaker=match[min(finder.groups, 1)]) if match else clip)
         else:

@@ -11,8 +11,10 @@ LARGEST_MB = 200
 _UNICODE = ["utf_8", "utf_16", "utf_32"]
 _CENTRAL = ["cp1250", "iso8859_2"]
 _CODE_PAGES = {"tr": ["cp1254"], "ru": ["cp1251"], "uk": ["cp1251"]} | dict.fromkeys(
-    ("pl", "cs", "hu", "ro", "sl", "hr"), _CENTRAL
+    ("cs", "hu", "ro", "sl", "hr"), _CENTRAL
 )
+_CODE_PAGES["pl"] = [*_CENTRAL, "cp852"]
+_TELLING_LETTERS = {"pl": "ąćęłńóśźżĄĆĘŁŃÓŚŹŻ"}
 
 
 def read_bytes(path: Path | None, largest_mb: int = LARGEST_MB) -> bytes:
@@ -33,8 +35,13 @@ def to_text(data: bytes, name: object, lang: str | None = None) -> str:
     matches = charset_normalizer.from_bytes(
         data, cp_isolation=_UNICODE + pages, threshold=1.0, preemptive_behaviour=False
     )
-    # By itself it prefers a code page to valid UTF-8 that holds an emoji or a second script.
-    match = max(matches, key=lambda own: "utf_8" in own.could_be_from_charset and b"\0" not in data, default=None)
+    # Its own ranking fails on UTF-8 with an emoji or a second script, and between code pages on a short text.
+    letters = _TELLING_LETTERS.get(lang or "", "")
+    match = max(
+        matches,
+        key=lambda own: ("utf_8" in own.could_be_from_charset and b"\0" not in data, sum(map(str(own).count, letters))),
+        default=None,
+    )
     if match is None or "\0" in str(match):
         raise CorpusError(f"{name}: not a text file in a known encoding. Save it as UTF-8 text.")
     return re.sub("\r*\n|\r", "\n", str(match)).replace("\ufeff", "")

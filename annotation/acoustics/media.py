@@ -169,7 +169,7 @@ def _downmix(block: av.AudioFrame, channel: str) -> av.AudioFrame:
     else:
         likeness = np.einsum("ij,j->i", channels, channels[power.argmax()])
         signs = np.where(likeness < -0.5 * np.sqrt(power * power.max()), -1, 1).astype(np.float32)
-        mono = np.einsum("i,ij->j", signs / len(channels), channels)
+        mono = np.einsum("i,ij->j", signs / max(int(np.count_nonzero(power > power.max() / 1e6)), 1), channels)
     frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(mono[None], np.float32), "fltp", "mono")
     frame.sample_rate = block.sample_rate
     return frame

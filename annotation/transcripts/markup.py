@@ -6,6 +6,7 @@ import logging
 import re
 import zipfile
 import zlib
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from typing import Any
 from xml.etree import ElementTree
@@ -56,8 +57,9 @@ def read_transcriber(text: str, name: str) -> list[Cue]:
                 number = int(_seconds(child.get("nb")) or 1)
                 parts.append(Cue("", parts[-1].start, None, speakers[min(max(number, 1), len(speakers)) - 1]))
             parts[-1] = parts[-1]._replace(text=f"{parts[-1].text} {child.tail or ''}")
+        starts = sorted(part.start or 0 for part in parts)
         for part in parts:
-            later = (other.start for other in parts if (other.start or 0) > (part.start or 0))
+            later = iter(starts[(at := bisect_right(starts, part.start or 0)) : at + 1])
             if part.text.strip():
                 cues.append(
                     part._replace(text=" ".join(part.text.split()), end=next(later, _seconds(turn.get("endTime"))))
@@ -121,7 +123,7 @@ def read_docx(data: bytes, name: str) -> list[Cue]:
     except (zipfile.BadZipFile, KeyError, ValueError, zlib.error, EOFError, RuntimeError, OSError) as error:
         raise CorpusError(f"{name}: not a Word document that can be read. Save it as DOCX or as text.") from error
     signs = {"br": "\n", "cr": "\n", "tab": "\t", "noBreakHyphen": "-"}
-    for copy in root.findall(".//{*}Fallback"):  # of a text box, for older readers
+    for copy in (*root.findall(".//{*}Fallback"), *root.findall(".//{*}tabs")):  # a text box again, and tab stops
         copy.clear()
     parts = ((node.tag.rpartition("}")[2], node.text or "") for node in root.iter())
     text = "".join(own if tag == "t" else "\n" if tag == "p" else signs.get(tag, "") for tag, own in parts)

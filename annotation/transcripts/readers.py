@@ -20,7 +20,7 @@ LARGEST_MB = 20  # a day of speech is 1.5 MB of text, and 5 MB as subtitles
 # The extensions of transcripts. Of two beside one recording, the earlier is used.
 EXTENSIONS = (
     ".textgrid", ".eaf", ".trs", ".stm", ".srt", ".vtt", ".ass", ".ssa", ".ttml", ".dfxp", ".stl", ".sbv", ".txt",
-    ".mpl", ".lab", ".docx", ".xml", ".sub", ".sup", ".idx", ".doc", ".odt", ".rtf",
+    ".mpl", ".mpl2", ".lab", ".docx", ".xml", ".sub", ".sup", ".idx", ".doc", ".odt", ".rtf", ".smi",
 )  # fmt: skip
 _MAY_BE_PLAIN = (".txt", ".lab", ".text", ".md", "")
 # How files begin that are transcripts, and cannot be read here.
@@ -34,6 +34,8 @@ _UNREADABLE = {
     (b"ooBinaryFile",): "a binary TextGrid is not read. Open it in Praat and save it as a text file",
 }
 
+_MICRODVD, _MPL2 = r"^ *\{\d+\}\{\d*\}", r"^\[\d+\]\[\d*\]"
+_ON_EVERY_LINE = (_MICRODVD, _MPL2, TMP_LINE.pattern)  # so that one such line in a plain transcript decides nothing
 Reader = Callable[[str, str], list[Cue]]
 # What a format's text looks like, its reader, and whether it holds subtitles, which have notes and credits.
 _TEXT_FORMATS: list[tuple[str, Reader, bool]] = [
@@ -43,8 +45,8 @@ _TEXT_FORMATS: list[tuple[str, Reader, bool]] = [
     (r"<(\w+:)?tt\s[^>]*xmlns", markup.read_ttml, True),
     (r"^\[(Script Info|Events)\]", partial(read_with_pysubs2, kind="ass"), True),
     (rf"\A\s*WEBVTT|{TIMING.pattern}", read_timed_blocks, True),
-    (r"^ *\{\d+\}\{\d*\}", partial(read_with_pysubs2, kind="microdvd"), True),
-    (r"^\[\d+\]\[\d*\]", partial(read_with_pysubs2, kind="mpl2"), True),
+    (_MICRODVD, partial(read_with_pysubs2, kind="microdvd"), True),
+    (_MPL2, partial(read_with_pysubs2, kind="mpl2"), True),
     (TMP_LINE.pattern, read_tmp, True),
 ]
 
@@ -60,8 +62,10 @@ def read_cues(path: Path, lang: str | None = None) -> tuple[list[Cue], bool]:
         if data.startswith(beginnings):
             raise CorpusError(f"{path}: {cause}.")
     text = ftfy.fix_encoding(to_text(data, path, lang))  # subtitle sites serve UTF-8 that was encoded twice
+    head = text[:10_000]
+    lines = sum(bool(line.strip()) for line in head.split("\n"))
     for sign, reader, is_subtitle in _TEXT_FORMATS:
-        if re.search(sign, text[:10_000], re.MULTILINE):
+        if len(re.findall(sign, head, re.MULTILINE)) > (lines / 2 if sign in _ON_EVERY_LINE else 0):
             return reader(text, name), is_subtitle
     if extension == ".stm":
         return read_stm(text, name), False

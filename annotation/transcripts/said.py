@@ -13,15 +13,18 @@ from schemas.marks import MARKS
 _NOTES = [(row[0].lstrip(), tuple(row[1].split())) for row in read_rows(Path(__file__).with_name("notes.tsv"))]
 _VOICE = re.compile(r"<v(?:\.[\w.-]+)?[ \t]+([^<>]{1,80})>")
 _UNSEEN = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069]")  # soft hyphens and marks of direction
-_MARKUP = re.compile(r"<rt>[^<>]{0,200}</rt>|<(?!disfluency>)/?[A-Za-z\d][^<>]{0,200}>|\{[^{}]{0,500}\}")
+_MARKUP = re.compile(r"<rt>[^<>]{0,200}</rt>|<(?!disfluency>)/?[A-Za-z][^<>]{0,200}>|<\d[\d:.]+>|\{[^{}]{0,500}\}")
 _NOTE = re.compile(r"\[([^\[\]]{0,200})\]|\(([^()]{0,200})\)|\*([^*\s][^*]{0,60}[^*\s])\*(?!\w)")
-_LYRIC = re.compile(r"[♪♫][^♪♫]*(?:[♪♫]|$)|^#(?!\w+#)[^#]*#?$")
+_LYRIC = re.compile(r"[♪♫][^♪♫]*[♪♫]|[♪♫].*|^# [^#]*#?$")
 _DASH = re.compile(r"^(?:[-–—‐]+(?!\d)|>>+)\s*")
-_LABEL = re.compile(r"^([^\W\d_][\w.'’-]*(?: [\w.'’-]+){0,3}) ?:(?:\s+|$)")
+_LABEL = re.compile(r"^(?:(?:prof|dr|red|ks|min)\.? ){0,3}([^\W\d_][\w.'’-]*(?: [\w.'’-]+){0,3}) {0,3}:(?:\s+|$)")
+_JOBS = (
+    r"napisy\w*|tłumaczeni[ae]|korekta|synchro\w*|tekst(?: polski)?|poprawki|opracowanie|çeviri|çevirmen|"
+    r"çeviren|altyazı\w*|senkron|subtitles?|caption(?:s|ed|ing)|sous-titrage|translat\w+|sync\w*|correct\w+"
+)
 _CREDIT = re.compile(
-    r"^\W*(movie info:|subedit b|www\.\S+ -|napisy(24| \w+)?\W*(:|by\b|-)|(tłumaczenie|korekta|synchro\w*|tekst|çeviri|"
-    r"çevirmen|çeviren|altyazı\w*|senkron|subtitles?|sous-titrage|translat\w+|sync\w*)( \w+){0,3} ?(:|by\b| -)|"
-    r".*(opensubtitles|napiprojekt|napisy24|(popraw(ki|ek)|tłumaczeni[ae]):|amara\.org))",
+    rf"^\W*(movie info:|subedit b|www\.\S+ -|altyazı \w\.\w\.|napisy (przygotowa|wykona|opracowa|pobran|stworzon)|"
+    rf"({_JOBS})(\W+(\w+ )?({_JOBS})){{0,3}} ?(:|by\b| - )|.*(opensubtitles|napiprojekt|napisy24|amara\.org))",
     re.IGNORECASE,
 )
 CREDIT_CUES = 8  # credits are looked for in this many cues at each end
@@ -34,21 +37,32 @@ def _note(match: re.Match[str], is_subtitle: bool) -> str:
     if f"#{inside.lower()}#" in MARKS:
         return f" #{inside.lower()}# "
     known = next((mark for mark, stems in _NOTES if len(words) <= 4 and any(w.startswith(stems) for w in words)), "")
-    is_name = match[2] and inside.istitle() and match.string[: match.start()].rstrip()[-1:].isalnum()
-    known = "" if is_name else known  # Cumhurbaşkanı (Abdullah Gül) is no laugh
-    alone = match[0] == match.string.strip(" -\n") or (inside.isupper() and len(inside) > 4)
-    if match[1] is not None or known or (is_subtitle and (alone or not match.start()) and not match[3]):
+    before = match.string[max(0, match.start() - 3) : match.start()]
+    if match[2] and before.rstrip()[-1:].isalnum() and (len(words) > 1 or inside.istitle()):
+        known = ""  # inside a sentence, (Abdullah Gül) is no laugh and (hukuk devleti) no bang
+    opens = match.start() < 3 and not before.strip(" -–")
+    alone = opens or (inside.isupper() and len(inside) > 4)
+    is_aside = match.string[match.end() : match.end() + 1] == ":" and before.isupper()  # JAN (szeptem):
+    if match[1] is not None or known or (not match[3] and ((is_subtitle and alone) or is_aside)):
         return f" {known} "
     return match[0]
 
 
 def _without_rolling(cues: Sequence[Cue]) -> Iterator[Cue]:
-    """YouTube's automatic captions open each cue with the last line of the one before."""
-    rows = [[line.strip() for line in _MARKUP.sub("", cue.text).split("\n") if line.strip()] for cue in cues]
-    repeats = [bool(before and own) and own[0] == before[-1] for before, own in zip([[], *rows], rows, strict=False)]
-    rolling = sum(repeats) > max(1, len(cues) / 2) and any(len(own) > 1 for own in rows)
-    for cue, own, repeated in zip(cues, rows, repeats, strict=True):
-        yield cue._replace(text="\n".join(own[repeated:])) if rolling else cue
+    """Live and automatic captions open each cue with the last lines of the one before, or add words to those."""
+    rows = [[line.split() for line in _MARKUP.sub("", cue.text).split("\n") if line.strip()] for cue in cues]
+    words = [[word for line in own for word in line] for own in rows]
+
+    def repeated(before: list[list[str]], own: list[str]) -> int:
+        tails = ([word for line in before[at:] for word in line] for at in range(max(0, len(before) - 4), len(before)))
+        return next((len(tail) for tail in tails if own[: len(tail)] == tail), 0)
+
+    repeats = list(map(repeated, [[], *rows], words))
+    rolling = sum(map(bool, repeats)) > max(1, len(cues) / 2) and any(
+        0 < n < len(own) for n, own in zip(repeats, words, strict=True)
+    )
+    for cue, own, count in zip(cues, words, repeats, strict=True):
+        yield cue._replace(text=" ".join(own[count:]).replace(" >>", "\n>>")) if rolling else cue
 
 
 def _is_name(label: str, recurs: bool, line: str) -> bool:

@@ -2,16 +2,20 @@
 
 import re
 import warnings
+from collections import Counter
+from collections.abc import Sequence
 
 from annotation.transcripts.cues import Cue
 from schemas.errors import CorpusError
 
-_ARROW = r"[^\S\n]*[-–—]{1,2}>[^\S\n]*"
+_ARROW = r"[^\S\n]*(?:[-–—]{1,3} ?>|-(?= \d\d:\d\d:\d\d,\d+ *$))[^\S\n]*"
 _TIME = r"-?(?:(\d{1,3}): ?)?(\d{1,2}): ?(\d{1,2})(?:[.,:](\d{1,3}))?"
 # Between the times an arrow; or a comma, as in SubViewer and YouTube's SBV.
 TIMING = re.compile(rf"^[^\S\n]*{_TIME}(?:{_ARROW}|,(?=\d\d?:\d\d:\d\d\.\d+ *$)){_TIME}", re.MULTILINE)
 TMP_LINE = re.compile(r"^(\d\d?):(\d\d):(\d\d)(?::(?!\d\d\b)|=|,\d=)(.*)", re.MULTILINE)
-_UNSEEN = re.compile(r"\\(?:alpha&H?FF|1a&H?FF|fs0\b|fscx0\b)", re.IGNORECASE)
+_UNSEEN = re.compile(
+    r"\{[^{}]{0,200}\\(?:alpha&H?FF|1a&H?FF|fs0\b|fscx0\b)(?:(?!\{[^{}]{0,200}\\(?:alpha|1a|r)).)*", re.IGNORECASE
+)
 _STYLES = "Sign|Title|Credit|Note|Karaoke|Lyric|Warning|Caption"  # of ASS lines that nobody says
 _NOT_SPEECH = re.compile(rf"(?<![A-Za-z])(?i:(?:{_STYLES})s?)(?![a-z])|(?<=[a-z])(?:{_STYLES})")
 USUAL_FRAME_RATE = 23.976  # for MicroDVD without a banner; times are shown to users but play no part in alignment
@@ -29,13 +33,17 @@ def read_timed_blocks(text: str, name: str) -> list[Cue]:
         if "-->" in line and line.lstrip()[:1].isdigit() and not TIMING.match(line):
             raise CorpusError(f"{name}, line {at + 1}: the times cannot be read. Write 00:14:02,000 --> 00:14:05,500.")
     is_vtt, cues = text.lstrip().startswith("WEBVTT"), []
+    is_counted = bool(timings) and any(line.strip().isdecimal() for line in lines[: timings[0][0]])
     for (at, match), stop in zip(timings, [*(at for at, _ in timings[1:]), len(lines)], strict=False):
-        body = lines[at + 1 : stop]
+        rest = lines[at][match.end() :].strip()  # the cue's position; or, in a plain transcript, its text
+        body = [rest] * (not re.fullmatch(r"(\s*\w+:\S+)*", rest)) + lines[at + 1 : stop]
         filled = [index for index, line in enumerate(body) if line.strip()]
         if stop < len(lines) and filled:
             last = filled[-1]
             stands_apart = last > 0 and not body[last - 1].strip() and last == len(body) - 1
-            is_counter = body[last].strip().isdecimal() and (len(filled) > 1 or last == len(body) - 1)
+            is_counter = body[last].strip().isdecimal() and (
+                stands_apart or (is_counted and (len(filled) > 1 or last == len(body) - 1))
+            )
             body = (
                 body[:last]
                 if (is_vtt and stands_apart and not body[last - 1]) or (is_counter and (not is_vtt or stands_apart))
@@ -52,10 +60,25 @@ def read_timed_blocks(text: str, name: str) -> list[Cue]:
     return cues
 
 
+def _unwrapped(text: str, opening: str) -> str:
+    """In a format with a cue on each line, a line that does not open like one goes on from the last."""
+    return re.sub(rf"(?<=\S)[^\S\n]*\n(?! *{opening})(?=.*\S)", "|", text)
+
+
+def seen_part(text: str) -> str:
+    """Of an ASS line: no drawing, and nothing that is transparent or has no size, unless it fades in."""
+    return "" if re.search(r"\\p[1-9]", text) else text if "\\t(" in text else _UNSEEN.sub("", text)
+
+
+def unsaid_styles(styles: Sequence[str]) -> set[str]:
+    """Of each ASS line's style, those for signs and the like. The commonest is dialogue, whatever its name."""
+    return set(filter(_NOT_SPEECH.search, styles)) - {style for style, _ in Counter(styles).most_common(1)}
+
+
 def read_tmp(text: str, name: str) -> list[Cue]:
     """TMPlayer, in its three dialects. The lines of one second are one cue."""
     cues: dict[float, list[str]] = {}
-    for hours, minutes, seconds, said in TMP_LINE.findall(text):
+    for hours, minutes, seconds, said in TMP_LINE.findall(_unwrapped(text, r"\d\d?:\d\d:")):
         cues.setdefault(clock_seconds(hours, minutes, seconds, None), []).append(said.replace("|", "\n"))
     return [Cue("\n".join(lines), start) for start, lines in cues.items()]
 
@@ -69,14 +92,14 @@ def read_with_pysubs2(text: str, name: str, kind: str) -> list[Cue]:
     if kind == "microdvd":
         text = re.sub(r"^\{\d\}\{\d\}\d\d(?:\.\d+)?$", "", text, count=1, flags=re.MULTILINE)
     text = re.sub(r"^ *([{\[]\d+[}\]])(?:\{\}|\[\])", r"\1\1", text, flags=re.MULTILINE)  # a cue with no end
+    text = text if kind == "ass" else _unwrapped(text, r"[{\[]\d")
     try:
         with warnings.catch_warnings(action="ignore"):  # of fields that are not used here
             events = pysubs2.SSAFile.from_string(text, kind, fps=rate or USUAL_FRAME_RATE)
     except (pysubs2.Pysubs2Error, ValueError, LookupError, TypeError, OverflowError) as error:
         raise CorpusError(f"{name}: not {kind.upper()} that can be read ({error}). Save it again as SRT.") from error
-    return [
-        Cue(event.plaintext.replace("|", "\n"), event.start / 1000, event.end / 1000, event.name.strip() or None)
-        for event in sorted(events, key=lambda event: event.start)
-        if not (event.is_comment or re.search(r"\\p[1-9]", event.text) or _NOT_SPEECH.search(event.style))
-        and not (_UNSEEN.search(event.text) and "\\t(" not in event.text)
-    ]
+    lines = sorted((event for event in events if not event.is_comment), key=lambda event: event.start)
+    unsaid = unsaid_styles([event.style for event in lines])
+    for event in lines:
+        event.text = "" if event.style in unsaid else seen_part(event.text)
+    return [Cue(e.plaintext.replace("|", "\n"), e.start / 1000, e.end / 1000, e.name.strip() or None) for e in lines]

@@ -3,6 +3,7 @@
 import math
 import re
 import tempfile
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -20,15 +21,18 @@ class Interval(NamedTuple):
 
 
 Tiers = Mapping[str, Sequence[Interval]]
-_NOT_SAID = re.compile(
-    r"phon|syl|seg(?!num)|ton|event|nois|comment|note|gloss|morph|translat|trans$|status|^id$|^pos$|^speakers?$|^mau$|^kan|"
-    r"^(ft\w?|ge|mb|ps|nt)(@|$)",
+_NOT_SAID = re.compile(  # a whole word of a tier's name
+    r"(?<![^\W\d_])(?:(?:phon|fon|gloss|morph|translat|syll|sylab)\w*|(?:tone|event|noise|comment|note|speaker)s?$|syl|"
+    r"trans$|status|id|pos|mau|kan|ft\w?|ge|mb|ps|nt|głoski|hece\w*|tłumaczenie|çeviri)(?![^\W\d_])",
     re.IGNORECASE,
 )
 _NAMES_A_LEVEL = re.compile(
-    r"sentence|utter|phrase|text|transcri|ortho?|ipu|word|default|spch|speech|tier|turn|^ort", re.IGNORECASE
+    r"sentence|utter|phrase|text|transcri|ortho|ipu|word|default|spch|speech|tier|turn|segment|^ort\b|tekst|zdani|słow|wyraz|"
+    r"cümle|kelime|sözcük|metin",
+    re.IGNORECASE,
 )
 _ONLY_NUMBERS = re.compile(r"ref(@|$)|.*segnum", re.IGNORECASE)
+_ACTIVITY = {"speech", "sounding", "silent", "silence", "pause"}  # the labels of a speech detector
 _SILENCE = {"", "#", "_", "sil", "sp", "<p:>", "<eps>", "<sil>", "+"}
 
 
@@ -37,11 +41,13 @@ def textgrid_tiers(text: str, name: str) -> Tiers:
 
     try:
         tiers = textgrid_io.parseTextgridStr(text.rstrip() + "\n", False)["tiers"]
-        return {
-            tier["name"]: [Interval(float(start), float(end), label.strip()) for start, end, label in tier["entries"]]
-            for tier in tiers
-            if tier["class"] == "IntervalTier"
-        }
+        found: dict[str, list[Interval]] = {}
+        for tier in (tier for tier in tiers if tier["class"] == "IntervalTier"):
+            title = tier["name"]
+            while title in found:  # Praat lets tiers share a name
+                title += " "
+            found[title] = [Interval(float(start), float(end), label.strip()) for start, end, label in tier["entries"]]
+        return found
     except Exception as error:  # praatio raises whatever its string handling runs into
         raise CorpusError(
             f"{name}: not a TextGrid that can be read. Open it in Praat and save it as a text file."
@@ -72,23 +78,40 @@ def eaf_tiers(text: str, name: str) -> Tiers:
     return tiers
 
 
+def _letters(intervals: Sequence[Interval]) -> str:
+    return re.sub(r"\W", "", "".join(interval.label for interval in intervals)).lower()
+
+
+def _is_inside(finer: Sequence[Interval], coarser: Sequence[Interval]) -> bool:
+    """Whether most intervals of one tier lie within those of another."""
+    spans = sorted(coarser)
+    middles = [(start + end) / 2 for start, end, _ in finer]
+    return (
+        sum((at := bisect_right(spans, (time,))) > 0 and time < spans[at - 1].end for time in middles) > len(finer) / 2
+    )
+
+
 def cues_of(tiers: Tiers) -> list[Cue]:
     """What is said: each speaker's coarsest tier of text, or the tiers that are named after people."""
     speakers = next((own for title, own in tiers.items() if title.lower() == "speaker"), ())
-    chosen: dict[str | None, list[Interval]] = {}
-    for title, intervals in tiers.items():
+    said = {title: [i for i in own if i.label.lower() not in _SILENCE] for title, own in tiers.items()}
+    texts = [(title, own) for title, own in said.items() if own and not _NOT_SAID.search(title.rpartition(" - ")[2])]
+    texts = [(title, own) for title, own in texts if {i.label.lower() for i in own} - _ACTIVITY] or texts
+    chosen: list[tuple[str | None, list[Interval]]] = []
+    for title, own in sorted(texts, key=lambda pair: len(pair[1])):
         person, _, level = title.rpartition(" - ")
-        said = [interval for interval in intervals if interval.label.lower() not in _SILENCE]
-        if said and not _NOT_SAID.search(level):
-            speaker = person or (None if _NAMES_A_LEVEL.search(level) or sum(map(bool, tiers.values())) == 1 else title)
-            chosen[speaker] = min(chosen.get(speaker, said), said, key=len)
+        speaker = person or (None if _NAMES_A_LEVEL.search(level) or len(texts) == 1 else title.strip())
+        if not any(
+            _letters(own) == _letters(other) or (name == speaker and _is_inside(own, other)) for name, other in chosen
+        ):
+            chosen.append((speaker, own))
 
     def speaker_at(time: float) -> str | None:
         return next((label for start, end, label in speakers if start <= time < end), None)
 
     cues = [
         Cue(label, start, end, speaker or speaker_at((start + end) / 2))
-        for speaker, own in chosen.items()
+        for speaker, own in chosen
         for start, end, label in own
     ]
     return sorted(cues, key=lambda cue: cue.start or 0)

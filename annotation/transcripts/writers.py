@@ -47,8 +47,11 @@ def _as_written(said: Sequence[Cue]) -> list[Cue]:
 
 def convert(path: Path, kind: str, lang: str | None = None) -> str:
     """What is said in a transcript, or in the subtitles inside a media file, as txt, srt or textgrid."""
-    inside = None if path.suffix.lower() in EXTENSIONS else read_embedded(path, _tags(lang))
-    cues = _as_written((inside or read_transcript(path, lang)).cues)
+    is_media = path.suffix.lower() not in EXTENSIONS and _has_length(path)
+    transcript = read_embedded(path, _tags(lang)) if is_media else read_transcript(path, lang)
+    if not transcript:
+        raise CorpusError(f"{path}: this recording has no subtitles inside it.")
+    cues = _as_written(transcript.cues)
     if kind == "txt":
         return "".join(f"{cue.text}\n" for cue in cues)
     timed = _timed(cues, path)
@@ -58,6 +61,12 @@ def convert(path: Path, kind: str, lang: str | None = None) -> str:
     speakers = [interval._replace(label=speaker) for interval, speaker in timed if speaker]
     tiers = {"sentence": sentences} | ({"speaker": speakers} if speakers else {})
     return textgrid_text(tiers, max(0.001, *(interval.end for interval in sentences)))
+
+
+def _has_length(path: Path) -> bool:
+    from annotation.acoustics.media import media_seconds
+
+    return media_seconds(path) > 0
 
 
 def _tags(lang: str | None) -> tuple[str, ...]:

@@ -45,6 +45,11 @@ def _speakers(clips: Sequence[Clip]) -> list[str]:
     speakers = sorted({clip.speaker or "" for clip in clips})
     if len(speakers) < 2:
         raise UsageError(f"All the clips are by {speakers[0]}, so no speaker can be left out. Add one, {_OR_RANDOM}.")
+    if len({(clip.speaker, clip.label) for clip in clips}) == len(speakers):
+        raise UsageError(
+            f"Each speaker, such as {speakers[0]}, says one word only, so the names seem not to be SPEAKER_TAKE. "
+            f"Give a --speaker-pattern, {_OR_RANDOM}."
+        )
     return speakers
 
 

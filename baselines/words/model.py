@@ -23,7 +23,7 @@ from baselines.folder import DESCRIPTION, FORMAT, WEIGHTS_FILE, read_json
 from baselines.words.classic import Arrays, Classic
 from baselines.words.clips import LONGEST, Sound, sound_of, speech_in
 from baselines.words.networks import Network
-from baselines.words.options import CLASSIC, ENCODER, NETWORKS, Options
+from baselines.words.options import CLASSIC, NETWORKS, Options
 from baselines.words.spectra import spectrum_of
 from baselines.words.templates import Templates, listen
 from schemas.clock import FRAME, Span, frame_seconds, frames
@@ -52,11 +52,6 @@ class Answer(NamedTuple):
     confidence: float
     start: float
     end: float
-
-
-def acoustic_model_of(options: Options, device: str | None) -> AcousticModel:
-    """The models of the studies need no download: they tell unknown words by the built-in model."""
-    return load_model(options.acoustic_model if options.model == ENCODER else BUILTIN, choose_device(device))
 
 
 def spectrum_for(options: Options, sound: Sound) -> torch.Tensor:
@@ -155,6 +150,11 @@ def load_word_model(folder: str | Path, device: str | None = None, acoustic_mode
     try:
         arrays: dict[str, Any] = load_file(Path(folder) / WEIGHTS_FILE)
         templates = Templates(*(arrays.pop(f"templates.{name}") for name in Templates._fields))
-        return WordModel(description, acoustic_model_of(options, device), templates, _study(description, arrays))
+        return WordModel(
+            description,
+            load_model(options.acoustic_model, choose_device(device)),
+            templates,
+            _study(description, arrays),
+        )
     except (OSError, SafetensorError, KeyError, RuntimeError) as error:
         raise CorpusError(f"{Path(folder) / WEIGHTS_FILE}: missing or damaged. Copy the model again.") from error

@@ -31,7 +31,7 @@ class Options(Struct, frozen=True):
     augment: bool = True
     clips: int = 0  # at most so many of each word are learned from
     seed: int = 0
-    acoustic_model: str | None = None  # for `encoder`: `builtin`, or where Whisper-base is
+    acoustic_model: str | None = None  # `builtin`, or where Whisper-base is; every model tells unknown words by it
 
     def completed(self, clip_count: int) -> "Options":
         if self.model not in MODELS:

@@ -26,7 +26,8 @@ STRINGS = 12  # the commonest strings of phones that are kept for a word
 PHONE_WEIGHT = 0.12  # of the log-likelihood lost at a phone, beside the cosine distance of the course
 STEADYING = 0.3  # of the mean variance is added to each direction's, which few clips estimate badly
 TEMPERATURE = 0.02  # a word that is further by this much is e times less likely
-KEPT_SHARE = 94  # percent of held-out voices' clips under the limit; the final model knows more voices, and keeps more
+# Percent of held-out voices' clips over the limit. The fewer the folds, the more voices the final model has over them.
+LOST, LOST_BY_FOLDS = 2, 16
 LOWEST_LIMIT, ONE_VOICE_LIMIT = 0.66, 0.9  # what a new voice needs, however alike the training clips are
 
 
@@ -121,4 +122,5 @@ def misfit_limit(heard: Sequence[Heard], targets: Ints, folds: Ints) -> float:
         for one, target in compress(zip(heard, targets, strict=True), folds == fold):
             if words[word := int(templates.distances(one).argmin())] == target:
                 right.append(templates.misfit(one, word))
-    return max(LOWEST_LIMIT, float(np.percentile(right, KEPT_SHARE))) if right else ONE_VOICE_LIMIT
+    kept = 100 - LOST - LOST_BY_FOLDS / len(np.unique(folds))
+    return max(LOWEST_LIMIT, float(np.percentile(right, kept))) if right else ONE_VOICE_LIMIT

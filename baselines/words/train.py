@@ -11,11 +11,13 @@ import numpy as np
 import torch
 
 from annotation.acoustics.arrays import Ints, Mask
+from annotation.acoustics.device import choose_device
+from annotation.acoustics.model import load_model
 from baselines.words.classic import Classic, fit_classic
 from baselines.words.clips import Clip, Example, load_examples, on_all_cores
 from baselines.words.figures import Answers, Curve, Figures, draw, figures_of
 from baselines.words.folds import at_most, dealt, held_out
-from baselines.words.model import Description, WordModel, acoustic_model_of, spectrum_for
+from baselines.words.model import Description, WordModel, spectrum_for
 from baselines.words.networks import Network
 from baselines.words.options import CLASSIC, ENCODER, NETWORKS, Options, Testing
 from baselines.words.templates import Templates, fit_templates, listen, misfit_limit
@@ -54,7 +56,9 @@ class _Experiment:
         self.options, self.progress = options.completed(len(examples)), progress
         self.labels = sorted({clip.label for clip in self.clips})
         self.targets = np.searchsorted(self.labels, [clip.label for clip in self.clips]).astype(np.int32)
-        self.acoustic, self.features, self.feature_seconds = acoustic_model_of(options, device), dict[int, Any](), 0.0
+        self.device, self.features, self.feature_seconds = choose_device(device), dict[int, Any](), 0.0
+
+        self.acoustic = load_model(options.acoustic_model, self.device)
 
     def _rows(self, members: Ints) -> list[Any]:
         def compute(at: int) -> Any:
@@ -82,7 +86,7 @@ class _Experiment:
             return _Fitted(fit_classic(options.model, rows, targets, options.seed), words)
         torch.manual_seed(options.seed)
         fitted = _Fitted(network := Network(options, [self.labels[word] for word in words]), words)
-        for epoch, _ in enumerate(network.epochs(rows, targets, self.acoustic.device), 1):
+        for epoch, _ in enumerate(network.epochs(rows, targets, self.device), 1):
             self.progress.advance()
             if after_epoch:
                 after_epoch(epoch, fitted)

@@ -105,6 +105,7 @@ class _Planner:
     redo: bool
     choice: Mapping[str, Any]
     problems: list[str]
+    progress: Progress
 
     def __post_init__(self) -> None:
         self.known, self.settings = self.store.recordings(), self.store.settings
@@ -124,6 +125,7 @@ class _Planner:
     def _as_another(self, old: Recording, source: Source) -> Source:
         name = next(name for n in count(2) if (name := f"{old.name} ({n})") not in self.taken)
         self.taken.add(name)
+        self.progress.say(f"{source.media}: not the recording that was here before, so it is added as {name}.")
         with self.store.transaction():  # it keeps its name, should the build be killed
             self.store.update_recording(old.name, source="")
             self.store.update_recording(name, source=place_of(source.media))
@@ -177,7 +179,7 @@ def plan_jobs(
 
     `redo` makes a job of every one. `choice` has the fields of their AudioChoice that are to change.
     """
-    planner = _Planner(store, workers, redo, choice, problems)
+    planner = _Planner(store, workers, redo, choice, problems, progress)
     named = name_sources(sources, planner.known)
     planner.taken.update(source.name for source in named)
     progress.stage("Reading the transcripts", len(named), quiet=True)

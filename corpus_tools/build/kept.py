@@ -7,6 +7,7 @@ from collections.abc import Container, Iterable, Sequence
 
 from msgspec.structs import replace
 
+from corpus_tools.review.reshape import with_noises_of
 from corpus_tools.store import Store
 from g2p.language import Language
 from schemas.records import CAUSES, Segment
@@ -79,7 +80,11 @@ def with_kept(
         twins = [remaining.pop(at) for at in inside]
         new = max(twins, key=lambda segment: segment.duration, default=None)
         words = sum(segment.transcript_words for segment in twins)
-        if old.is_decided or _still_holds(old, new, transcript, language):
+        if new and old.edited and old.cause == "doubt" and old.written not in transcript and old.written != new.written:
+            # It was given only a speaker, a mark or other edges; its words have since been corrected in the transcript.
+            own = {name: getattr(old, name) for name in ("id", "start", "end", "speaker", "edited")}
+            result.append(replace(with_noises_of(new, old), transcript_words=words, **own))
+        elif old.is_decided or _still_holds(old, new, transcript, language):
             result.append(replace(old, transcript_words=words))
         elif new:
             result.append(

@@ -1,6 +1,7 @@
 """Finding the recordings in what the user points at, and the transcript of each."""
 
 import os
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -39,13 +40,23 @@ def _folded(name: str) -> str:
     return printable(name).casefold()
 
 
+def _is_other_xml(file: Path) -> bool:
+    """Recorders leave a programme guide beside a recording."""
+    if file.suffix.lower() != ".xml" or not os.access(file, os.R_OK) or not file.is_file():
+        return False
+    with file.open("rb") as opened:
+        return not re.search(rb"<(\w+:)?tt\s|<Trans\b|<ANNOTATION_DOCUMENT", opened.read(10_000).replace(b"\0", b""))
+
+
 def _transcripts(files: Sequence[Path], tags: Sequence[str]) -> dict[str, Path]:
     """The best transcript for each stem: `news.tr.vtt` and `news.tr-TR.vtt` before `news.srt`; never `news.en.vtt`."""
     ranked: dict[str, list[tuple[bool, int, Path]]] = defaultdict(list)
     for file in files:
-        if file.suffix.lower() in EXTENSIONS:
+        if file.suffix.lower() in EXTENSIONS and not _is_other_xml(file):
             rank = EXTENSIONS.index(file.suffix.lower())
-            stem, _, tag = _folded(file.stem).rpartition(".")
+            name = re.sub(r"\.(sdh|cc|hi)$", "", _folded(file.stem))  # for the hard of hearing
+            stem, _, tag = name.rpartition(".")
+            ranked[name].append((True, rank + len(EXTENSIONS), file))
             ranked[_folded(file.stem)].append((True, rank, file))
             if stem and tag.replace("_", "-").partition("-")[0] in tags:
                 ranked[stem].append((False, rank, file))
@@ -61,20 +72,22 @@ def _beside(media: Path, transcripts: Mapping[str, Path]) -> Path | None:
 
 
 def _in_folder(root: Path, tags: Sequence[str]) -> Iterator[Source]:
-    seen = set()
-    for place, folders, names in os.walk(root, followlinks=True):
+    seen, closed = set(), list[OSError]()
+    for place, folders, names in os.walk(root, followlinks=True, onerror=closed.append):
         folder = Path(place)
         if DATABASE in names or ("SHA256SUMS" in names and "release.json" in names) or folder.resolve() in seen:
             folders.clear()  # a corpus or release that was put among the recordings, or a link in a circle
             continue
         seen.add(folder.resolve())
         folders[:] = [path.name for path in _visible(folder, folders)]
-        files = [file for file in _visible(folder, names) if file.is_file()]
+        files = [file for file in _visible(folder, names) if file.is_file() or not file.exists()]  # or a broken link
         transcripts = _transcripts(files, tags)
         for file in files:
             transcript = _beside(file, transcripts)
             if file.suffix.lower() not in NOT_MEDIA.union(EXTENSIONS) and (file.suffix or transcript):
                 yield Source(printable(file.relative_to(root).with_suffix("").as_posix()), file, transcript)
+    for error in closed:  # reading these says what is wrong
+        yield Source(printable(os.path.relpath(error.filename, root)), Path(error.filename) / "*")
 
 
 def find_sources(inputs: Sequence[Path], tags: Sequence[str] = ()) -> list[Source]:
@@ -130,7 +143,7 @@ def name_sources(sources: Sequence[Source], known: Mapping[str, Recording]) -> l
 
 
 def _moved(source: Source, by_size: Mapping[int, Sequence[Recording]], claimed: set[str]) -> str | None:
-    alike = by_size.get(source.media.stat().st_size, ()) if source.media.exists() else ()
+    alike = by_size.get(source.media.stat().st_size, ()) if os.path.exists(source.media) else ()  # noqa: PTH110
     candidates = [r for r in alike if r.name not in claimed and (r.name == source.name or not Path(r.source).is_file())]
     digest = sha256_of(source.media) if candidates else None
     same = [r.name for r in candidates if r.sha256 == digest or (not r.sha256 and r.name == source.name)]

@@ -19,7 +19,9 @@ MODELS = click.Choice(
 )
 _SWEPT: dict[str, Any] = {"model": MODELS, "units": COUNT, "epochs": COUNT, "learning_rate": POSITIVE, "clips": COUNT}
 _source = click.argument("source", type=EXISTING, metavar="FOLDER|MANIFEST|RELEASE")
-_whisper = click.option("--acoustic-model", metavar="builtin|NAME|DIR", help="For encoder. Default: Whisper-base.")
+_whisper = click.option(
+    "--acoustic-model", metavar="builtin|NAME|DIR", help="Default: openai/whisper-base, downloaded once."
+)
 _EXPERIMENT = [
     click.option("--split", type=click.Choice(["speaker", "random"]), help="What is held out. Default: speakers."),
     click.option("--test-speakers", metavar="A,B", help="Test on these, and never learn from them."),

@@ -14,7 +14,7 @@ from corpus_tools.build.kept import slug
 from corpus_tools.clips import clip_of
 from corpus_tools.query import as_said, language_of
 from corpus_tools.release.files import utterance_of
-from corpus_tools.review.exported import moved, remember, tiers_of
+from corpus_tools.review.exported import Original, moved, remember, state_of, tiers_of
 from corpus_tools.store import Store, audio_path
 from g2p.lexicon.build import Tally, lexicon_entries
 from g2p.lexicon.formats import Entry, parse_lexicon
@@ -77,8 +77,9 @@ def of_corpus(store: Store, whole_recordings: bool, with_review: bool = False) -
     def tiers(track: Track) -> Tiers:
         """They are remembered, so that `corpus apply` can tell what a person has changed."""
         with store.transaction():
-            own = [s for s in store.segments(recording=names[track.id]) if s.status in statuses]
-            remember(store, names[track.id], found := tiers_of(own, with_review))
+            every = list(store.segments(recording=names[track.id]))
+            found = tiers_of((segment for segment in every if segment.status in statuses), with_review)
+            remember(store, Original(names[track.id], track.id, 0.0, found, set(map(state_of, every))))
         return found
 
     def tracks() -> Iterator[Track]:

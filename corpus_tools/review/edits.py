@@ -115,7 +115,7 @@ def _reshaped(store: Store, old: Segment, edit: Edit) -> tuple[list[Segment], li
 
 
 def carry_out(store: Store, old: Segment, edit: Edit, check: Check, realign: Realigner, auditing: bool = False) -> Done:
-    """If `auditing`, it is also the verdict on a segment of the audit's sample."""
+    """A segment of the audit's sample counts as wrong wherever that is found, and as right only if `auditing`."""
     if not old.duration:
         raise UsageError(f"{old.id}: this text has no audio, so there is nothing to decide.")
     if isinstance(edit, Reject):
@@ -133,7 +133,8 @@ def carry_out(store: Store, old: Segment, edit: Edit, check: Check, realign: Rea
         action.change(before, after)
         is_mended = isinstance(edit, Move) and after[0].status != "accepted"
         is_wrong = isinstance(edit, Reject) or is_mended or spoken_words(after[0].text) != spoken_words(old.text)
-        if auditing and (isinstance(edit, Accept | Reject) or is_mended):
+        is_wrong &= old.status == "accepted" and (isinstance(edit, Accept | Reject) or is_mended)
+        if is_wrong or (auditing and isinstance(edit, Accept)):
             audit.give_verdict(action, old.id, is_wrong)
     return Done(action.number, before, after)
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from annotation.transcripts.tiers import Interval
 from corpus_tools.review.pronouncing import checked_phones
-from corpus_tools.review.reshape import clamped, with_text
+from corpus_tools.review.reshape import clamped, stretched, with_text
 from g2p.language import Language
 from schemas.errors import CorpusError
 from schemas.marks import BEDS, MARKS
@@ -19,15 +19,6 @@ def within(intervals: Sequence[Interval], start: float, end: float) -> Sequence[
     """Those of a tier whose middles lie there."""
     first, last = (bisect_left(intervals, 2 * time, key=lambda own: own.start + own.end) for time in (start, end))
     return intervals[first:last]
-
-
-def _stretched(word: Word, start: float, end: float) -> Word:
-    def at(time: float) -> float:
-        return round(start + (time - word.start) * (end - start) / max(word.end - word.start, 1e-6), 3)
-
-    return replace(
-        word, start=start, end=end, phones=tuple(Phone(p.symbol, at(p.start), at(p.end)) for p in word.phones)
-    )
 
 
 def with_times(
@@ -51,14 +42,14 @@ def with_times(
                 raise CorpusError(f"an interval under “{word.text}” holds several phones. Give each its own")
             word = replace(word, start=said[0].start, end=said[-1].end, phones=said)
         elif typed not in untouched and not any(typed[:2] == old[:2] for old in untouched):
-            word = _stretched(word, typed.start, typed.end)
+            word = stretched(word, typed.start, typed.end)
         found.append(clamped(word, segment.start, segment.end))
     for at in range(1, len(found)):  # a neighbour gives way to what was moved
         left, right = found[at - 1 : at + 1]
         if left.end > right.start and right == segment.words[at]:
-            found[at] = _stretched(right, min(left.end, right.end), right.end)
+            found[at] = stretched(right, min(left.end, right.end), right.end)
         elif left.end > right.start:
-            found[at - 1] = _stretched(left, min(left.start, right.start), right.start)
+            found[at - 1] = stretched(left, min(left.start, right.start), right.start)
     return replace(segment, words=tuple(found))
 
 

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from corpus_tools.decisions import Conflict, acting, signature, version_of
 from corpus_tools.query import as_said, language_of, pronunciations
 from corpus_tools.review.realign import Realigner
+from corpus_tools.review.reshape import stretched
 from corpus_tools.store import Store
 from g2p import xsampa
 from g2p.language import Language
@@ -80,6 +81,9 @@ def _again(store: Store, language: Language, old: Segment, word: str, realign: R
         return None  # another of its words cannot be placed
     if [pair for pair in as_said(new.words) if pair[0] == word] == [p for p in as_said(old.words) if p[0] == word]:
         return None
+    if old.edited and len(new.words) == len(old.words):  # a person's times and phones for the other words stand
+        pairs = zip(old.words, new.words, strict=True)
+        new = replace(new, words=tuple(stretched(b, a.start, a.end) if a.text == word else a for a, b in pairs))
     doubts = {(own.text, own.heard) for own in old.words if own.heard is not None}
     if old.cause == "unpronounced" or (old.cause == "doubt" and {text for text, _ in doubts} == {word}):
         reason = f"“{word}” has a new pronunciation; listen, and accept it"
@@ -109,6 +113,7 @@ def pronounce_as(
         pairs.append((old, _again(store, language, old, word, realign)))
         progress.advance()
     with acting(store, f"pronounce {word}", check) as action:
+        action.effects.is_derived = True
         action.set_fact("pronunciations", with_it())
         for old, new in pairs:
             now = store.segment(old.id)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from corpus_tools.review.reshape import with_text
+from corpus_tools.review.reshape import with_noises_of, with_text
 from corpus_tools.store import Store, audio_path
 from g2p.language import Language
 from schemas.clock import FRAME, Span, frame_seconds, frames
@@ -70,6 +70,8 @@ class Realigner:
         new = shifted(new, first, segment.start, segment.end)
         if exact:
             new = _with_marks_of(new, language.normalize(text).split(), segment)
+        elif segment.edited:
+            new = with_noises_of(new, segment)
         kept = ("id", "recording", "speaker", "written", "transcript_words", "origin", "checked", "edited")
         return replace(new, **{name: getattr(segment, name) for name in kept})
 

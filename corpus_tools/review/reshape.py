@@ -7,12 +7,12 @@ from msgspec.structs import replace
 
 from schemas.errors import UsageError
 from schemas.marks import BEDS, MARKS, is_broken, spoken_words
-from schemas.records import Check, Event, Phone, Segment, Status, Word
+from schemas.records import CAUSES, Check, Event, Phone, Segment, Status, Word
 
 Timed = TypeVar("Timed", Word, Phone, Event)
 SHORTEST, LONGEST = 0.1, 60.0  # seconds, of a segment that a person shapes
 USUAL_EVENT = 0.3  # seconds, of a noise that a person marks
-RESHAPED = "its words have changed with its edges; listen, and accept it"
+UNHEARD = 0.5  # seconds that an accepted segment may gain without being listened to again
 
 
 def is_aligned(segment: Segment) -> bool:
@@ -27,6 +27,11 @@ def judged(segment: Segment, status: Status, check: Check) -> Segment:
     words = tuple(replace(word, heard=None) for word in segment.words)
     segment = replace(segment, status=status, cause="", reason="checked by a person", checked=check)
     return replace(segment, suggestion=None, confidence=1.0, words=words)
+
+
+def in_review(segment: Segment) -> Segment:
+    reason = "its edges were changed; listen, and accept it"
+    return replace(segment, status="review", cause="person", reason=reason, suggestion=None, checked=None)
 
 
 def with_text(segment: Segment, tokens: Sequence[str], events: Sequence[Event]) -> Segment:
@@ -52,6 +57,15 @@ def clamped(item: Timed, start: float, end: float) -> Timed:
     return replace(item, phones=tuple(clamped(p, start, end) for p in item.phones)) if isinstance(item, Word) else item
 
 
+def stretched(word: Word, start: float, end: float) -> Word:
+    def at(time: float) -> float:
+        return round(start + (time - word.start) * (end - start) / max(word.end - word.start, 1e-6), 3)
+
+    return replace(
+        word, start=start, end=end, phones=tuple(Phone(p.symbol, at(p.start), at(p.end)) for p in word.phones)
+    )
+
+
 def _written(segment: Segment, start: float, end: float) -> str:
     """The transcript's words for this time, as nearly as counting can tell."""
     times, written = [time for token, time in _timed_tokens(segment) if token not in MARKS], segment.written.split()
@@ -64,7 +78,7 @@ def _written(segment: Segment, start: float, end: float) -> str:
 def part(pool: Sequence[Segment], like: Segment, start: float, end: float) -> Segment:
     """`like` with these edges, and with the words and noises that neighbouring segments have between them.
 
-    If that changes its words it waits for review, unless all of them were accepted and none is cut off.
+    It stays accepted only if all of that was, in one voice, with no word cut off and little audio gained.
     """
     if not SHORTEST <= round(end - start, 3) <= max(LONGEST, like.duration):
         raise UsageError(
@@ -91,22 +105,22 @@ def part(pool: Sequence[Segment], like: Segment, start: float, end: float) -> Se
     is_cut = any(start + 0.03 < word.end and word.start < start - 0.03 for s in pool for word in s.words) or any(
         word.start < end - 0.03 and end + 0.03 < word.end for s in pool for word in s.words
     )
+    if near and all(segment.status == "rejected" for segment in (*near, like)):
+        return new
     if not new.text:
-        return (
-            new
-            if not like.text
-            else replace(new, status="review", cause="no-text", reason="speech without text", suggestion=None)
-        )
-    if not is_cut and all(segment.status == "accepted" for segment in near) and like.status == "accepted":
+        untexted = replace(in_review(new), cause="no-text", reason=CAUSES["no-text"])
+        return untexted if like.text else new
+    gained = max(min(s.start for s in near) - start, end - max(s.end for s in near))
+    is_sound = not is_cut and gained <= UNHEARD and len({segment.speaker for segment in near}) == 1
+    if is_sound and all(segment.status == "accepted" for segment in (*near, like)):
         checked = like.checked if all(segment.checked for segment in near) else None
         return replace(new, checked=checked, confidence=min(segment.confidence for segment in near))
-    if spoken_words(new.text) == spoken_words(like.text) and like.status != "accepted":
+    if spoken_words(new.text) == spoken_words(like.text) and like.status == "review":
         return new
     doubt = next(
         (s for s in near if s.cause == "doubt" and any(w.heard is not None and w in words for w in s.words)), None
     )
-    cause, reason = ("doubt", doubt.reason) if doubt else ("person", RESHAPED)
-    return replace(new, status="review", cause=cause, reason=reason, suggestion=None, checked=None)
+    return replace(in_review(new), cause="doubt", reason=doubt.reason) if doubt else in_review(new)
 
 
 def with_shares(before: Sequence[Segment], after: Sequence[Segment]) -> list[Segment]:
@@ -131,6 +145,15 @@ def with_edges(segment: Segment, start: float, end: float, neighbours: Sequence[
         else:
             found += [replace(rest, id="") if at else rest for at, rest in enumerate(left)]
     return found
+
+
+def with_noises_of(segment: Segment, other: Segment) -> Segment:
+    """With the events that a person has left in another text of the same audio, and their marks."""
+    from annotation.events import with_marks
+
+    return with_text(
+        segment, with_marks(" ".join(spoken_words(segment.text)), segment.words, other.events).split(), other.events
+    )
 
 
 def toggled(segment: Segment, mark: str, before_word: int) -> Segment:

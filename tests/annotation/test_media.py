@@ -125,7 +125,8 @@ def test_subtitles_inside_the_media_are_read(tmp_path):
         tmp_path / "a.mkv",
     )
     assert read_embedded(tmp_path / "a.mkv", ("pl", "pol")).text == "Dzień dobry, państwu"
-    assert read_embedded(tmp_path / "a.mkv", ("tr", "tur")) is None
+    with pytest.raises(CorpusError, match="its subtitles are in pol"):
+        read_embedded(tmp_path / "a.mkv", ("tr", "tur"))
 
 
 def test_the_encoder_gives_what_whispers_own_code_gives():

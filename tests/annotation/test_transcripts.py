@@ -233,3 +233,56 @@ def test_each_dialect_of_a_format_gives_the_same_talk(name, cli, tmp_path):
 def test_what_is_not_read_is_named_with_the_way_out(name, content, cause, cli, tmp_path):
     (tmp_path / name).write_bytes(content)
     assert cause in cli("convert", tmp_path / name, status=1).stderr
+
+
+def _cues(*texts):
+    return "".join(f"00:00:0{at},000 --> 00:00:0{at},500\n{text}\n\n" for at, text in enumerate(texts))
+
+
+def _grid(*tiers):
+    """Each tier is a name and its labels, a second each."""
+    rows = [
+        f'"IntervalTier"\n"{name}"\n0\n{len(own)}\n{len(own)}\n'
+        + "".join(f'{at}\n{at + 1}\n"{x}"\n' for at, x in enumerate(own))
+        for name, *own in tiers
+    ]
+    return f'File type = "ooTextFile"\nObject class = "TextGrid"\n\n0\n2\n<exists>\n{len(rows)}\n' + "".join(rows)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "said"),
+    [
+        ("a.txt", "Raz.\n00:01:15: Dwa.\nTrzy.", "Raz. Dwa. Trzy."),
+        ("a.txt", "00:00:01: Raz\ndwa.\n00:00:04: Trzy.", "Raz dwa. Trzy."),
+        ("a.txt", "00:00:01 --> 00:00:03 Raz.\n00:00:03 --> 00:00:05 Dwa.", "Raz. Dwa."),
+        ("a.txt", "{1}{20}Raz\ndwa.\n{30}{40}Trzy.", "Raz dwa. Trzy."),
+        ("a.txt", "Ma <5 lat, a on >10. Bu (hukuk devleti) demek.", "Ma <5 lat, a on >10. Bu (hukuk devleti) demek."),
+        ("a.txt", "[Anna] 10:01:02\nRaz. #00:00:03-2#\nJAN (szeptem): Dwa.", "Raz. Dwa."),
+        ("a.txt", "00:00:01:12 - 00:00:04:05\nRaz.\n00:00:05:00 - 00:00:06:00\nDwa.", "Raz. Dwa."),
+        (
+            "a.srt",
+            _cues("Tekst ustawy brzmi tak: płać.", "Altyazı M.K.", "Tłumaczenie i korekta: x"),
+            "Tekst ustawy brzmi tak: płać.",
+        ),
+        (
+            "a.srt",
+            _cues("♪\nRaz.", "#MeToo trwa.", "- (szeptem) Dwa.", "Rok\n1989", "Trzy."),
+            "Raz. #MeToo trwa. Dwa. Rok 1989 Trzy.",
+        ),
+        ("a.srt", _cues("a b", "a b\nc", "a b\nc d", "a b\nc d\ne", "c d\ne\nf"), "a b c d e f"),
+        ("a.srt", "1\n00:00:01,000 -- > 00:00:02,000\nRaz.\n\n2\n00:00:03,000 - 00:00:04,000\nDwa.", "Raz. Dwa."),
+        ("a.TextGrid", _grid(("Antoni", "raz", ""), ("Sylwia", "", "dwa"), ("phones", "r", "d")), "raz dwa"),
+        ("a.TextGrid", _grid(("text", "raz", ""), ("text", "", "dwa"), ("speech", "speech", "")), "raz dwa"),
+        ("a.TextGrid", _grid(("segments", "raz", "dwa")), "raz dwa"),
+        ("a.stm", "a 1 x 0 1 raz(2) {NOISE} { dwa / @ }", "raz dwa"),
+    ],
+)
+def test_no_speech_is_lost_to_a_rule_and_nothing_else_is_taken(name, text, said, cli, tmp_path):
+    (tmp_path / name).write_text(text, encoding="utf-8")
+    assert " ".join(cli("convert", tmp_path / name).stdout.split()) == said
+
+
+@pytest.mark.parametrize("encoding", ["iso8859_2", "cp1250", "cp852"])
+def test_a_short_polish_text_is_right_in_each_old_code_page(encoding, cli, tmp_path):
+    (tmp_path / "a.txt").write_text("Śląsk źle się ścigał\n", encoding=encoding)
+    assert cli("convert", tmp_path / "a.txt", "--lang", "pl").stdout == "Śląsk źle się ścigał\n"

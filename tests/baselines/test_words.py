@@ -52,7 +52,7 @@ def model(cli, digits, tmp_path_factory):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_each_model_learns_and_answers_again_from_files_without_pickle(name, cli, digits, tmp_path):
-    offline = ["--acoustic-model", "builtin"] * (name == "encoder") + ["--epochs", 150] * (name == "sentence-lstm")
+    offline = ["--acoustic-model", "builtin"] + ["--epochs", 150] * (name == "sentence-lstm")
     trained = cli(
         "words", "train", digits, "--model", name, "--test-speakers", "m3", "-o", tmp_path, "--json", *offline
     )
@@ -84,6 +84,7 @@ def test_commands_are_found_with_their_times_among_other_speech(cli, model, tmp_
 
 
 def test_a_broken_clip_is_named_and_the_rest_still_train(cli, digits, tmp_path):
+    needs.whisper()
     shutil.copytree(digits, tmp_path / "set")
     (tmp_path / "set/zero/m1_9.wav").write_bytes(b"RIFF")
     soundfile.write(tmp_path / "set/zero/m1_8.wav", np.zeros(8000), 8000)
@@ -165,6 +166,7 @@ def test_warping_finds_a_planted_path(steps):
 
 
 def test_a_sweep_has_a_row_for_each_setting_that_a_model_has_and_goes_on_where_it_was(cli, digits, tmp_path):
+    needs.whisper()
     call = ("words", "sweep", digits, "--model", "mlp,knn", "--units", "5,20", "--epochs", 20, "-o", tmp_path)
     first = cli(*call).stdout
     rows = [line.split(",")[:2] for line in (tmp_path / "results.csv").read_text().splitlines()[1:]]

@@ -243,3 +243,79 @@ def test_a_store_of_format_1_opens_whole(cli, tmp_path):
     older.close()
     assert everything(tmp_path) == before
     assert edit_segment(tmp_path, before[0].id, Reject())[0].status == "rejected"
+
+
+def states(corpus):
+    return [(segment.text, segment.status) for segment in everything(corpus)]
+
+
+def test_boundaries_and_marks_alone_accept_nothing_and_lose_no_word(cli, tmp_path):
+    add_recording(corpus := tmp_path / "c", "news", "AAAA", [*TEXTS, "to już koniec"], status="review", cause="doubt")
+    grid = exported(cli, corpus, tmp_path / "grids", "--with-review")
+    in_praat(grid, "Insert boundary: 2, 0.75", "Remove boundary at time: 2, 4", relabel(2, 7, "#int# to już koniec"))
+    cli("apply", corpus, grid)
+    assert states(corpus) == [
+        (text, "review") for text in ("ala", "ma kota", " ".join(TEXTS[1:]), "#int# to już koniec")
+    ]
+
+
+def test_an_interval_over_several_sentences_reaches_them_all(cli, tmp_path):
+    add_recording(corpus := tmp_path / "c", "news", "ABC", TEXTS)
+    grid = exported(cli, corpus, tmp_path / "grids", "--with-review")
+    in_praat(
+        grid,
+        *(f"Remove boundary at time: {tier}, 2" for tier in (1, 6)),
+        relabel(1, 1, "Jan"),
+        relabel(6, 1, "x"),
+        relabel(5, 1, "music"),
+    )
+    cli("apply", corpus, grid)
+    found = [(s.speaker, s.status, s.tags) for s in everything(corpus)]
+    assert found == [("Jan", "rejected", ("#music#",))] * 2 + [("C", "accepted", ("#music#",))]
+
+
+def test_an_edit_can_be_taken_back_in_the_file_or_undone_and_applied_again(cli, tmp_path):
+    add_recording(corpus := tmp_path / "c", "news", "ABC", TEXTS)
+    grid = exported(cli, corpus, tmp_path / "grids")
+    for name in ("Jan", "A", "Ola"):
+        in_praat(grid, relabel(1, 1, name))
+        cli("apply", corpus, grid)
+        assert everything(corpus)[0].speaker == name
+    undo(corpus)
+    assert cli("apply", corpus, grid).stdout.endswith("speaker\tA → Ola\n")
+
+
+def test_a_file_does_not_overrule_a_later_rejection_and_a_stray_word_is_named(cli, tmp_path):
+    add_recording(corpus := tmp_path / "c", "news", "ABC", TEXTS)
+    edit_segment(corpus, everything(corpus)[2].id, Reject())
+    grid = exported(cli, corpus, tmp_path / "grids")
+    edit_segment(corpus, everything(corpus)[0].id, Reject())
+    in_praat(grid, relabel(2, 1, "ala ma psa"), "Insert boundary: 3, 5", relabel(3, 5.5, "hej"))
+    said = cli("apply", corpus, grid, status=1).stderr
+    assert "changed in the corpus since" in said and "“hej” lies under no sentence" in said
+    assert states(corpus)[0] == (TEXTS[0], "rejected")
+
+
+def test_two_voices_merged_go_to_review_and_a_rejected_segment_stays_so_when_cut(tmp_path):
+    add_recording(tmp_path, "news", "ABC", TEXTS)
+    first, _, last = everything(tmp_path)
+    edit_segment(tmp_path, first.id, Merge())
+    edit_segment(tmp_path, last.id, Reject())
+    edit_segment(tmp_path, last.id, Split(5.0))
+    assert [status for _, status in states(tmp_path)] == ["review", "rejected", "rejected"]
+
+
+def test_undo_follows_a_renamed_speaker_and_never_brings_back_a_removed_one(cli, tmp_path):
+    add_recording(tmp_path, "news", "AAB", TEXTS)
+    first, _, last = everything(tmp_path)
+    edit_segment(tmp_path, first.id, Speaker("Ola"))
+    edit_segment(tmp_path, last.id, Reject())
+    cli("speakers", tmp_path, "--name", "B", "Jan")
+    cli("remove", tmp_path, "--speaker", "A")
+    assert "was removed" in cli("history", tmp_path, "--undo", 1, status=1).stderr
+    cli("history", tmp_path, "--undo", 2)
+    assert [(s.speaker, s.status) for s in everything(tmp_path)] == [
+        ("Ola", "accepted"),
+        ("A", "rejected"),
+        ("Jan", "accepted"),
+    ]

@@ -24,7 +24,7 @@ export class Desk {
       select: (at) => this.select(at),
       play: (timed) => this.play(timed.start, timed.end),
       playFrom: (time) => (this.held ? this.hold(this.held.kind, time) : this.play(time, Infinity)),
-      open: (place) => later(() => this.open(place)),
+      open: (place) => (!this.hasUnsavedText || confirm("Leave the text that you typed?")) && later(() => this.visit(place)),
       drop: (kind, time) => later(() => this.commit({ kind, time })),
     };
     this.list = new List(overview.causes, this.hands.open);
@@ -42,6 +42,10 @@ export class Desk {
 
   get mode() {
     return !byId("editor").hidden ? "typing" : this.held ? "holding" : this.item ? "item" : "empty";
+  }
+
+  get hasUnsavedText() {
+    return this.mode === "typing" && byId("editor").value !== this.segment.text;
   }
 
   render() {
@@ -67,7 +71,7 @@ export class Desk {
     const wanted = view === "words" ? this.item?.segment : this.view !== view && view === "queue" && left;
     await this.list.load(filters);
     showView((this.view = view));
-    await this.open(this.list.find(wanted?.id) ?? this.list.rows[0]);
+    await this.visit(this.list.find(wanted?.id) ?? this.list.rows[0]);
   }
 
   /** Show a segment as it is now, and play it: in the word view, only the word. */
@@ -96,9 +100,14 @@ export class Desk {
     if (next) soundAround(next).catch(() => {});
   }
 
+  visit(place) {
+    say("");
+    return this.open(place);
+  }
+
   async step(by) {
     if (!this.list.beside(by)) await this.list.extend();
-    if (this.list.beside(by)) await this.open(this.list.beside(by));
+    if (this.list.beside(by)) await this.visit(this.list.beside(by));
   }
 
   play(start, end) {
@@ -225,7 +234,8 @@ export class Desk {
   }
 
   async undo() {
-    const change = await call("undo", { action: this.actions.pop() ?? null });
+    const change = await call("undo", { action: this.actions.at(-1) ?? null });
+    this.actions.pop();
     for (const row of change.rows) row.judged = false;
     this.list.update(change, this.view === "queue");
     say(`Undid “${change.what}”.`);

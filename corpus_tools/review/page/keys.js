@@ -72,7 +72,7 @@ export const GROUPS = {
     { keys: ["P"], does: "Name the speaker, or merge two", run: (desk) => desk.askName() },
   ],
   "Go to": [
-    { keys: ["ArrowDown", "j"], when: ANY, repeats: true, does: "The next segment", hint: "next", run: (desk) => desk.step(1) },
+    { keys: ["ArrowDown", "j"], when: ANY, repeats: true, does: "The next segment", run: (desk) => desk.step(1) },
     { keys: ["ArrowUp", "k"], when: ANY, repeats: true, does: "The one before", run: (desk) => desk.step(-1) },
     { keys: ["/"], when: ANY, does: "Search; Enter or Esc leaves the box", run: search },
     { keys: ["f"], when: ANY, does: "The filters; Tab goes through them", run: filter },

@@ -74,7 +74,7 @@ function searchAsTyped(box, view) {
 document.addEventListener("keydown", onKey);
 document.addEventListener("click", onClick);
 window.addEventListener("beforeunload", (event) => {
-  if (waiting || (desk?.mode === "typing" && byId("editor").value !== desk.segment.text)) event.preventDefault();
+  if (waiting || desk?.hasUnsavedText) event.preventDefault();
 });
 searchAsTyped(byId("filters"), "queue");
 searchAsTyped(byId("word-name"), "words");
