@@ -1,15 +1,39 @@
-"""Print the tables of docs/benchmarks.md, and draw its plots. With no NAME, all of them, in about two hours.
+"""Print the tables of docs/benchmarks.md, and draw its plots. With no NAME, all of them, in about four hours.
 
 Needs ffmpeg and the shared data beside the checkout, or where CORPUS_SHARED says. Mixes and models are kept in the
 temporary folder, or where CORPUS_BENCHMARKS says; delete that folder to start afresh.
 """
 
 import shutil
+import sys
 
 import click
 
-from benchmarks import baselines, building, events, gpu, hard, peer, recognition, releases, speed, text, words
-from benchmarks.harness import SCRATCH
+from benchmarks import (
+    archive,
+    baselines,
+    building,
+    commands,
+    events,
+    gpu,
+    hard,
+    peer,
+    recognition,
+    releases,
+    review,
+    speed,
+    text,
+    words,
+)
+from benchmarks.harness import SCRATCH, run
+
+
+def _fuzz() -> None:
+    """Each in a process of its own, which the fuzzer takes over. A finding ends the benchmark with its traceback."""
+    for name in ("transcripts", "tables", "lexicons", "text"):
+        run(sys.executable, "-m", "benchmarks.fuzz", name)
+        print(f"{name}: clear errors only", flush=True)
+
 
 BENCHMARKS = {
     "text": text.main,
@@ -18,6 +42,11 @@ BENCHMARKS = {
     "peer": peer.main,
     "speed": speed.main,
     "hard": hard.main,
+    "review": review.main,
+    "kills": archive.kills,
+    "cluster": archive.workers,
+    "large": archive.thousand_hours,
+    "commands": commands.main,
     "drafts": building.drafts,
     "releases": releases.main,
     "models": baselines.models,
@@ -29,6 +58,7 @@ BENCHMARKS = {
     "words-speed": words.speed,
     "gpu": gpu.main,
     "lm": recognition.language_models,
+    "fuzz": _fuzz,
 }
 
 

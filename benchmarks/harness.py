@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
@@ -16,6 +15,12 @@ DATA = SHARED / "data"
 WORK = Path(os.environ.get("CORPUS_BENCHMARKS", Path(tempfile.gettempdir()) / "corpus-benchmarks"))
 SCRATCH = WORK / f"scratch-{os.getpid()}"
 Json = dict[str, Any]
+# A child starts with its parent's peak of memory, so a small process stands between.
+_TIMER = """import os, sys, time
+began = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ), 0)
+open(sys.argv[1], "w").write(f"{time.perf_counter() - began} {usage.ru_maxrss}")
+sys.exit(os.waitstatus_to_exitcode(status))"""
 
 
 class Run(NamedTuple):
@@ -30,16 +35,17 @@ class Run(NamedTuple):
 
 def run(*command: object, allowed: Sequence[int] = (0,)) -> Run:
     """Time a whole process."""
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        began = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=errors, stdin=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds, process.returncode = time.perf_counter() - began, os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        errors.seek(0)
-        if process.returncode not in allowed:
-            raise RuntimeError(f"{command} failed:\n{errors.read()[-2000:]}")
-        return Run(output.read(), seconds, usage.ru_maxrss / 1024)
+    with tempfile.NamedTemporaryFile("r") as figures:
+        done = subprocess.run(
+            [sys.executable, "-S", "-c", _TIMER, figures.name, *map(str, command)],
+            capture_output=True,
+            text=True,
+            stdin=subprocess.DEVNULL,
+        )
+        if done.returncode not in allowed:
+            raise RuntimeError(f"{command} failed:\n{done.stderr[-2000:]}")
+        seconds, kilobytes = map(float, figures.read().split())
+    return Run(done.stdout, seconds, kilobytes / 1024)
 
 
 def corpus(*arguments: object, allowed: Sequence[int] = (0,)) -> Run:

@@ -1,0 +1,90 @@
+"""An archive: kills, a cluster, and a store of a thousand hours."""
+
+import random
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from benchmarks.dask_cluster import cluster
+from benchmarks.harness import corpus, run, scratch, table
+from benchmarks.programmes import SEEDS, built, mixed, truth_of
+from benchmarks.stores import repeated
+from corpus_tools.query import segments
+
+KILLS, HOURS = 20, 1000
+
+
+def _programmes(lang: str, count: int, minutes: int) -> Path:
+    folder = scratch()
+    for seed in range(SEEDS[0], SEEDS[0] + count):
+        for file in (mixed(lang, seed, minutes=minutes) / "input").iterdir():
+            shutil.copyfile(file, folder / f"day{seed}{file.suffix}")
+    return folder
+
+
+def _same(one: Path, other: Path) -> str:
+    return "yes" if list(segments(one, "all")) == list(segments(other, "all")) else "NO"
+
+
+def kills() -> None:
+    """Each kill comes at a random share of the time that an undisturbed build takes. A finished corpus starts anew."""
+    call, rng = (
+        ("build", _programmes("tr", 4, 30), "--lang", "tr", "--acoustic-model", "builtin", "-o"),
+        random.Random(0),
+    )
+    seconds, target, verdicts, killed = corpus(*call, calm := scratch()).seconds, scratch(), [], 0
+    while killed < KILLS:
+        command = [sys.executable, "-m", "corpus_tools", *map(str, call), str(target)]
+        try:
+            subprocess.run(command, capture_output=True, timeout=rng.uniform(0.02, 0.9) * seconds, check=True)
+        except subprocess.TimeoutExpired:
+            killed += 1
+            continue
+        verdicts.append(_same(calm, target))
+        target = scratch()
+    corpus(*call, target)
+    table("Kills", ["kills", "the same segments at each end"], [[killed, ", ".join([*verdicts, _same(calm, target)])]])
+
+
+def workers() -> None:
+    """The workers are new, so each time includes their loading torch and the model."""
+    call, rows = ("build", _programmes("pl", 4, 30), "--lang", "pl", "-o"), []
+    local = corpus(*call, here := scratch())
+    for count in (1, 2):
+        with cluster(count) as (address, _):
+            seconds = corpus(*call, target := scratch(), "--scheduler", address).seconds
+        rows.append([f"{count} Dask worker{'s' * (count > 1)}", seconds, _same(here, target)])
+    table(
+        "A first build of four programmes of 30 minutes",
+        ["", "seconds", "same corpus"],
+        [*rows, ["local", local.seconds, ""]],
+    )
+
+
+def thousand_hours() -> None:
+    first, added, rows = built(mixed("pl", SEEDS[0]), "pl").corpus, mixed("pl", SEEDS[1]) / "input", []
+    for hours in (0, HOURS):
+        folder = repeated(first, hours=hours)
+        status = corpus("status", folder, "--json")
+        listing = run("sh", "-c", '"$0" -m corpus_tools segments "$1" --json >/dev/null', sys.executable, folder)
+        disk = (folder / "corpus.db").stat().st_size / 1e6
+        adding = corpus("build", added, "-o", folder)
+        rows.append(
+            [
+                status.lines[-1]["seconds"] / 3600,
+                status.seconds,
+                listing.seconds,
+                listing.megabytes,
+                adding.seconds,
+                disk,
+            ]
+        )
+        shutil.rmtree(folder)
+    table(
+        "A large store",
+        ["hours", "status, s", "segments, s", "its peak MB", "adding 30 minutes, s", "corpus.db, MB"],
+        rows,
+    )
+    audio = sum(file.stat().st_size for file in (first / "audio").iterdir()) / 1e6
+    print(f"\nAn hour of FLAC takes {3600 * audio / truth_of(mixed('pl', SEEDS[0]))['seconds']:.0f} MB.")
