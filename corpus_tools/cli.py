@@ -11,12 +11,29 @@ import click
 from corpus_tools.commands import audio, baselines, building, inspecting, recognising, releasing, reviewing, text, words
 from schemas.errors import CorpusError, UsageError
 
+
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> None:
+    """Print the script that makes Tab complete commands and options.
+
+    \b
+    eval "$(corpus completion bash)"       in ~/.bashrc; likewise for zsh
+    corpus completion fish > ~/.config/fish/completions/corpus.fish
+    """
+    from click.shell_completion import get_completion_class
+
+    kind = get_completion_class(shell)
+    assert kind
+    click.echo(kind(corpus, {}, "corpus", "_CORPUS_COMPLETE").source())
+
+
 SECTIONS = {
     "Make a corpus": building.COMMANDS + inspecting.COMMANDS,
     "Check it": reviewing.COMMANDS,
     "Publish it": releasing.COMMANDS,
     "Train baselines": baselines.COMMANDS + recognising.COMMANDS + words.COMMANDS,
-    "Single steps": audio.COMMANDS + text.COMMANDS,
+    "Single steps": audio.COMMANDS + text.COMMANDS + [completion],
 }
 
 
@@ -57,6 +74,7 @@ def corpus() -> None:
 
     \b
     corpus build recordings/ --lang tr -o news
+    corpus review news
     corpus release news -o news-1.0.0
     corpus train news-1.0.0 --model lstm -o lstm
     """

@@ -1,12 +1,22 @@
 import importlib
+import itertools
+import os
 import re
+import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+import soundfile
+from click.testing import CliRunner
 
+from annotation.acoustics.media import decode
 from corpus_tools.cli import corpus
 from corpus_tools.demo import BULLETINS
+from recipes import reference
+from tests import needs
 
 ROOT = Path(__file__).parents[1]
 API = (ROOT / "docs/api.md").read_text(encoding="utf-8")
@@ -28,3 +38,74 @@ def test_every_function_that_the_manual_names_exists(name):
 
 def test_every_command_is_in_the_table_of_functions():
     assert [name for name in corpus.commands if f"`{name}`" not in API] == []
+
+
+def test_the_reference_is_what_the_commands_say():
+    assert reference.PAGE.read_text(encoding="utf-8") == reference.page(), "run python -m recipes.reference"
+
+
+def _commands(group=corpus, path="corpus"):
+    for name, command in group.commands.items():
+        yield f"{path} {name}", command
+        yield from _commands(command, f"{path} {name}") if hasattr(command, "commands") else ()
+
+
+def test_every_command_has_an_example_in_its_help():
+    assert [name for name, command in _commands() if name not in command.help] == []
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda page: page.name
+)
+def test_every_link_leads_to_a_page_and_heading(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        path = page.parent / target if target else page
+        assert path.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def test_tab_completes_commands_and_options_in_bash(cli):
+    script = cli("completion", "bash").stdout
+    asking = 'COMP_WORDS=(corpus words train --fo); COMP_CWORD=3; _corpus_completion corpus; echo "${COMPREPLY[@]}"'
+    path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    done = subprocess.run(
+        [needs.program("bash"), "-c", script + asking], env=os.environ | path, capture_output=True, text=True
+    )
+    assert done.stdout == "--folds\n"
+
+
+def _lay_out_what_the_guides_name():
+    audio, subtitles = decode(BULLETINS / "pl/bulletin.opus"), BULLETINS / "pl/bulletin.srt"
+    for folder in ("recordings", "clips"):
+        Path(folder).mkdir()
+    soundfile.write("recordings/monday.ts", audio, 16000, format="FLAC")
+    shutil.copy(subtitles, "recordings/monday.srt")
+    Path("speeches.txt").write_text("Dzień dobry państwu.\nDziś pada deszcz.\n", encoding="utf-8")
+    for word, voice, take in itertools.product(("tak", "nie", "stop"), ("m1", "m3", "f2"), (1, 2)):
+        Path("commands", word).mkdir(parents=True, exist_ok=True)
+        speak = [needs.program("espeak-ng"), "-v", f"pl+{voice}", "-s", f"1{3 * take}0"]
+        subprocess.run([*speak, "-w", f"commands/{word}/{voice}_{take}.wav", word], check=True)
+    Path("clips/manifest.tsv").write_text("audio\ttext\n../commands/tak/m1_1.wav\ttak\n")
+
+
+def test_the_commands_of_the_guides_run_in_order(tmp_path, monkeypatch):
+    """Those in `sh` blocks; a `console` block needs a person or a cluster. Only the defaults are made quicker."""
+    monkeypatch.chdir(tmp_path)
+    _lay_out_what_the_guides_name()
+    offline = {"acoustic_model": "builtin"}
+    quick = dict.fromkeys(("build", "import", "tag"), offline) | {"words": {"train": offline, "sweep": offline}}
+    for guide in ("build", "review", "lexicon", "release", "baselines", "words"):
+        blocks = re.findall(r"```sh\n(.*?)```", (ROOT / f"docs/{guide}.md").read_text(encoding="utf-8"), re.DOTALL)
+        assert blocks
+        for line in "".join(blocks).splitlines():
+            words = shlex.split(line, comments=True)
+            piped, words = (words[1], words[3:]) if words[0] == "echo" else (None, words)
+            own = {
+                "release": {"split": "random"},
+                "sweep": {"epochs": 1},
+                "train": {"epochs": 1} if "lstm" in words else {},
+            }
+            result = CliRunner().invoke(corpus, words[1:], input=piped, default_map=quick | own, catch_exceptions=False)
+            assert (words[0], result.exit_code) == ("corpus", 0), f"{line}\n{result.output}"

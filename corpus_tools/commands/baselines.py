@@ -27,8 +27,8 @@ _TRAINING = [
     click.option("--labels", type=click.Choice(["monophones", "triphones", "letters"]), help="Default: monophones."),
     click.option("--features", type=click.Choice(["fbank", "mfcc"]), help="For dnn and lstm. Default: fbank."),
     click.option("--stack", type=COUNT, help="10 ms frames in a step of a dnn or lstm. Default: 3."),
-    click.option("--bidirectional/--unidirectional", default=None),
-    click.option("--augment/--no-augment", default=None),
+    click.option("--bidirectional/--unidirectional", default=None, help="For lstm. Default: both ways."),
+    click.option("--augment/--no-augment", default=None, help="Vary the training speech. Default: yes."),
     click.option("--patience", type=COUNT, help="Stop after so many epochs with no gain on dev. Default: 10."),
     click.option("--seed", type=click.IntRange(0), help="Default: 0."),
     click.option("--acoustic-model", "encoder", metavar="NAME|DIR", help="Where Whisper-base is, for --model encoder."),
@@ -91,7 +91,7 @@ def _train_hmm(release: Path, output: Path, options: dict[str, Any]) -> str:
 @click.option("--layers", type=COUNT, help="Default: 5 for dnn, 4 for lstm, 3 for encoder.")
 @click.option("--units", type=COUNT, help="Default: 250, and 320 for encoder.")
 @click.option("--batch-size", type=COUNT, help="Default: 8.")
-@click.option("--learning-rate", type=POSITIVE)
+@click.option("--learning-rate", type=POSITIVE, help="At its peak. Default: by the model.")
 @terminal.options(_TRAINING)
 @click.option("--context", type=click.IntRange(0, 2), help="For hmm: phones on each side. Default: 1, triphones.")
 @click.option("--gaussians", type=click.IntRange(1, 128), help="For hmm: at most so many in a state. Default: 8.")
@@ -174,10 +174,10 @@ def evaluate(model: Path, release: Path, by: tuple[str, ...], as_json: bool, **o
 @terminal.output("A folder for the trials, tables and plots. A sweep that was stopped goes on in it.")
 @click.option("--model", type=click.Choice(NETWORKS), default="lstm", show_default=True)
 @click.option("--preset", type=click.Choice(["layers", "units"]), help="1 to 6 layers of 200, or 50 to 300 units.")
-@click.option("--layers", metavar="1,2,3")
-@click.option("--units", metavar="50,100")
-@click.option("--batch-size", metavar="8,32")
-@click.option("--learning-rate", metavar="0.001,0.003")
+@click.option("--layers", metavar="1,2,3", help="Depths to try.")
+@click.option("--units", metavar="50,100", help="Widths to try.")
+@click.option("--batch-size", metavar="8,32", help="Batch sizes to try.")
+@click.option("--learning-rate", metavar="0.001,0.003", help="Learning rates to try.")
 @terminal.options(SWEEPING)
 @terminal.options(_TRAINING)
 def sweep(

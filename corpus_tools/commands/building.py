@@ -96,8 +96,8 @@ def import_(sources: tuple[Path, ...], output: Path, **options: Any) -> None:
 
 @click.command()
 @click.argument("corpus", type=FOLDER)
-@click.option("--test", multiple=True, metavar="RECORDING")
-@click.option("--dev", multiple=True, metavar="RECORDING")
+@click.option("--test", multiple=True, metavar="RECORDING", help="Keep it for the test set.")
+@click.option("--dev", multiple=True, metavar="RECORDING", help="Keep it for the dev set.")
 def reserve(corpus: Path, **splits: tuple[str, ...]) -> None:
     """Keep whole recordings for dev or test, to be checked by ear.
 
@@ -118,8 +118,8 @@ def reserve(corpus: Path, **splits: tuple[str, ...]) -> None:
 
 @click.command()
 @click.argument("corpus", type=FOLDER)
-@click.option("--recording", "recordings", multiple=True, metavar="NAME")
-@click.option("--speaker", "speakers", multiple=True, metavar="NAME")
+@click.option("--recording", "recordings", multiple=True, metavar="NAME", help="Delete it, with its audio.")
+@click.option("--speaker", "speakers", multiple=True, metavar="NAME", help="Reject all that they say.")
 def remove(corpus: Path, recordings: tuple[str, ...], speakers: tuple[str, ...]) -> None:
     """Withdraw a recording or a speaker for good.
 
@@ -139,11 +139,14 @@ def remove(corpus: Path, recordings: tuple[str, ...], speakers: tuple[str, ...])
 
 
 @click.command()
-@click.option("-o", "--output", type=PATH, default="corpus-demo", show_default=True, metavar="DIR")
+@click.option("-o", "--output", type=PATH, default="corpus-demo", metavar="DIR", help="Default: corpus-demo.")
 def demo(output: Path) -> None:
     """Build, release and train on two short synthetic bulletins.
 
     It needs no download, and takes about a minute.
+
+    \b
+    corpus demo -o corpus-demo
     """
     from corpus_tools.demo import demo
 

@@ -19,10 +19,10 @@ SELECTION = [
         "--tag", "tags", multiple=True, metavar="TAG", help="Only with this mark: sta, int, fil, spk or music."
     ),
     click.option("--without-tag", "without_tags", multiple=True, metavar="TAG", help="Only without it."),
-    click.option("--min-snr", type=float, metavar="DB"),
-    click.option("--max-clipping", type=float, metavar="PERCENT"),
-    click.option("--bandwidth", type=click.Choice(["studio", "telephone"])),
-    click.option("--min-confidence", type=click.FloatRange(0, 1)),
+    click.option("--min-snr", type=float, metavar="DB", help="Only with this signal-to-noise ratio."),
+    click.option("--max-clipping", type=float, metavar="PERCENT", help="Only with so few clipped samples."),
+    click.option("--bandwidth", type=click.Choice(["studio", "telephone"]), help="Only of this kind."),
+    click.option("--min-confidence", type=click.FloatRange(0, 1), help="Only with this confidence, from 0 to 1."),
     click.option(
         "--where", multiple=True, metavar="FIELD=VALUE", help="Only this recording, speaker or metadata value."
     ),

@@ -107,7 +107,11 @@ def score(reference: Path, hypothesis: Path, costs: str, errors: bool, lang: str
 
 @click.group()
 def lm() -> None:
-    """Train and score n-gram language models."""
+    """Train and score n-gram language models.
+
+    \b
+    corpus lm train speeches.txt --lang tr -o news.arpa
+    """
 
 
 @lm.command()

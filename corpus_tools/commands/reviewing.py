@@ -44,7 +44,7 @@ def review(corpus: Path, port: int, browser: bool, by: str | None, device: str |
 @click.argument("corpus", type=FOLDER)
 @click.argument("ids", nargs=-1, required=True, metavar="ID...")
 @click.option("--accept", "status", flag_value="accepted", default=True, help="The default.")
-@click.option("--reject", "status", flag_value="rejected")
+@click.option("--reject", "status", flag_value="rejected", help="Keep them out of every release.")
 @click.option("--text", help="What is really said. It is aligned at once.")
 @_by
 def decide(corpus: Path, ids: tuple[str, ...], status: Any, text: str | None, by: str | None) -> None:

@@ -71,7 +71,12 @@ def convert(file: Path, kind: str, lang: str | None) -> None:
 
 @click.group()
 def lexicon() -> None:
-    """Build and check pronunciation lexicons."""
+    """Build and check pronunciation lexicons.
+
+    \b
+    corpus lexicon build news -o lexicon
+    corpus lexicon check lexicon/lexicon.tsv --lang tr
+    """
 
 
 @lexicon.command()

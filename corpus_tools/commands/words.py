@@ -68,8 +68,8 @@ def words() -> None:
 @terminal.output("A new folder for the model, its figures and its pictures.", "MODEL")
 @click.option("--model", type=MODELS, help="Default: encoder.")
 @click.option("--units", type=COUNT, help="A network's hidden size. Default: that of its study.")
-@click.option("--epochs", type=COUNT)
-@click.option("--learning-rate", type=POSITIVE)
+@click.option("--epochs", type=COUNT, help="For a network. Default: by the model and the number of clips.")
+@click.option("--learning-rate", type=POSITIVE, help="For a network, at its peak.")
 @click.option("--clips", type=COUNT, metavar="N", help="Learn from at most N clips of each word.")
 @terminal.options(_EXPERIMENT)
 @terminal.as_json
@@ -140,9 +140,9 @@ def predict(
 @_source
 @terminal.output("A folder for the table and plot. A sweep that was stopped goes on in it.")
 @click.option("--model", "--models", metavar="mlp,cnn", help="Default: all twelve, unless a setting is swept.")
-@click.option("--units", metavar="50,100")
-@click.option("--epochs", metavar="10,100")
-@click.option("--learning-rate", metavar="0.001,0.01")
+@click.option("--units", metavar="50,100", help="Hidden sizes to try.")
+@click.option("--epochs", metavar="10,100", help="Numbers of epochs to try.")
+@click.option("--learning-rate", metavar="0.001,0.01", help="Learning rates to try.")
 @click.option("--clips", metavar="1,5,20", help="Training clips of each word.")
 @terminal.options(SWEEPING)
 @terminal.options(_EXPERIMENT)
