@@ -10,7 +10,7 @@ from benchmarks.baselines import released
 from benchmarks.harness import corpus, scratch, table
 from benchmarks.programmes import SEEDS, airings, mixed, percent, score, truth_of
 
-ADDED = 12
+ADDED = 2  # more would double the corpus, which then adapts again
 
 
 def _build(device: str, jobs: int) -> list[object]:
@@ -20,13 +20,13 @@ def _build(device: str, jobs: int) -> list[object]:
         score([truth_of(folder)], [corpus("segments", target, "--json").lines]),
         truth_of(folder)["seconds"],
     )
-    added = corpus("build", inputs := airings(folder, count := min(ADDED, jobs)), "-o", target, *options)
+    added = corpus("build", inputs := airings(folder, ADDED), "-o", target, *options)
     shutil.rmtree(inputs)
     return [
         device,
         jobs,
         seconds / first.seconds,
-        count * seconds / added.seconds,
+        ADDED * seconds / added.seconds,
         result["yield"],
         percent(result["wrong"]),
     ]

@@ -9,9 +9,8 @@ import numpy as np
 from annotation.acoustics.arrays import to_float
 from annotation.acoustics.encoders import WHISPER
 from annotation.acoustics.media import decode
-from baselines.words.clips import Clip
 from baselines.words.model import UNKNOWN, load_word_model
-from baselines.words.options import MODELS, Options, Testing
+from baselines.words.options import MODELS, Clip, Options, Testing
 from baselines.words.train import score_words, train_words
 from benchmarks.harness import DATA, corpus, scratch, table
 from benchmarks.programmes import percent

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from annotation.acoustics.media import write_flac
 from baselines.word_errors import comparable
-from baselines.words.clips import Clip
+from baselines.words.options import Clip
 from corpus_tools.build.kept import slug
 from corpus_tools.build.manifests import COLUMNS, from_manifest, manifest_at
 from corpus_tools.build.sources import find_sources, printable

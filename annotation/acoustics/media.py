@@ -1,5 +1,6 @@
 """Any media file to 16 kHz mono on the source's own clock, and FLAC in and out."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -134,6 +135,10 @@ def _frames(media: InputContainer, track: av.AudioStream) -> Iterator[av.AudioFr
         return
 
 
+def _shape(frame: av.AudioFrame) -> tuple[int, str, str]:
+    return frame.sample_rate, frame.format.name, frame.layout.name
+
+
 def _blocks(media: InputContainer, track: av.AudioStream) -> Iterator[tuple[float, av.AudioFrame]]:
     """Long unbroken frames of one format, each with the second at which it starts."""
     origin = (media.start_time or 0) / av.time_base
@@ -143,7 +148,7 @@ def _blocks(media: InputContainer, track: av.AudioStream) -> Iterator[tuple[floa
         leap = 0.0 if time is None else time - origin - clock
         if not -LONGEST_OVERLAP < leap < LONGEST_GAP:
             origin, leap = origin + leap, 0.0
-        new_shape = (frame.sample_rate, frame.format.name, frame.layout.name)
+        new_shape = _shape(frame)
         if abs(leap) > JITTER or new_shape != shape or clock - start > BLOCK_SECONDS:
             if block := fifo.read():
                 yield start, block
@@ -156,9 +161,9 @@ def _blocks(media: InputContainer, track: av.AudioStream) -> Iterator[tuple[floa
         yield start, block
 
 
-def _downmix(block: av.AudioFrame, channel: str) -> av.AudioFrame:
+def _downmix(block: av.AudioFrame, channel: str, to_planar: av.AudioResampler) -> av.AudioFrame:
     """The `channel` asked for; or the centre if it is in use; or the mean, with one in opposite phase turned over."""
-    (planar,) = av.AudioResampler("fltp").resample(block)
+    (planar,) = to_planar.resample(block)
     channels = np.nan_to_num(np.asarray(planar.to_ndarray(), np.float32), copy=False)
     names = [channel.name for channel in block.layout.channels]
     power = np.einsum("ij,ij->i", channels, channels)
@@ -184,6 +189,8 @@ def _join(path: Path, blocks: Iterator[tuple[float, av.AudioFrame]], channel: st
             track.extend(to_audio(wave).tobytes())
 
     resampler, expected = av.AudioResampler("fltp", "mono", RATE), (0, 0.0)
+    # One for each format, and not for each block: a resampler holds its last block until the garbage is collected.
+    to_planar = defaultdict[object, av.AudioResampler](lambda: av.AudioResampler("fltp"))
     for start, block in blocks:
         if start > LONGEST_HOURS * 3600:
             raise _too_long(path)
@@ -192,7 +199,7 @@ def _join(path: Path, blocks: Iterator[tuple[float, av.AudioFrame]], channel: st
             resampler, size = av.AudioResampler("fltp", "mono", RATE), 2 * max(samples(start), 0)
             del track[size:]
             track.extend(bytes(size - len(track)))
-        append(resampler.resample(_downmix(block, channel)))
+        append(resampler.resample(_downmix(block, channel, to_planar[_shape(block)])))
         expected = (block.sample_rate, start + block.samples / block.sample_rate)
     append(resampler.resample(None) if expected[0] else [])
     return np.frombuffer(track, np.int16)

@@ -13,6 +13,7 @@ from annotation.acoustics.chunks import loudness
 from annotation.acoustics.device import one_thread_each
 from annotation.acoustics.media import decode
 from annotation.acoustics.vad import HOLDS, silero
+from baselines.words.options import Clip
 from schemas.clock import FRAME, Span, frames, samples
 from schemas.errors import CorpusError
 from schemas.progress import Progress
@@ -24,14 +25,6 @@ LONGEST = 25  # seconds of speech in a clip; the encoder takes 30
 MARGIN = frames(0.2)  # of context on each side of the speech
 REACH, RANGE = 4, 35.0  # speech is what lies within so many frames of the detector's, and so many dB of its peak
 SILENT_BELOW = -75.0  # dB
-
-
-class Clip(NamedTuple):
-    audio: Path
-    label: str
-    speaker: str | None = None
-    start: float | None = None
-    end: float | None = None
 
 
 class Sound(NamedTuple):

@@ -6,8 +6,7 @@ from itertools import compress
 import numpy as np
 
 from annotation.acoustics.arrays import Ints, Mask
-from baselines.words.clips import Clip
-from baselines.words.options import Testing
+from baselines.words.options import Clip, Testing
 from schemas.errors import UsageError
 
 _OR_RANDOM = "or pass --split random, which puts one voice on both sides"

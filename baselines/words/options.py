@@ -1,4 +1,7 @@
-"""What can be set about a word recogniser, and about how it is tested."""
+"""What a word recogniser is given: its clips, its settings, and how it is tested. This loads no torch."""
+
+from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -19,6 +22,14 @@ NETWORKS = {
 MODELS = (ENCODER, *NETWORKS, *CLASSIC)
 NETWORK_SETTINGS = ("units", "epochs", "learning_rate")
 FEWEST_EPOCHS = 20
+
+
+class Clip(NamedTuple):
+    audio: Path
+    label: str
+    speaker: str | None = None
+    start: float | None = None
+    end: float | None = None
 
 
 class Options(Struct, frozen=True):

@@ -8,8 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from baselines.grid import Grid, Row, Study, combinations, run_study, trial_name
-from baselines.words.clips import Clip
-from baselines.words.options import NETWORK_SETTINGS, NETWORKS, Options, Testing
+from baselines.words.options import NETWORK_SETTINGS, NETWORKS, Clip, Options, Testing
 from baselines.words.train import Result, prepare, score_words
 from schemas.files import digest_of, whole
 from schemas.progress import SILENT, Progress

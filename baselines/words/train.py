@@ -14,12 +14,12 @@ from annotation.acoustics.arrays import Ints, Mask
 from annotation.acoustics.device import choose_device
 from annotation.acoustics.model import load_model
 from baselines.words.classic import Classic, fit_classic
-from baselines.words.clips import Clip, Example, load_examples, on_all_cores
+from baselines.words.clips import Example, load_examples, on_all_cores
 from baselines.words.figures import Answers, Curve, Figures, draw, figures_of
 from baselines.words.folds import at_most, dealt, held_out
 from baselines.words.model import Description, WordModel, spectrum_for
 from baselines.words.networks import Network
-from baselines.words.options import CLASSIC, ENCODER, NETWORKS, Options, Testing
+from baselines.words.options import CLASSIC, ENCODER, NETWORKS, Clip, Options, Testing
 from baselines.words.templates import Templates, fit_templates, listen, misfit_limit
 from schemas.errors import CorpusError
 from schemas.files import require_new, whole

@@ -11,10 +11,9 @@ from corpus_tools.commands.baselines import COUNT, POSITIVE, SWEEPING, given, gr
 from corpus_tools.commands.terminal import EXISTING, FOLDER, counted, listed, on_terminal, print_json, print_table
 
 if TYPE_CHECKING:
-    from baselines.words.clips import Clip
-    from baselines.words.options import Testing
+    from baselines.words.options import Clip, Testing
 
-MODELS = click.Choice(
+MODELS = click.Choice(  # named here too, so that --help imports nothing
     ["encoder", "mlp", "cnn", "crnn", "lstm", "gru", "sentence-lstm", "forest", "svm", "knn", "bayes", "tree"]
 )
 _SWEPT: dict[str, Any] = {"model": MODELS, "units": COUNT, "epochs": COUNT, "learning_rate": POSITIVE, "clips": COUNT}

@@ -131,7 +131,7 @@ def parse_lexicon(text: str) -> LexiconFile:
     used = [
         (n, line)
         for n, line in enumerate(lines, 1)
-        if line.strip("\t;,| ") and not line.startswith((";;;", "# ", "sep=", "```"))
+        if re.search(r"[^\s;,|]", line) and not line.startswith((";;;", "# ", "sep=", "```"))
     ]
     separator = _separator([line for _, line in used])
     first = next((number for number, line in used if separator and separator in line.strip(separator)), 1)

@@ -13,10 +13,9 @@ from sklearn import ensemble, multiclass, naive_bayes, neighbors, svm, tree
 
 from annotation.acoustics.media import decode
 from baselines.words import classic, spectra
-from baselines.words.clips import Clip
 from baselines.words.figures import Answers, figures_of
 from baselines.words.folds import held_out
-from baselines.words.options import MODELS, Options
+from baselines.words.options import MODELS, Clip, Options
 from baselines.words.options import Testing as Holding
 from baselines.words.train import score_words
 from baselines.words.warping import best_warp, distances

@@ -72,6 +72,11 @@ def test_real_lexicons_are_read_whole(name, count):
     assert all(entry.phones and not entry.phones[0].isdigit() and not entry.word.endswith("1)") for entry in entries)
 
 
+def test_a_title_and_lines_of_odd_spaces_are_no_entries():
+    file = parse_lexicon("Słownik wymowy\n\nkot\tk o t\n\x0c\u00a0\nala\ta l a\n")
+    assert [(entry.word, entry.line) for entry in file.entries] == [("kot", 3), ("ala", 5)]
+
+
 def test_a_good_lexicon_has_no_findings():
     assert findings(GOOD) == []
 
