@@ -14,9 +14,9 @@ from torch import Tensor
 
 from annotation.acoustics.arrays import Floats, Ints
 from annotation.acoustics.ctc import Example, apart, ctc_loss, deal, end_to_end, masked
-from annotation.acoustics.device import Device
+from annotation.acoustics.device import Device, Mapper
 from annotation.acoustics.hearing import Hearing, unit_bias
-from annotation.acoustics.model import AcousticModel, Mapper
+from annotation.acoustics.model import AcousticModel
 from annotation.acoustics.network import FrameNetwork
 from annotation.acoustics.training import Schedule, Trainer, spread
 from annotation.align import Placed

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec.structs import replace
 
+from annotation.acoustics.device import Mapper
 from annotation.acoustics.hearing import Hearing, phone_scores
 from annotation.acoustics.inventory import UNITS, units_of
 from annotation.acoustics.kinds import BUILTIN, ON_WHISPER
-from annotation.acoustics.model import AcousticModel, Mapper
+from annotation.acoustics.model import AcousticModel
 from annotation.adapt import Lesson, Profile, head_of_frames, lessons, sentence_keys
 from annotation.align import Placed, align, force
 from annotation.boundaries import refined

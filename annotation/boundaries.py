@@ -12,6 +12,7 @@ import torch
 from msgspec.structs import replace
 
 from annotation.acoustics.arrays import Floats
+from annotation.acoustics.device import Mapper
 from annotation.acoustics.frontend import CEPSTRA, with_derivatives
 from annotation.acoustics.hearing import Hearing
 from annotation.acoustics.hmm import (
@@ -25,7 +26,6 @@ from annotation.acoustics.hmm import (
     trained,
 )
 from annotation.acoustics.mixtures import Mixtures, doubled, single_gaussians
-from annotation.acoustics.model import Mapper
 from g2p.phones import SILENCE
 from schemas.clock import Span, frame_seconds, frames
 from schemas.records import Phone, Segment, Word

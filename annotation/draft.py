@@ -2,9 +2,10 @@
 
 import threading
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace as changed
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -27,6 +28,17 @@ TOKENS_A_SECOND = 10  # twice what fast Polish needs; past it Whisper is repeati
 REPEATING = 2.4  # Whisper's own sign of a loop: text that compresses by more than this
 # Whisper's mistakes sound like what was said, so its text needs more confidence than a subtitler's.
 CONFIRMED = 0.97
+SURE = 0.6  # and Whisper itself must have given each piece of each word this probability
+
+
+class Draft(NamedTuple):
+    text: str
+    words: list[tuple[str, float]]  # each with the probability of its least likely piece
+
+
+def _noted(chances: list[torch.Tensor], _: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
+    chances.append(scores.float().softmax(1).amax(1).cpu())
+    return scores
 
 
 class Drafter:
@@ -50,9 +62,10 @@ class Drafter:
             raise ModelError(f"--draft {self.name}: this model does not know the language {lang}.")
         self.model.to(device.place)
 
-    def transcribe(self, windows: Sequence[Audio]) -> Iterator[str]:
+    def transcribe(self, windows: Sequence[Audio]) -> Iterator[Draft]:
         for first in range(0, len(windows), BATCH):
             waves = [to_float(window) for window in windows[first : first + BATCH]]
+            chances: list[torch.Tensor] = []  # of the token that is taken at each step, for each window
             with self.lock, torch.no_grad():
                 torch.set_num_threads(self.threads)
                 features = self.processor(waves, sampling_rate=RATE, return_tensors="pt").input_features
@@ -60,11 +73,24 @@ class Drafter:
                     features.to(self.device.place, self.device.dtype),
                     language=self.lang,
                     task="transcribe",
+                    logits_processor=[partial(_noted, chances)],
                     max_new_tokens=20 + TOKENS_A_SECOND * max(map(len, waves)) // RATE,
                 )
                 torch.set_num_threads(1)
-            for text in self.processor.batch_decode(tokens, skip_special_tokens=True):
-                yield text if len(text.encode()) < REPEATING * len(zlib.compress(text.encode())) else text[:120]
+            yield from map(self._draft, tokens.tolist(), torch.stack(chances, 1).tolist())
+
+    def _draft(self, tokens: list[int], chances: list[float]) -> Draft:
+        tokenizer = self.processor.tokenizer
+        special, words = set(tokenizer.all_special_ids), list[list[tuple[int, float]]]()
+        for token, chance in zip((token for token in tokens if token not in special), chances, strict=False):
+            piece = tokenizer.decode([token])
+            words += [[]] * (not words or piece.startswith(" "))
+            words[-1].append((token, chance if piece.strip(' .,;:!?-"') else 1.0))  # punctuation is anyone's guess
+        text = tokenizer.decode(tokens, skip_special_tokens=True)
+        return Draft(
+            text if len(text.encode()) < REPEATING * len(zlib.compress(text.encode())) else text[:120],
+            [(tokenizer.decode([token for token, _ in word]), min(chance for _, chance in word)) for word in words],
+        )
 
 
 def _windows(audio: Audio, segments: Sequence[Segment]) -> list[Audio]:
@@ -78,13 +104,16 @@ def _windows(audio: Audio, segments: Sequence[Segment]) -> list[Audio]:
     return [np.concatenate(group) for group in groups]
 
 
-def _marked(segment: Segment, model: str, accept: bool) -> Segment:
+def _marked(segment: Segment, model: str, accept: bool, unsure: Set[str]) -> Segment:
     if segment.cause == "no-text":
         return segment
     segment = replace(segment, origin="draft", written="", transcript_words=0)
-    if segment.status == "accepted" and segment.confidence >= CONFIRMED and accept:
+    guessed = next((word.text for word in segment.words if word.text in unsure), None)
+    if segment.status == "accepted" and segment.confidence >= CONFIRMED and accept and not guessed:
         return replace(segment, reason=f"drafted by {model}, and every word was heard")
-    doubt = f"; {segment.reason}" if segment.status != "accepted" else ""
+    doubt = (
+        f"; {segment.reason}" if segment.status != "accepted" else f", which was unsure of “{guessed}”" * bool(guessed)
+    )
     return replace(segment, status="review", cause="draft", reason=f"drafted by {model}{doubt}")
 
 
@@ -93,7 +122,10 @@ def with_drafts(
 ) -> list[Segment]:
     """Speech without text gets a draft, which waits for review unless `accept` and our own model confirms it."""
     lacking = [segment for segment in segments if segment.cause == "no-text"]
-    texts = [Cue(text.strip(), new_turn=True) for text in drafter.transcribe(_windows(audio, lacking))]
+    drafts = list(drafter.transcribe(_windows(audio, lacking)))
+    texts = [Cue(draft.text.strip(), new_turn=True) for draft in drafts]
+    guesses = " ".join(word for draft in drafts for word, chance in draft.words if chance < SURE)
+    unsure = set(listener.language.normalize(guesses).split())
     script = prepare(Transcript(what_is_said(texts, True)), listener.language)
     drafted = []
     if script.slots:
@@ -103,7 +135,7 @@ def with_drafts(
         rest = changed(hearing, encoded=hearing.encoded & inside, speech=hearing.speech * inside)
         taken = [s for s in segments if s.cause != "no-text" and s.duration]
         drafted = [
-            _marked(segment, drafter.name, accept)
+            _marked(segment, drafter.name, accept, unsure)
             for segment in annotate(rest, script, listener, [Span(frames(s.start), frames(s.end)) for s in taken])
             if segment.cause != "not-said"
         ]

@@ -17,7 +17,7 @@ def quality_of(segment: Segment, hearing: Hearing) -> Quality | None:
         return None
     power = 10 ** (own.levels.astype(np.float64) / 10)
     noise = np.sort(power)[: len(power) // 6 + 1].mean()
-    speech = power[own.speech >= min(0.5, own.speech.max())].mean()
+    speech = power[own.speech >= min(0.5, float(own.speech.max()))].mean()
     snr = 10 * np.log10(max(speech - noise, noise / 10) / noise)
     treble = np.maximum(power - 2 * noise, 0) @ own.treble / power.sum()
     clipping = float(own.clipped.mean())

@@ -1,11 +1,8 @@
 """Events in any audio, without a transcript."""
 
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import torch
-
-from annotation.acoustics.device import choose_device, one_thread_each
+from annotation.acoustics.device import all_cores, choose_device
 from annotation.acoustics.hearing import hear
 from annotation.acoustics.media import decode
 from annotation.acoustics.memory import keep_freed_memory
@@ -25,5 +22,5 @@ class Tagger:
     def __call__(self, media: str | Path) -> list[Event]:
         """All of the audio is encoded: the speech detector passes over about half of a filled pause."""
         audio = decode(Path(media))
-        with ThreadPoolExecutor(torch.get_num_threads()) as pool, one_thread_each():
-            return find_events(hear(audio, silero(audio), self.model, pool.map, everywhere=True))
+        with all_cores() as each:
+            return find_events(hear(audio, silero(audio), self.model, each, everywhere=True))

@@ -1,7 +1,8 @@
 """Recognising words with any model: the HMMs or a CTC network, behind one interface."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -9,7 +10,7 @@ import numpy as np
 import torch
 
 from annotation.acoustics.arrays import Floats
-from annotation.acoustics.device import choose_device
+from annotation.acoustics.device import all_cores, choose_device
 from annotation.acoustics.frontend import filter_bank
 from annotation.acoustics.hmm import STEPS_A_SECOND
 from baselines.decoding.decoder import Decoder, Units
@@ -19,7 +20,7 @@ from baselines.folder import LEXICON, OWN_LM, is_hmm
 from baselines.hmm.model import load_hmm
 from baselines.lm.arpa import read_model
 from baselines.lm.subwords import JOIN
-from baselines.neural.features import SHORTEST, extractor, network_input
+from baselines.neural.features import AT_ONCE, SHORTEST, extractor, network_input
 from baselines.neural.labels import BLANK, NOISE_UNITS, SPACE
 from baselines.neural.model import load_recogniser
 from g2p.language import get_language
@@ -34,6 +35,14 @@ LONGEST_TAIL = 0.1  # seconds that a word lasts after its last spike
 class Heard(NamedTuple):
     lattice: Lattice
     features: Floats  # whatever its model needs to time the words
+
+
+def _side_by_side(hear: Callable[[Floats], Heard], utterances: Iterable[Floats]) -> Iterator[Heard]:
+    waiting = iter(utterances)
+    while batch := list(islice(waiting, AT_ONCE)):
+        with all_cores() as each:
+            heard = list(each(hear, batch))
+        yield from heard
 
 
 class Acoustics(Protocol):
@@ -54,7 +63,8 @@ class HmmAcoustics:
 
     def hear(self, waves: Iterable[Floats], decoder: Decoder) -> Iterator[Heard]:
         banks = [filter_bank(np.pad(wave, (0, max(0, SHORTEST - len(wave))))).numpy() for wave in waves]
-        return (Heard(self.hmm.lattice(features, decoder), features) for features in self.hmm.features(banks, decoder))
+        adapted = self.hmm.features(banks, decoder)
+        return _side_by_side(lambda features: Heard(self.hmm.lattice(features, decoder), features), adapted)
 
     def timed(self, heard: Heard, words: list[Timed], decoder: Decoder) -> list[Timed]:
         if not (chain := self.hmm.aligned(heard.features, words, decoder, self.hmm.adapted)):
@@ -95,11 +105,13 @@ class NetworkAcoustics:
         )
 
     def hear(self, waves: Iterable[Floats], decoder: Decoder) -> Iterator[Heard]:
-        for wave in waves:
+        def hear(wave: Floats) -> Heard:
             with torch.no_grad():
                 (logits,) = self.recogniser.logits([network_input(self.extract(wave), self.options)])
             scores = logits.float().log_softmax(1).cpu().numpy()
-            yield Heard(decoder.lattice(scores), scores)
+            return Heard(decoder.lattice(scores), scores)
+
+        return _side_by_side(hear, waves)
 
     def timed(self, heard: Heard, words: list[Timed], decoder: Decoder) -> list[Timed]:
         """The search gives a word the blanks that follow it."""

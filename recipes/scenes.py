@@ -32,7 +32,7 @@ def _between(sounds: Sounds, rng: Rng) -> Floats:
     """A pause, which now and then holds something that is not a word."""
     pause = np.zeros(samples(rng.uniform(0, 0.4)), np.float32)
     if rng.random() < 0.1:
-        sound = pick(sounds[rng.choice(["fil", "fil", "spk", "music"])], rng)[: samples(1.5)]
+        sound = pick(sounds[str(rng.choice(["fil", "fil", "spk", "music"]))], rng)[: samples(1.5)]
         return np.concatenate([pause, at_level(sound, -rng.uniform(0, 10)), pause])
     return pause
 

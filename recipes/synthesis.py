@@ -40,7 +40,7 @@ def music(rng: Rng, seconds: float = 10) -> Floats:
         octave, beats, chord = rng.integers(0, 5), rng.choice([1, 1, 2, 2, 4, 8]), rng.choice([1, 1, 3])
         attack, decay, gain = 10 ** rng.uniform(-2.5, -1), 10 ** rng.uniform(-1, 0.7), rng.uniform(0.3, 1)
         time = _time(beats * beat * rng.uniform(0.7, 2))
-        time = time + rng.choice([0, 3e-4]) * np.sin(2 * np.pi * 5.5 * time)
+        time += rng.choice([0, 3e-4]) * np.sin(2 * np.pi * 5.5 * time)
         envelope = gain * _envelope(len(time) / RATE, attack, decay)
         for at in np.arange(0, seconds, beats * beat):
             for step in rng.choice(scale, chord) if rng.random() < 0.85 else ():

@@ -1,12 +1,16 @@
 """Where networks run, and in which number format."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 
 from schemas.errors import UsageError
+
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]  # `map`, or that of a pool of threads
 
 
 @dataclass(frozen=True)
@@ -39,3 +43,10 @@ def one_thread_each() -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
+
+
+@contextmanager
+def all_cores() -> Iterator[Mapper]:
+    """A `map` over as many threads as torch would have used."""
+    with ThreadPoolExecutor(torch.get_num_threads()) as pool, one_thread_each():
+        yield pool.map

@@ -10,10 +10,10 @@ from torch import Tensor
 
 from annotation.acoustics.arrays import Audio, Floats, Ints, Mask, runs, to_float
 from annotation.acoustics.chunks import chunks_of, loudness, quietness
-from annotation.acoustics.device import Device
+from annotation.acoustics.device import Device, Mapper
 from annotation.acoustics.frontend import BANDS, CEPSTRA, cepstra, coarser, log_mel
 from annotation.acoustics.inventory import BLANK, UNITS
-from annotation.acoustics.model import AcousticModel, Mapper
+from annotation.acoustics.model import AcousticModel
 from annotation.acoustics.network import FrameNetwork
 from annotation.acoustics.sounds import KINDS
 from annotation.acoustics.voices import spectrum_shapes

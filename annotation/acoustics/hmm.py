@@ -1,12 +1,13 @@
 """Three-state left-to-right HMMs: forced alignment and Viterbi training. The build and the recogniser share them."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
 from annotation.acoustics.arrays import Floats, Ints, Mask
+from annotation.acoustics.device import Mapper
 from annotation.acoustics.mixtures import UNUSED, Mixtures, component_score, reestimated
 from g2p.phones import SILENCE
 from schemas.records import Word
@@ -130,7 +131,7 @@ def trained(
     mixtures: Mixtures,
     tie: Callable[[Chain], Ints],
     reach: int,
-    each: Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]] = map,
+    each: Mapper = map,
 ) -> tuple[list[Chain], Mixtures, float]:
     """Realign, then estimate again. Also returns the log-likelihood of a step before that."""
     results = list(each(lambda chain: realigned(chain, mixtures, tie(chain), reach), chains))

@@ -1,15 +1,11 @@
 """The two acoustic models, behind one interface."""
 
-from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from annotation.acoustics.device import Device
 from annotation.acoustics.encoders import WHISPER, Encoder, Spectrum, Whisper, find_whisper
 from annotation.acoustics.kinds import BUILTIN, model_kind
 from annotation.acoustics.network import WEIGHTS, FrameNetwork, load_network
-
-Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]  # `map`, or that of a pool of threads
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from annotation.acoustics.arrays import Floats
+from annotation.acoustics.device import all_cores
 from annotation.acoustics.hmm import STEPS_A_SECOND, Chain, chain_of, flattened, realigned, speech_only
 from annotation.acoustics.mixtures import Mixtures
 from baselines.decoding.decoder import Decoder, Units
@@ -102,10 +103,14 @@ class Hmm:
             transforms.spliced(own) @ self.lda
             for own in transforms.mfcc(banks, transforms.best_warp(banks, self.speech))
         ]
-        chains: list[Chain] = []
-        for own in plain[: int(np.searchsorted(np.cumsum([len(own) for own in plain]), FIRST_PASS_STEPS)) + 1]:
+
+        def first_pass(own: Floats) -> Chain | None:
             words = decoder.lattice(self.plain.scores(own), effort=0.7).best(decoder.weights)
-            chains += filter(None, [self.aligned(own, words, decoder, self.plain)])
+            return self.aligned(own, words, decoder, self.plain)
+
+        count = int(np.searchsorted(np.cumsum([len(own) for own in plain]), FIRST_PASS_STEPS)) + 1
+        with all_cores() as each:
+            chains: list[Chain] = list(filter(None, each(first_pass, plain[:count])))
         if not chains:
             return plain
         features, states = flattened(chains, lambda chain: tied_states(self.tying, chain))

@@ -1,21 +1,18 @@
 """The recipe: VTLN, monophones, LDA, phones in context, and speaker-adaptive training."""
 
-import os
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from annotation.acoustics.arrays import Floats, Ints
-from annotation.acoustics.device import one_thread_each
+from annotation.acoustics.device import Mapper, all_cores
 from annotation.acoustics.frontend import filter_bank
 from annotation.acoustics.hmm import STATES, Chain, chain_of, context_free, flattened, speech_only, trained
 from annotation.acoustics.mixtures import UNUSED, Mixtures, doubled, single_gaussians
-from annotation.acoustics.model import Mapper
 from baselines.folder import finish, release_identity, with_audio
 from baselines.hmm import transforms
 from baselines.hmm.model import PAUSES, Description, Hmm, Options, Stage
@@ -122,16 +119,16 @@ def train_hmm(release: str | Path, output: str | Path, options: Options, progres
     by_speaker: dict[str, list[int]] = defaultdict(list)
     for at, segment in enumerate(segments):
         by_speaker[segment.speaker].append(at)
-    with ThreadPoolExecutor(os.cpu_count()) as pool, one_thread_each():
+    with all_cores() as each:
         progress.stage("Computing features")
         features, speech = _normalised(
-            list(pool.map(lambda s: filter_bank(data.audio(s)).numpy(), segments)), list(by_speaker.values())
+            list(each(lambda s: filter_bank(data.audio(s)).numpy(), segments)), list(by_speaker.values())
         )
         chains = [
             chain_of(own, s.start, s.words, units.index, _pauses(s)) for own, s in zip(features, segments, strict=True)
         ]
         recipe, count = (
-            _Recipe(list(map(_flat, chains)) if options.flat_start else chains, pool.map, progress),
+            _Recipe(list(map(_flat, chains)) if options.flat_start else chains, each, progress),
             STATES * len(units),
         )
         if options.flat_start:

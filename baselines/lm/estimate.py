@@ -117,7 +117,7 @@ def estimate(
         probabilities.append(found)
         backoffs.append(weights)
     backoffs.append(np.ones(len(orders[-1].words)))
-    scores, weights = (
+    scores, log_backoffs = (
         np.log10(np.concatenate(part).clip(10**NEVER)).astype(np.float32) for part in (probabilities, backoffs)
     )
     keys = np.concatenate(
@@ -125,7 +125,9 @@ def estimate(
     )
     suffixes = np.concatenate([[0], *(starts[at] + own.suffixes for at, own in enumerate(orders))]).astype(np.int32)
     return LanguageModel(
-        words, Grams(keys, scores, weights, suffixes, len(words), int(starts[-2])), [len(own.words) for own in orders]
+        words,
+        Grams(keys, scores, log_backoffs, suffixes, len(words), int(starts[-2])),
+        [len(own.words) for own in orders],
     )
 
 

@@ -3,7 +3,6 @@
 import hashlib
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from annotation.acoustics.arrays import Floats
-from annotation.acoustics.device import Device, one_thread_each
+from annotation.acoustics.device import Device, all_cores
 from annotation.acoustics.encoders import WHISPER, Whisper, find_whisper
 from annotation.acoustics.frontend import cepstra, filter_bank, standardised, with_derivatives
 from baselines.neural.options import Options
@@ -54,11 +53,10 @@ class Cache(Sequence[Tensor]):
             with (
                 whole(self.path) as draft,
                 draft.open("wb") as file,
-                ThreadPoolExecutor(torch.get_num_threads()) as pool,
-                one_thread_each(),
+                all_cores() as each,
             ):
                 for first in range(0, count, AT_ONCE):
-                    for rows in pool.map(compute, range(first, min(first + AT_ONCE, count))):
+                    for rows in each(compute, range(first, min(first + AT_ONCE, count))):
                         file.write(rows.half().contiguous().numpy().tobytes())
                         shapes.append(rows.shape)
                         progress.advance()

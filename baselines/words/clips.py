@@ -1,16 +1,14 @@
 """Labelled clips, and the speech in them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-import torch
 
 from annotation.acoustics.arrays import Audio, Floats, to_float
 from annotation.acoustics.chunks import loudness
-from annotation.acoustics.device import one_thread_each
+from annotation.acoustics.device import all_cores
 from annotation.acoustics.media import decode
 from annotation.acoustics.vad import HOLDS, silero
 from baselines.words.options import Clip
@@ -51,15 +49,15 @@ def speech_in(audio: Audio) -> Floats:
 def sound_of(audio: Audio, speech: Floats) -> Sound:
     """Where the detector has found nothing, loudness alone decides."""
     levels = loudness(audio)
-    near = np.convolve(speech >= min(HOLDS, speech.max()), np.ones(2 * REACH + 1))[REACH:-REACH] > 0
+    near = np.convolve(speech >= min(HOLDS, float(speech.max())), np.ones(2 * REACH + 1))[REACH:-REACH] > 0
     loud = np.flatnonzero(near & (levels > levels[near].max() - RANGE))
     start, end = int(loud[0]), int(loud[-1]) + 1
     return Sound(np.pad(audio, MARGIN * FRAME)[start * FRAME : (end + 2 * MARGIN) * FRAME].copy(), Span(start, end))
 
 
 def on_all_cores(work: Callable[[Item], Result], items: Sequence[Item], progress: Progress) -> Iterator[Result]:
-    with ThreadPoolExecutor(torch.get_num_threads()) as pool, one_thread_each():
-        for result in pool.map(work, items):
+    with all_cores() as each:
+        for result in each(work, items):
             progress.advance()
             yield result
 

@@ -88,7 +88,7 @@ def _plot_confusions(title: str, answers: Answers, path: Path) -> None:
     if count <= MOST_NAMED:
         axes.set_xticks(range(count), map(_short, answers.labels), rotation=45, ha="right", rotation_mode="anchor")
         axes.set_yticks(range(count), map(_short, answers.labels))
-        for said, heard in zip(*matrix.nonzero(), strict=True):
+        for said, heard in np.argwhere(matrix).tolist():
             colour = "white" if shares[said, heard] > 0.4 else "black"
             axes.text(heard, said, matrix[said, heard], ha="center", va="center", color=colour, size=9)
     figure.savefig(path, dpi=110)

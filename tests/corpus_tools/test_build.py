@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import soundfile
 
+from annotation import draft
 from annotation.acoustics.arrays import to_float
 from annotation.acoustics.media import decode
 from annotation.draft import CONFIRMED
@@ -267,7 +268,7 @@ def test_a_broadcast_mix_of_real_speech_meets_the_targets():
     )
 
 
-def test_drafts_wait_for_review_unless_they_are_to_be_accepted(cli, tmp_path):
+def test_drafts_wait_for_review_unless_they_are_to_be_accepted(cli, tmp_path, monkeypatch):
     needs.whisper()
     clips = needs.shared("data/speech/test/pl-nemo/audio")
     soundfile.write(
@@ -276,9 +277,14 @@ def test_drafts_wait_for_review_unless_they_are_to_be_accepted(cli, tmp_path):
     cli("build", tmp_path / "a.wav", "--lang", "pl", "-o", tmp_path / "corpus", "--draft", "openai/whisper-base")
     drafts = [segment for segment in listing(cli, tmp_path / "corpus") if segment["text"]]
     assert {(s["status"], s["origin"]) for s in drafts} == {("review", "draft")} and "polski" in drafts[0]["text"]
+    guessed = {s["text"] for s in drafts if "unsure of" in s["reason"]}
+    monkeypatch.setattr(draft, "SURE", 0)
     cli("build", tmp_path / "a.wav", "-o", tmp_path / "corpus", "--accept-drafts")
     accepted = {(s["text"], s["origin"]) for s in listing(cli, tmp_path / "corpus", "accepted")}
     assert accepted and accepted == {(s["text"], "draft") for s in drafts if s["confidence"] >= CONFIRMED}
+    monkeypatch.undo()
+    cli("build", tmp_path / "a.wav", "-o", tmp_path / "corpus", "--readapt")
+    assert guessed and not guessed & {s["text"] for s in listing(cli, tmp_path / "corpus", "accepted")}
 
 
 def test_another_programme_at_a_known_path_does_not_take_its_place(cli, built):
