@@ -29,8 +29,10 @@ def with_times(
     language: Language,
 ) -> Segment:
     """Where a word was moved and its phones were not, they stretch with it. Where phones were edited, they decide."""
-    if len(words) != len(segment.words):
+    if not words:
         return segment
+    if len(words) != len(segment.words):
+        raise CorpusError("times were edited, and the word tier has other words than the sentence. Make them agree")
     found, is_counted = list[Word](), len(phones) == sum(len(word.phones) for word in segment.words)
     for word, typed in zip(segment.words, words, strict=True):
         taken = sum(len(own.phones) for own in segment.words[: len(found)])

@@ -1,5 +1,6 @@
 """Reading a person's edits out of a stretch in which a file differs from its export."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -28,7 +29,8 @@ _VERDICTS: dict[str, Status] = {
 
 def cut_out(sheet: Sheet, start: float, end: float) -> Sheet:
     def clipped(intervals: Sequence[Interval]) -> list[Interval]:
-        return [Interval(max(a, start), min(b, end), label) for a, b, label in intervals if a < end and start < b]
+        first, last = bisect_right(intervals, start, key=lambda own: own.end), bisect_left(intervals, (end,))
+        return [Interval(max(a, start), min(b, end), label) for a, b, label in intervals[first:last]]
 
     return {name: clipped(own) if name in _SPANNING else list(within(own, start, end)) for name, own in sheet.items()}
 
@@ -89,8 +91,8 @@ class Stretch:
 
     def _worded(self, segment: Segment, own: Interval) -> tuple[Segment, bool]:
         """With the file's text, and whether that corrects it. Under an untouched label, words go with their time."""
-        text = self.texts[own]
-        if text in self.labels:
+        text, (old, new_words) = self.texts[own], ([word.label for word in side] for side in self._sides("word", own))
+        if text in self.labels and (old == new_words or not new_words):
             return segment, False
         if self._words(text) == spoken_words(segment.text):
             tokens = self.language.normalize(text).split()
@@ -105,7 +107,7 @@ class Stretch:
         (old_words, words), (old_phones, phones), (old_events, events) = (
             self._sides(tier, own) for tier in ("word", "phone", "event")
         )
-        if (old_words, old_phones) != (words, phones):
+        if [word[:2] for word in old_words] != [word[:2] for word in words] or old_phones != phones:
             untouched = {*self.original.get("word", ()), *self.original.get("phone", ())}
             segment = with_times(segment, words, phones, untouched, self.language)
         if old_events != events:

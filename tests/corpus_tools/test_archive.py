@@ -159,6 +159,14 @@ def test_a_source_that_changes_or_goes_or_trips_us_up_costs_only_itself(archive,
     assert build(folder, built / "corpus", Options()).built == 3
 
 
+def test_a_broken_link_is_listed_and_a_programme_guide_is_no_transcript(built):
+    (built / "input/gone.ts").symlink_to(built / "unmounted/gone.ts")
+    shutil.copy(built / "input/bulletin.opus", built / "input/other.opus")
+    (built / "input/other.xml").write_text("<programme><title>Wiadomości</title></programme>", encoding="utf-8")
+    gone, other = build(built / "input", built / "corpus", Options()).problems
+    assert "gone.ts: No such file" in gone and "other.opus: no transcript" in other
+
+
 def test_a_decoder_that_dies_or_hangs_is_put_down_to_its_file(tmp_path, monkeypatch):
     with workers.Workers(1) as own:
         with pytest.raises(CorpusError, match=r"a\.ts: the decoder crashed or hung"):

@@ -319,3 +319,25 @@ def test_undo_follows_a_renamed_speaker_and_never_brings_back_a_removed_one(cli,
         ("A", "rejected"),
         ("Jan", "accepted"),
     ]
+
+
+def test_a_word_corrected_on_its_own_tier_can_be_corrected_back(cli, built):
+    corpus = built / "corpus"
+    grid, segment = exported(cli, corpus, built / "grids"), next(s for s in segments(corpus) if len(s.words) > 3)
+    for label in ("gęś", segment.words[2].text):
+        in_praat(grid, relabel(3, segment.words[2].start + 0.01, label))
+        cli("apply", corpus, grid)
+        assert next(s for s in segments(corpus) if s.id == segment.id).words[2].text == label
+
+
+def test_a_doubt_that_only_got_a_speaker_still_takes_the_corrected_transcript(cli, built):
+    corpus, subtitles = built / "corpus", built / "input/bulletin.srt"
+    right = subtitles.read_text(encoding="utf-8")
+    subtitles.write_text(right.replace("zapraszamy", "zapraszamy konstytucja", 1), encoding="utf-8")
+    cli("build", built / "input", "-o", corpus)
+    doubt = next(s for s in segments(corpus, "review") if "konstytucja" in s.text)
+    edit_segment(corpus, doubt.id, Speaker("Ewa"))
+    subtitles.write_text(right, encoding="utf-8")
+    cli("build", built / "input", "-o", corpus)
+    now = next(s for s in everything(corpus) if s.id == doubt.id)
+    assert (now.speaker, now.text) == ("Ewa", doubt.text.replace(" konstytucja", ""))
