@@ -89,7 +89,11 @@ def _parse(file: io.TextIOBase, path: Path) -> LanguageModel:
         if line.startswith("\\"):
             ended = line.startswith("\\end")
             if heading := re.match(r"\\(\d+)-grams:", line):
-                order = int(heading[1])
+                order += 1
+                if heading[1] != str(order):
+                    raise CorpusError(
+                        f"{path}, line {number}: the {order}-grams should come next. Write the file again."
+                    )
                 sections.append((array("i"), array("f")))
         elif order and not ended and (cells := line.split()):
             try:

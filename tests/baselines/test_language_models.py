@@ -137,3 +137,9 @@ def test_score_ignores_case_punctuation_and_marks_and_counts_a_missing_sentence(
     (tmp_path / "hyp").write_text("a1 ankara +da ışık [spk] sil\n", encoding="utf-8")
     (found,) = cli("score", tmp_path / "ref", tmp_path / "hyp", "--lang", "tr", "--json").json()
     assert (found["hits"], found["deletions"], found["word_accuracy"], found["sentence_correct"]) == (3, 2, 60, 50)
+
+
+def test_an_arpa_file_whose_orders_are_out_of_turn_is_refused(cli, tmp_path):
+    (tmp_path / "a.arpa").write_text("\\data\\\n\\1-grams:\n-1 a\n\\1-grams:\n-1 b\n\\end\\\n")
+    result = cli("lm", "perplexity", tmp_path / "a.arpa", tmp_path / "a.arpa", "--lang", "pl", status=1)
+    assert "line 4: the 2-grams should come next" in result.stderr
