@@ -98,7 +98,7 @@ def _entry(number: int, cells: list[str], has_weight: bool) -> Iterator[Entry]:
         rest = [weight, *rest]
     count = probability = None
     if len(rest) > 1 and rest[0].strip().isdecimal() and len(rest[0]) < 16 and not has_weight:
-        count, rest = int(rest[0]), rest[1:]
+        count, rest = int(rest[0].strip()), rest[1:]
     tokens = re.sub(r"^\s*\[[^\]]*\]\s+(?=\S)", "", "\t".join(rest))  # HTK's output symbol
     while (first := re.match(r"\s*(\S+)(?:\s|$)", tokens)) and (
         _DECIMAL.fullmatch(first[1]) or (has_weight and probability is None and first[1] in ("0", "1"))
