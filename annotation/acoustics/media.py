@@ -77,7 +77,7 @@ def _choose_track(media: InputContainer, language: tuple[str, ...]) -> av.AudioS
     return min(
         media.streams.audio,
         key=lambda track: (
-            not track.codec_context or not track.channels,
+            not track.codec_context or not track.codec_context.channels,
             bool(track.disposition & aside),
             track.language not in language,
             not track.disposition & kinds.default,
@@ -116,9 +116,9 @@ def _checked_track(path: Path, media: InputContainer, language: tuple[str, ...],
     track = tracks[choice.track - 1] if choice.track else _choose_track(media, language)
     if not track.codec_context:
         raise CorpusError(f"{path}: its audio is in a format that cannot be decoded. Convert it to FLAC or WAV.")
-    if choice.channel and _channel_at(track.layout, choice.channel) is None:
+    if choice.channel and _channel_at(track.codec_context.layout, choice.channel) is None:
         raise CorpusError(
-            f"{path}: its audio is {track.layout.name}, with no channel {choice.channel}. Give another --channel."
+            f"{path}: its audio is {track.codec_context.layout.name}, with no channel {choice.channel}. Give another."
         )
     return track
 

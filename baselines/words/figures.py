@@ -53,7 +53,9 @@ class Curve(NamedTuple):
 def figures_of(answers: Answers) -> list[Figures]:
     """A row for each word that was tested, and last one for all."""
     targets, heard, words = answers.targets, answers.heard, np.unique(answers.targets)
-    *rates, counts = metrics.precision_recall_fscore_support(targets, heard, labels=words, zero_division=0)
+    *rates, counts = metrics.precision_recall_fscore_support(
+        targets, heard, labels=words, average=None, zero_division=0
+    )
     areas = [metrics.roc_auc_score(targets == w, answers.probabilities[:, w]) for w in words if len(words) > 1]
 
     def row(label: str | None, clips: int, shares: Sequence[float], area: Sequence[float]) -> Figures:
