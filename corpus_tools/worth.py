@@ -4,7 +4,7 @@ from schemas.records import Segment
 
 GLANCE, CORRECTION = 2.0, 8.0  # seconds to take in an item, and to mend a word by typing
 TRANSCRIBING = 6.0  # times the length of the speech
-SUGGESTED_RIGHT = 0.8  # the share of suggestions that a key settles
+SUGGESTED_RIGHT, OVERLAP_KEPT = 0.8, 0.5  # guesses: suggestions that a key settles, and overlaps that are accepted
 
 
 def worth_of(segment: Segment) -> float:
@@ -12,4 +12,5 @@ def worth_of(segment: Segment) -> float:
         return segment.duration / (TRANSCRIBING * segment.duration + GLANCE + CORRECTION)
     wrong = 1 - max(segment.confidence, SUGGESTED_RIGHT * bool(segment.suggestion))
     others = max(0, sum(word.heard is not None for word in segment.words) - 1)
-    return segment.duration / (segment.duration + GLANCE + CORRECTION * (wrong + others))
+    gain = segment.duration * (OVERLAP_KEPT if segment.cause == "overlap" else 1)
+    return gain / (segment.duration + GLANCE + CORRECTION * (wrong + others))
