@@ -47,18 +47,22 @@ def kills() -> None:
     table("Kills", ["kills", "the same segments at each end"], [[killed, ", ".join([*verdicts, _same(calm, target)])]])
 
 
-def workers() -> None:
+def _on_clusters(programmes: int) -> list[object]:
     """The workers are new, so each time includes their loading torch and the model."""
-    call, rows = ("build", _programmes("pl", 4, 30), "--lang", "pl", "-o"), []
+    call, seconds, verdicts = ("build", _programmes("pl", programmes, 30), "--lang", "pl", "-o"), [], []
     local = corpus(*call, here := scratch())
     for count in (1, 2):
         with cluster(count) as (address, _):
-            seconds = corpus(*call, target := scratch(), "--scheduler", address).seconds
-        rows.append([f"{count} Dask worker{'s' * (count > 1)}", seconds, _same(here, target)])
+            seconds.append(corpus(*call, target := scratch(), "--scheduler", address).seconds)
+        verdicts.append(_same(here, target))
+    return [programmes, local.seconds, *seconds, seconds[0] / seconds[1], ", ".join(verdicts)]
+
+
+def workers() -> None:
     table(
-        "A first build of four programmes of 30 minutes",
-        ["", "seconds", "same corpus"],
-        [*rows, ["local", local.seconds, ""]],
+        "A first build of programmes of 30 minutes",
+        ["programmes", "local, s", "one Dask worker, s", "two, s", "ratio", "same corpus"],
+        map(_on_clusters, (4, 8)),
     )
 
 

@@ -18,6 +18,10 @@ def repeated(source: Path, segments: int = 0, hours: float = 0) -> Path:
         (recording,), own = store.recordings().values(), list(store.segments())
         for at in count(1):
             if at * len(own) >= segments and at * recording.seconds >= 3600 * hours:
+                store.db.execute(  # a corpus that really grew has adapted each time that it doubled
+                    "UPDATE profiles SET body = json_set(CAST(body AS TEXT), '$.corpus_seconds', ?)",
+                    (at * recording.seconds,),
+                )
                 return folder
             with store.transaction():
                 store.put_recording(
