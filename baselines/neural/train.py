@@ -102,7 +102,7 @@ class _Run:
         results = list(self.material.recognise(self.recogniser, dev))
         ler = error_rate((scored(self.material.labels[at]), scored(heard)) for at, heard, _ in results)
         dev_cost = float(np.mean([cost for _, _, cost in results]))
-        epoch = Epoch(done + 1, round(cost, 2), round(dev_cost, 2), round(ler, 2), round(time.monotonic() - began, 1))
+        epoch = Epoch(done + 1, round(cost, 2), round(dev_cost, 2), round(ler, 2), time.monotonic() - began)
         self.recogniser.description = replace(self.recogniser.description, epochs=[*self.epochs, epoch])
         if self.recogniser.description.best is epoch:
             self.best = {name: tensor.cpu().clone() for name, tensor in self.recogniser.network.state_dict().items()}

@@ -1,4 +1,5 @@
 import csv
+import json
 import shutil
 
 import pytest
@@ -110,12 +111,19 @@ def test_another_model_is_never_overwritten(cli, dnn, released):
     [
         ["--labels", "triphones"],
         ["--labels", "letters", "--features", "mfcc", "--unidirectional"],
-        ["--minutes", 0.01, "--epochs", 9999],
     ],
 )
-def test_other_labels_features_and_a_time_budget(cli, released, tmp_path, options):
+def test_other_labels_and_features(cli, released, tmp_path, options):
     cli("train", released, "--layers", 1, "--units", 8, "--epochs", 1, "-o", tmp_path, *options)
     assert cli("eval", tmp_path, released, "--json").json()[-1]["ler"] > 50
+
+
+def test_a_time_budget_counts_even_the_shortest_epochs(cli, released, tmp_path):
+    options = ["--layers", 1, "--units", 8, "--minutes", 0.01, "--epochs", 9999, "--patience", 9999]
+    cli("train", released, *options, "-o", tmp_path)
+    seconds = [epoch["seconds"] for epoch in json.loads((tmp_path / "model.json").read_text())["epochs"]]
+    assert seconds == sorted(set(seconds))
+    assert [spent >= 0.6 for spent in seconds] == [False] * (len(seconds) - 1) + [True]
 
 
 def test_a_sweep_writes_its_tables_and_takes_up_what_is_done(cli, released, tmp_path):
