@@ -89,16 +89,17 @@ class Experiment:
         """Also the seconds that training took. Points are added to `curve`."""
         train, tested = self.learned_beside(test), np.flatnonzero(test).astype(np.int32)
         self._rows(np.r_[train, tested])
-        began, plotting = time.perf_counter(), [0.0]
+        began, plotting = time.perf_counter(), 0.0
 
         def plot(place: int, fitted: Fitted, learned: Ints = train) -> None:
+            nonlocal plotting
             start, samples = time.perf_counter(), (own[:: -(-len(own) // CURVE_CLIPS)] for own in (learned, tested))
             if curve and (curve.axis != "epoch" or place % -(-self.options.epochs // CURVE_POINTS) == 0):
                 curve.points.append((place, *(self.answers(fitted, own).accuracy for own in samples)))  # type: ignore[arg-type]
-            plotting[0] += time.perf_counter() - start
+            plotting += time.perf_counter() - start
 
         fitted = self.fit(train, stage, plot)
-        seconds = time.perf_counter() - began - plotting[0] + self.feature_seconds * len(train) / len(self.features)
+        seconds = time.perf_counter() - began - plotting + self.feature_seconds * len(train) / len(self.features)
         if curve and self.options.model not in NETWORKS:
             most = max(Counter(self.targets[train]).values())
             for size in (size for size in CURVE_SIZES if size < most):

@@ -82,8 +82,10 @@ class Engine:
         total, old = sum(recording.seconds for recording in older) + seconds.result(), self.setup.profile
         if not usable or (old and not again and not old.fitted.is_outgrown_by(total)):
             return
-        is_local = isinstance(self.listening, Listening)
-        listener = self.listening.listener if is_local else listener_of(self.setup._replace(device="cpu"))  # type: ignore[union-attr]
+        if isinstance(self.listening, Listening):
+            listener = self.listening.listener
+        else:
+            listener = listener_of(self.setup._replace(device="cpu"))
         self.progress.stage("Listening to a sample")
         found = in_order(self.workers.recordings, self._lessons, self._sample(usable, older), self.workers.width)
         material = [lesson for lessons in found for lesson in lessons]

@@ -159,6 +159,7 @@ def apply(
                 )
             except CorpusError as error:
                 own = [], [str(error) if str(path) in str(error) else f"{path}: {error}"]
-            changes, problems = changes + own[0], problems + own[1]
+            changes += own[0]
+            problems += own[1]
             progress.advance()
     return changes, problems
