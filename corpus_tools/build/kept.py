@@ -14,6 +14,8 @@ from schemas.records import CAUSES, Segment
 
 _PLAIN_LETTERS = str.maketrans({"ı": "i", "ł": "l", "Ł": "L"})
 
+TOUCHING = 0.021  # seconds that two segments may share and still be only neighbours
+
 
 def slug(name: str) -> str:
     """Safe as a file name and as an id in any toolkit. The hash keeps apart names that fold to the same letters."""
@@ -61,7 +63,7 @@ def _takes_the_place_of(old: Segment, new: Segment, edges: Container[tuple[float
     """
     shared = min(new.end, old.end) - max(new.start, old.start)
     if new.origin != "import":
-        return shared > 0.021
+        return shared > TOUCHING
     if (new.start, new.end) in edges or not old.edited:
         return (old.start, old.end) == (new.start, new.end)
     return shared > min(old.duration, new.duration) / 2

@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from corpus_tools.build.kept import held_for_review, identified
+from corpus_tools.build.kept import TOUCHING, held_for_review, identified
 from corpus_tools.decisions import acting, signature
 from corpus_tools.query import language_of
 from corpus_tools.review import audit
@@ -75,7 +75,7 @@ def reach(store: Store, segment: Segment, start: float, end: float) -> list[Segm
     if end > store.require_recording(segment.recording).seconds + 0.001:
         raise UsageError(f"{segment.id}: the recording ends before {end} s.")
     found = store.overlapping(segment.recording, start, end)
-    return [s for s in found if s.id != segment.id and min(s.end, segment.end) - max(s.start, segment.start) < 0.021]
+    return [s for s in found if s.id != segment.id and min(s.end, segment.end) - max(s.start, segment.start) < TOUCHING]
 
 
 def finished(
