@@ -91,7 +91,7 @@ def lessons(hearing: Hearing, evidence: Evidence, risks: Floats, keys: Sequence[
             start = placed[part[0]].start - min(before.length // 2, frames(0.3))
             end = placed[part[-1]].end + min((after.length + 1) // 2, frames(0.3))
             labels = [unit for index in part for unit in evidence.units[index].tolist()]
-            words = timed_words(evidence, Span(int(part[0]), int(part[-1]) + 1), Span(start, end), [1.0] * len(part))
+            words = timed_words(evidence.slots, placed[part[0] : part[-1] + 1], Span(start, end), [1.0] * len(part))
             stretch = stretch_of(hearing, Span(start, end), [word for _, word in words])
             yield Lesson(run[0], Example(hearing.states[start:end].clone(), labels), stretch)
 

@@ -25,8 +25,13 @@ SILENT_COST = 0.5  # and this more where there is no speech, so that a word does
 SKIP_COST = 0.3  # for each phone of skipped text
 # Leaving the text, for foreign audio or to skip words, and coming back to it: by what the punctuation says there.
 EDGE_COST = {Break.SENTENCE: 1.0, Break.CLAUSE: 10.0, Break.NONE: 13.0}
-IMPOSSIBLE = -1e30
+BARRED, IMPOSSIBLE = 1e4, -1e30
 JUNCTION = 6  # states between two slots
+
+
+class Costs(NamedTuple):
+    edge: Mapping[Break, float]
+    skip: float
 
 
 class Placed(NamedTuple):
@@ -40,6 +45,10 @@ class Placed(NamedTuple):
     @property
     def start(self) -> int:
         return int(self.starts[0])
+
+    @property
+    def middle(self) -> int:
+        return (self.start + self.end) // 2
 
 
 class _Graph:
@@ -76,15 +85,15 @@ class _Graph:
         return said
 
 
-def _graph(slots: Sequence[Slot], order: Sequence[int], edge_costs: Mapping[Break, float]) -> _Graph:
+def _graph(slots: Sequence[Slot], order: Sequence[int], costs: Costs) -> _Graph:
     graph = _Graph()
-    ready, skipping = graph.junction(-1, -1, edge_costs[Break.SENTENCE])
+    ready, skipping = graph.junction(-1, -1, costs.edge[Break.SENTENCE])
     for place, index in enumerate(order):
         slot = slots[index]
-        skipped = graph.add(NOTHING, skipping, SKIP_COST * len(slot.choices[0].units))
+        skipped = graph.add(NOTHING, skipping, costs.skip * max(len(slot.choices[0].units), 1))
         said = graph.slot(place, slot, ready)
         goes_on = place + 1 < len(order) and order[place + 1] == index + 1
-        ready, skipping = graph.junction(said, skipped, edge_costs[slot.after if goes_on else Break.SENTENCE])
+        ready, skipping = graph.junction(said, skipped, costs.edge[slot.after if goes_on else Break.SENTENCE])
     graph.openings.append(len(graph.rows))
     return graph
 
@@ -133,13 +142,11 @@ def _viterbi(
     return path
 
 
-def _align(
-    scores: Floats, speech: Floats, slots: Sequence[Slot], route: Plan, edge_costs: Mapping[Break, float]
-) -> list[Placed]:
+def _align(scores: Floats, speech: Floats, slots: Sequence[Slot], route: Plan, costs: Costs) -> list[Placed]:
     if not len(scores) or not len(route.slots):
         return []
     order = route.slots.tolist()
-    graph = _graph(slots, order, edge_costs)
+    graph = _graph(slots, order, costs)
     table = np.array(graph.rows, np.float64)
     emits, openings = table[:, 0].astype(np.int32), np.array(graph.openings, np.int32)
     lows, highs = openings[route.first], openings[route.last] + JUNCTION
@@ -163,14 +170,28 @@ def _align(
     return placed
 
 
-def align(scores: Floats, speech: Floats, slots: Sequence[Slot]) -> list[Placed]:
+def align(scores: Floats, speech: Floats, slots: Sequence[Slot], every_word: bool = False) -> list[Placed]:
     """The slots that are said, in the order of the audio.
 
-    `scores` are [frames, units] log-probabilities, and `speech` the [frames] probabilities of speech.
+    `scores` are [frames, units] log-probabilities, and `speech` the [frames] probabilities of speech. With
+    `every_word`, none is skipped that there is room for.
     """
-    return _align(scores, speech, slots, plan(*best_path(scores), len(scores), slots), EDGE_COST)
+    return _align(
+        scores,
+        speech,
+        slots,
+        plan(*best_path(scores), len(scores), slots),
+        Costs(EDGE_COST, BARRED if every_word else SKIP_COST),
+    )
 
 
 def force(scores: Floats, speech: Floats, slots: Sequence[Slot]) -> list[Placed]:
     """For one utterance whose text is trusted: every slot is placed, unless there are too few frames."""
-    return _align(scores, speech, slots, whole_plan(len(slots), len(scores)), dict.fromkeys(Break, 1e4))
+    return _align(
+        scores, speech, slots, whole_plan(len(slots), len(scores)), Costs(dict.fromkeys(Break, BARRED), SKIP_COST)
+    )
+
+
+def place(scores: Floats, speech: Floats, slots: Sequence[Slot]) -> list[Placed]:
+    """Place every slot that there is room for, in a short stretch of audio that may hold other speech too."""
+    return _align(scores, speech, slots, whole_plan(len(slots), len(scores)), Costs(EDGE_COST, BARRED))

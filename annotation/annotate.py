@@ -1,33 +1,49 @@
 """One recording, from what the encoder heard and what the transcript says, to segments."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
+from annotation.acoustics.arrays import Audio, Floats
 from annotation.acoustics.device import Mapper
 from annotation.acoustics.hearing import Hearing, phone_scores
 from annotation.acoustics.inventory import UNITS, units_of
-from annotation.acoustics.kinds import BUILTIN, ON_WHISPER
 from annotation.acoustics.model import AcousticModel
 from annotation.adapt import Lesson, Profile, head_of_frames, lessons, sentence_keys
 from annotation.align import Placed, align, force
 from annotation.boundaries import refined
-from annotation.cut import Cutter, Piece, Standards, possible_cuts, with_skips
+from annotation.cut import Piece
 from annotation.events import has_overlap, signal_of, tagged
 from annotation.evidence import Evidence, Signal
-from annotation.explain import Explainer
+from annotation.fit import misfit_of
+from annotation.leftovers import no_text_segment, untexted, with_unsaid
+from annotation.opinion.consult import Consultant, consult
 from annotation.quality import quality_of
-from annotation.script import Script
-from annotation.segments import segment_of, shifted, untexted, with_unsaid
+from annotation.script import Script, Slot
+from annotation.segments import Drafting, Segmenter, shifted
 from annotation.speakers import voice_changes
-from annotation.verify import verify, word_risks
+from annotation.verdicts import Verified, belongs_elsewhere, verify_best_reading, verify_transcript
+from annotation.verify import word_risks
 from g2p.language import Language
 from schemas.clock import Span, frames
 from schemas.records import CAUSES, Segment
 
-STANDARDS = {ON_WHISPER: Standards(0.65, 0.8), BUILTIN: Standards(0.97, 0.98)}
+Aligner = Callable[[Floats, Floats, Sequence[Slot]], list[Placed]]
+
+
+class SecondOpinion(NamedTuple):
+    consultant: Consultant
+    audio: Audio  # of the recording
+    drafting: Drafting
+    each: Mapper = map  # over its excerpts
+
+
+class Annotation(NamedTuple):
+    segments: list[Segment]
+    is_matched: bool  # if not, the transcript is of another programme, and none of it was used
 
 
 @dataclass(frozen=True)
@@ -52,19 +68,21 @@ class Listener:
         return signal_of(hearing, phone_scores(hearing, profile.heads, heads, self.units, self.model.device, self.each))
 
 
-def gather_evidence(hearing: Hearing, script: Script, listener: Listener) -> Evidence:
+def gather_evidence(hearing: Hearing, script: Script, listener: Listener, aligner: Aligner = align) -> Evidence:
+    """Align a script, and score each of its sentences by a head that did not learn from it."""
     signal, keys = listener.listen(hearing), sentence_keys(script.slots)
-    placed = align(signal.scores, signal.speech, script.slots)
+    placed = aligner(signal.scores, signal.speech, script.slots)
     if any(keys[word.slot] in listener.profile.left_out_by for word in placed):
         signal = listener.listen(hearing, placed, keys)
-        placed = align(signal.scores, signal.speech, script.slots)
+        placed = aligner(signal.scores, signal.speech, script.slots)
     return Evidence(signal, script.slots, placed)
 
 
 def lessons_from(hearing: Hearing, script: Script, listener: Listener, trusted: bool = False) -> list[Lesson]:
     """What a profile can learn from a stretch of a recording, or from an utterance whose text is `trusted`."""
-    signal = listener.listen(hearing)
-    evidence = Evidence(signal, script.slots, (force if trusted else align)(signal.scores, signal.speech, script.slots))
+    evidence = gather_evidence(hearing, script, listener, force if trusted else align)
+    if trusted and misfit_of(evidence):
+        return []
     risks = np.zeros(len(evidence.placed), np.float32) if trusted else word_risks(evidence)
     return list(lessons(hearing, evidence, risks, sentence_keys(script.slots)))
 
@@ -82,37 +100,62 @@ def _unless_overlapped(segment: Segment, hearing: Hearing) -> Segment:
     return segment
 
 
+def _with_opinion(
+    first: Verified, opinion: SecondOpinion, hearing: Hearing, script: Script, language: Language, fixed: Sequence[Span]
+) -> Verified:
+    cutter = first.cutter
+    rest = untexted(
+        hearing.speech, hearing.quiet, cutter.evidence.heard_at, [*fixed, *map(cutter.edges, cutter.sentences())]
+    )
+    comparisons = consult(
+        opinion.consultant, cutter, rest, opinion.audio, hearing.quiet, script, language, opinion.each
+    )
+    return (
+        verify_best_reading(first, comparisons, opinion.consultant.recogniser.family, language, fixed)
+        if comparisons
+        else first
+    )
+
+
 def annotate(
-    hearing: Hearing, script: Script, listener: Listener, fixed: Sequence[Span] = (), align_text: bool = True
-) -> list[Segment]:
+    hearing: Hearing,
+    script: Script,
+    listener: Listener,
+    fixed: Sequence[Span] = (),
+    opinion: SecondOpinion | None = None,
+) -> Annotation:
     """Every stretch of speech and every word of the script is in exactly one of the segments.
 
-    The words in each of the `fixed` frames become one segment with exactly those edges. Without
-    `align_text` none of the script is looked for.
+    The words in each of the `fixed` frames become one segment with exactly those edges.
     """
-    evidence = (
-        gather_evidence(hearing, script, listener)
-        if align_text
-        else Evidence(listener.listen(hearing), script.slots, [])
-    )
-    cuts = possible_cuts(evidence, fixed)
-    cutter = Cutter(evidence, with_skips(verify(evidence, cuts), evidence), cuts, fixed)
-    pieces = cutter.pieces(STANDARDS[listener.model.kind], lambda words: voice_changes(hearing, cutter, words))
-    explainer = Explainer(evidence, listener.language)
-    segments = [_unless_overlapped(segment_of(cutter, piece, script, explainer), hearing) for piece in pieces]
-    segments = with_unsaid(cutter, pieces, segments, script)
-    segments += untexted(
-        hearing.speech, hearing.quiet, evidence.heard_at, [*fixed, *(piece.frames for piece in pieces)]
-    )
-    return sorted((_described(segment, hearing, listener) for segment in segments), key=lambda s: (s.start, s.end))
+    language, evidence = listener.language, gather_evidence(hearing, script, listener)
+    verified = verify_transcript(evidence, language, fixed)
+    is_matched = not belongs_elsewhere(verified)
+    if not is_matched:
+        verified = verify_transcript(Evidence(evidence.signal, script.slots, []), language, fixed)
+    if opinion and (opinion.drafting != "suggest" or (is_matched and script.slots)):
+        verified = _with_opinion(verified, opinion, hearing, script, language, fixed)
+    cutter = verified.cutter
+    pieces = cutter.pieces(lambda words: voice_changes(hearing, cutter, words))
+    segmenter = Segmenter(verified, script, language, *((opinion.consultant.name, opinion.drafting) if opinion else ()))
+    segments = [_unless_overlapped(segmenter(piece), hearing) for piece in pieces]
+    segments = with_unsaid(segments, list(map(segmenter.written_slots, pieces)), script)
+    taken = [*fixed, *(piece.frames for piece in pieces)]
+    segments += map(no_text_segment, untexted(hearing.speech, hearing.quiet, evidence.heard_at, taken))
+    described = (_described(segment, hearing, listener) for segment in segments)
+    return Annotation(sorted(described, key=lambda segment: (segment.start, segment.end)), is_matched)
 
 
-def annotate_trusted(hearing: Hearing, start: float, end: float, script: Script, listener: Listener) -> Segment:
-    """One utterance whose text and edges a person stands for. It is aligned and scored, and accepted if it can be."""
+def annotate_trusted(
+    hearing: Hearing, start: float, end: float, script: Script, listener: Listener, must_fit: bool = True
+) -> Segment:
+    """Align and score one utterance whose text and edges a person stands for, and accept it if it can be.
+
+    If it `must_fit`, a text that is clearly not of this audio goes to review.
+    """
     span = Span(frames(start), min(frames(end), len(hearing.speech)))
     own = hearing.part(span)
-    signal = listener.listen(own)
-    evidence = Evidence(signal, script.slots, force(signal.scores, signal.speech, script.slots))
+    evidence = gather_evidence(own, script, listener, force)
     words = sum(slot.written_words for slot in script.slots)
     if not script.slots or len(evidence.placed) < len(script.slots):
         text, written = listener.language.normalize(script.text), " ".join(script.text.split())
@@ -120,8 +163,9 @@ def annotate_trusted(hearing: Hearing, start: float, end: float, script: Script,
         if script.slots:
             return replace(segment, cause="mismatch", reason="the text is too long for this audio")
         return replace(segment, cause="no-text", reason="the utterance has no text")
-    cuts = [index in (0, len(evidence.placed)) for index in range(len(evidence.junctions))]
-    cutter = Cutter(evidence, verify(evidence, cuts), cuts)
-    piece = Piece(whole := Span(0, len(evidence.placed)), Span(0, span.length), cutter.confidence(whole), "trusted")
-    segment = _described(segment_of(cutter, piece, script, Explainer(evidence, listener.language)), own, listener)
+    verified = verify_transcript(evidence, listener.language, [everything := Span(0, span.length)])
+    piece = Piece(whole := Span(0, len(evidence.placed)), everything, verified.cutter.confidence(whole), "trusted")
+    segment = _described(Segmenter(verified, script, listener.language)(piece), own, listener)
+    if must_fit and (reason := misfit_of(evidence)):
+        segment = replace(segment, status="review", cause="mismatch", reason=reason)
     return replace(shifted(segment, span.start, start, end), transcript_words=words)

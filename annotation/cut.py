@@ -14,6 +14,7 @@ from annotation.verify import HEAD, JOINED, TAIL, Risks
 from g2p.tokens import Break
 from schemas.clock import Span, frames
 
+BAR = 0.8  # the confidence that a segment needs to be accepted, with any model
 MAX_SEGMENT = frames(20)  # most training recipes drop anything longer
 LEAD, TRAIL = frames(0.3), frames(0.4)  # of pause kept; a phone's spike lies near its start, so the end needs more
 LONGEST_MARGIN, QUIET_ENOUGH = frames(1.6), 15.0  # more is kept to reach a level this many dB above the lowest
@@ -30,13 +31,6 @@ class Piece(NamedTuple):
     standing: Literal["whole", "salvaged", "trusted", "doubted"]
 
 
-class Standards(NamedTuple):
-    """The confidence that a piece needs to be accepted."""
-
-    whole: float
-    salvaged: float  # higher, since the rest of its sentence is known to be wrong
-
-
 def _ends_sentence(evidence: Evidence, index: int) -> bool:
     """Whether the text ends a sentence anywhere in the junction, or does not go on from where it was."""
     left, right = evidence.placed[index - 1].slot, evidence.placed[index].slot
@@ -51,7 +45,7 @@ def _pause(evidence: Evidence, index: int) -> int:
 
 def _words_in(evidence: Evidence, fixed: Sequence[Span]) -> dict[Span, Span]:
     """The run of words in each span of frames that has any."""
-    middles = np.array([(word.start + word.end) // 2 for word in evidence.placed])
+    middles = np.array([word.middle for word in evidence.placed])
     return {words: span for span in fixed if (words := Span(*middles.searchsorted(span).tolist())).length}
 
 
@@ -131,9 +125,7 @@ class Cutter:
         if words in self.fixed:
             return self.fixed[words]
         start, end = self._start(words.start), self._end(words.end)
-        at = bisect_left(
-            self.borders, (self.evidence.placed[words.start].start + self.evidence.placed[words.start].end) // 2 + 1
-        )
+        at = bisect_left(self.borders, self.evidence.placed[words.start].middle + 1)
         return Span(max([start, *self.borders[max(at - 1, 0) : at]]), min([end, *self.borders[at : at + 1]]))
 
     def faults(self, words: Span) -> Iterator[tuple[float, int, int | None]]:
@@ -168,7 +160,8 @@ class Cutter:
         balance = min(index - part.start, part.end - index) / part.length
         return (_pause(self.evidence, index) + frames(0.15) * at_clause) * (0.5 + min(balance, 0.25))
 
-    def _sentences(self) -> list[Span]:
+    def sentences(self) -> list[Span]:
+        """Return the runs of placed words that are sentences, or parts of one that is too long."""
         count, placed = len(self.evidence.placed), self.evidence.placed
         ends = [
             index
@@ -179,8 +172,8 @@ class Cutter:
         ]
         return [part for pair in pairwise(sorted({0, *ends, count})) for part in self._shortened(Span(*pair))]
 
-    def _salvage(self, words: Span, enough: float) -> list[Piece]:
-        """The split at pauses that keeps most speech in pieces with `enough` confidence; of equals, the fewest."""
+    def _salvage(self, words: Span) -> list[Piece]:
+        """The split at pauses that keeps most speech in pieces that reach the bar; of equals, the fewest."""
         points, placed = [words.start, *self._inner_cuts(words), words.end], self.evidence.placed
         best: list[tuple[float, list[tuple[Span, bool]]]] = [(0.0, [])]
         for stop in range(1, len(points)):
@@ -188,7 +181,7 @@ class Cutter:
             for first in range(stop):
                 part = Span(points[first], points[stop])
                 spoken = placed[part.end - 1].end - placed[part.start].start
-                keeps = part.length >= SALVAGED_WORDS and spoken >= SALVAGED_FRAMES and self.confidence(part) >= enough
+                keeps = part.length >= SALVAGED_WORDS and spoken >= SALVAGED_FRAMES and self.confidence(part) >= BAR
                 options.append((best[first][0] + spoken * keeps - 1, [*best[first][1], (part, keeps)]))
             best.append(max(options, key=lambda option: option[0]))
         return [
@@ -196,14 +189,14 @@ class Cutter:
             for part, keeps in best[-1][1]
         ]
 
-    def pieces(self, standards: Standards, changes_in: Callable[[Span], list[int]]) -> list[Piece]:
+    def pieces(self, changes_in: Callable[[Span], list[int]]) -> list[Piece]:
         """Each sentence whole, or in parts if only some of it holds. `changes_in` finds changes of voice."""
         found = []
-        for sentence in self._sentences():
+        for sentence in self.sentences():
             for pair in pairwise([sentence.start, *changes_in(sentence), sentence.end]):
                 words = Span(*pair)
-                if (confidence := self.confidence(words)) >= standards.whole:
+                if (confidence := self.confidence(words)) >= BAR:
                     found.append(Piece(words, self.edges(words), confidence, "whole"))
                 else:
-                    found += self._salvage(words, standards.salvaged)
+                    found += self._salvage(words)
         return found

@@ -1,11 +1,13 @@
 """The acoustic evidence for and against each word, and each gap between words.
 
 Every measure is local: a mean over the sentence would hide one wrong word. The text is compared with what a
-subtitler could have made of it, by sound alone: the word left out, a short word in its place, a word put in.
+subtitler could have made of it, by sound alone: the word left out, a short word in its place, another ending, a word
+put in. A gain is the log-likelihood by which such an alternative beats the text.
 """
 
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +16,10 @@ from rapidfuzz.distance import Levenshtein
 
 from annotation.acoustics.arrays import Floats, Ints, Mask
 from annotation.acoustics.ctc_path import best_path, likelihood
-from annotation.acoustics.inventory import BLANK, BROAD_CLASS, UNITS
+from annotation.acoustics.inventory import BLANK, BROAD_CLASS, UNITS, VOWELS
 from annotation.align import Placed
 from annotation.junctions import PAUSE, Junction, junctions_of
-from annotation.script import Slot
+from annotation.script import Said, Slot
 from schemas.clock import Span, frames
 
 CONTEXT = 5  # units of each neighbour that are realigned with a word or gap
@@ -25,7 +27,9 @@ SHORT_WORDS, SHORT = 40, 4  # so many of the transcript's commonest words of up 
 EDGE = frames(0.12)  # of a pause, taken with the word beside it
 LONGEST_GAP = frames(2.8)  # between two words; a longer one ends a segment whatever the text says
 NEAR, WIDE = 6, 80  # words on each side that show how well the model hears this speaker
-WORD_MEASURES, GAP_MEASURES = 17, 19
+USUAL_MISFIT = 0.8
+ENDING = 3  # the most units that another ending replaces, and that it has
+WORST_FIT = -6.0  # a unit that fits worse than this is simply not heard
 _NO_UNITS = np.zeros(0, np.int32)
 
 
@@ -36,6 +40,63 @@ class Signal(NamedTuple):
     speech: Floats  # probabilities
     levels: Floats  # dB
     hushed: Mask  # a filler or speaker noise sounds here
+
+
+class WordFeatures(NamedTuple):
+    """What the phone posteriors say about a word. A unit's fit is its highest log-probability."""
+
+    units: float
+    deletion_gain: float
+    free_gain: float  # of free recognition
+    short_word_gain: float
+    other_ending_gain: float
+    shortening_gain: float  # of leaving out a few units near the end
+    total_fit: float
+    worst_fit: float
+    best_fit: float
+    ending_fit: float
+    misfit: float  # the mean of the negated fits
+    relative_fit: float  # beside the usual fit of the same units in this recording
+    worst_relative_fit: float
+    share_heard: float
+    edit_rate: float  # between its units and those of free recognition
+    broad_edits: float
+    extra_units: float  # that free recognition has
+    extra_vowels: float
+    frames_per_unit: float
+    slowness: float  # beside the words near it
+    speech: float
+    joined_left: float
+    joined_right: float
+    near_misfit: float
+    wide_misfit: float
+
+
+class GapFeatures(NamedTuple):
+    """What the phone posteriors say about the place between two words, or about one side of a cut there."""
+
+    free_gain: float
+    short_word_gain: float
+    one_unit_gain: float
+    repetition_gain: float  # of a neighbour said twice, or begun and broken off
+    window_free_gain: float
+    units_heard: float
+    extra_units: float
+    extra_vowels: float
+    blank_cost: float
+    frames: float
+    loud_frames: float
+    speech: float
+    frames_per_unit: float
+    slowness: float
+    has_left: float
+    has_right: float
+    left_misfit: float
+    right_misfit: float
+    left_units: float
+    right_units: float
+    near_misfit: float
+    wide_misfit: float
 
 
 class Window(NamedTuple):
@@ -64,11 +125,36 @@ def _best_filling(odds: Floats, before: Ints, after: Ints, words: Ints, costs: F
     return best
 
 
-def _short_words(slots: Sequence[Slot]) -> tuple[Ints, Floats]:
-    counts = Counter(slot.choices[0].units for slot in slots if 0 < len(slot.choices[0].units) <= SHORT)
-    common = counts.most_common(SHORT_WORDS)
+@njit(cache=True, nogil=True)
+def _best_ending(odds: Floats, before: Ints, units: Ints, after: Ints, endings: Ints, costs: Floats) -> float:
+    """Return the best score of a word whose last few units give way to one of `endings`."""
+    best = -1e3
+    for stem in range(max(len(units) - ENDING, 2), len(units) + 1):
+        best = max(
+            best, _best_filling(odds, np.concatenate((before, units[:stem])), after, endings, costs, units[stem:])
+        )
+    return best
+
+
+@njit(cache=True, nogil=True)
+def _best_shortening(odds: Floats, before: Ints, units: Ints, after: Ints) -> float:
+    """Return the best score of a word without a run of two or three of its last units."""
+    best = -1e3
+    for first in range(max(len(units) - 2 * ENDING, 2), len(units) - 1):
+        for last in range(first + 2, min(first + ENDING, len(units)) + 1):
+            best = max(best, filled(odds, before, np.concatenate((units[:first], units[last:])), after))
+    return best
+
+
+def _commonest(strings: Iterable[tuple[int, ...]]) -> tuple[Ints, Floats]:
+    """Return the commonest of some short strings of units, padded with blanks, and a cost for the rarity of each."""
+    common = Counter(strings).most_common(SHORT_WORDS)
     rows = np.array([units + (BLANK,) * (SHORT - len(units)) for units, _ in common], np.int32).reshape(-1, SHORT)
     return rows, np.array([np.log((common[0][1] + 1) / (count + 1)) for _, count in common], np.float32)
+
+
+def _vowels(units: Ints) -> int:
+    return sum(unit in VOWELS for unit in units.tolist())
 
 
 def _running_mean(values: Floats, weights: Floats, reach: int, prior: float) -> Floats:
@@ -85,14 +171,23 @@ class Evidence:
         self.heard, self.heard_at = best_path(signal.scores)
         self.junctions = junctions_of(placed, self.heard_at, len(signal.scores), len(slots))
         self.units = [np.array(slots[word.slot].choices[word.choice].units, np.int32) for word in placed]
-        self._short = _short_words(slots)
+        written = [slot.choices[0].units for slot in slots]
+        self._short = _commonest(units for units in written if 0 < len(units) <= SHORT)
+        self._endings = _commonest(
+            units[-size:] for units in written if len(units) > SHORT for size in range(1, ENDING + 1)
+        )
         self._single = (np.arange(1, len(UNITS), dtype=np.int32)[:, None], np.zeros(len(UNITS), np.float32))
         sizes = np.array([len(units) for units in self.units], np.float32)
         self._fits = [self._fit(index) for index in range(len(placed))]
-        self._misfit = np.array([-fit.clip(-6).mean() if len(fit) else 0 for fit in self._fits], np.float32)
+        self._misfit = np.array([-fit.clip(WORST_FIT).mean() if len(fit) else 0 for fit in self._fits], np.float32)
         self._near, self._wide = (
-            _running_mean(self._misfit, sizes, reach, 0.8) if placed else sizes for reach in (NEAR, WIDE)
+            _running_mean(self._misfit, sizes, reach, USUAL_MISFIT) if placed else sizes for reach in (NEAR, WIDE)
         )
+        lengths = np.array([word.end - word.start for word in placed], np.float32)
+        self._pace = _running_mean(lengths / sizes.clip(1), sizes, NEAR, 3.0) if placed else sizes
+        every_unit, every_fit = np.concatenate([_NO_UNITS, *self.units]), np.concatenate([sizes[:0], *self._fits])
+        totals, counts = (np.bincount(every_unit, weights, len(UNITS)) for weights in (every_fit.clip(WORST_FIT), None))
+        self._usual_fit = (totals + 5 * totals.sum() / max(counts.sum(), 1)) / (counts + 5)
         self._level = np.array([signal.levels[word.start : word.end].max() for word in placed], np.float32)
 
     def _fit(self, index: int) -> Floats:
@@ -102,6 +197,11 @@ class Evidence:
             return np.zeros(0, np.float32)
         peaks = np.maximum.reduceat(self.signal.scores[word.start : word.end, units], word.starts - word.start)
         return np.asarray(peaks.diagonal(), np.float32)
+
+    def said(self, index: int) -> tuple[Said, ...]:
+        """Return the words of a placed slot, as the aligner chose to read and pronounce them."""
+        word = self.placed[index]
+        return self.slots[word.slot].choices[word.choice].words
 
     def heard_in(self, span: Span) -> Ints:
         return self.heard[self.heard_at.searchsorted(span.start) : self.heard_at.searchsorted(span.end)]
@@ -150,36 +250,50 @@ class Evidence:
         own = Span(junction.frames.start if left else start, junction.frames.end if right else end)
         return Window(Span(start, end), before, after), own
 
-    def word_measures(self, index: int) -> list[float]:
+    def misfit_near(self, frame: int) -> float:
+        """Return how badly the model hears the words around a frame, as the mean negated fit of their units."""
+        index = bisect_left(self.placed, frame, key=lambda word: word.end)
+        return float(self._near[min(index, len(self.placed) - 1)]) if self.placed else USUAL_MISFIT
+
+    def word_features(self, index: int) -> WordFeatures:
         word, units, fit = self.placed[index], self.units[index], self._fits[index]
         if not len(units):
-            return [0.0] * WORD_MEASURES
+            return WordFeatures(*[0.0] * len(WordFeatures._fields))
         window, own = self.word_window(index)
         odds, heard, before, after = self.odds(window), self.heard_in(own), window.before, window.after
         written = filled(odds, before, units, after)
         short = _best_filling(odds, before, after, *self._short, units) if len(units) <= SHORT + 2 else -1e3
         broad = [[BROAD_CLASS[unit] for unit in row.tolist()] for row in (heard, units)]
-        return [
-            len(units),
-            filled(odds, before, _NO_UNITS, after) - written,
-            filled(odds, before, heard, after) - written,
-            max(short - written, -30),
-            float(fit.sum()),
-            float(fit.min()),
-            float(fit.max()),
-            self._misfit[index],
-            float((fit > -1.5).mean()),
-            Levenshtein.distance(heard.tolist(), units.tolist()) / len(units),
-            Levenshtein.distance(*broad),
-            len(heard) - len(units),
-            own.length / len(units),
-            float(self.signal.speech[word.start : word.end].mean()),
-            (len(before) > 0) + (len(after) > 0),
-            self._near[index],
-            self._wide[index],
-        ]
+        relative = fit.clip(WORST_FIT) - self._usual_fit[units]
+        return WordFeatures(
+            units=len(units),
+            deletion_gain=filled(odds, before, _NO_UNITS, after) - written,
+            free_gain=filled(odds, before, heard, after) - written,
+            short_word_gain=max(short - written, -30),
+            other_ending_gain=max(_best_ending(odds, before, units, after, *self._endings) - written, -20),
+            shortening_gain=max(_best_shortening(odds, before, units, after) - written, -20),
+            total_fit=float(fit.sum()),
+            worst_fit=float(fit.min()),
+            best_fit=float(fit.max()),
+            ending_fit=float(fit[-ENDING:].sum()),
+            misfit=self._misfit[index],
+            relative_fit=float(relative.sum()),
+            worst_relative_fit=float(relative.min()),
+            share_heard=float((fit > -1.5).mean()),
+            edit_rate=Levenshtein.distance(heard.tolist(), units.tolist()) / len(units),
+            broad_edits=Levenshtein.distance(*broad),
+            extra_units=len(heard) - len(units),
+            extra_vowels=_vowels(heard) - _vowels(units),
+            frames_per_unit=own.length / len(units),
+            slowness=(word.end - word.start) / len(units) / self._pace[index],
+            speech=float(self.signal.speech[word.start : word.end].mean()),
+            joined_left=len(before) > 0,
+            joined_right=len(after) > 0,
+            near_misfit=self._near[index],
+            wide_misfit=self._wide[index],
+        )
 
-    def gap_measures(self, index: int, left: bool, right: bool) -> list[float]:
+    def gap_features(self, index: int, left: bool, right: bool) -> GapFeatures:
         window, own = self.gap_window(index, left, right)
         odds, heard, before, after = self.odds(window), self.heard_in(own), window.before, window.after
         written = filled(odds, before, _NO_UNITS, after)
@@ -187,24 +301,29 @@ class Evidence:
         beside = [index - 1] * left + [index] * right
         loud = self.signal.levels[own.slice] - self._level[beside].max()
         speech = self.signal.speech[own.slice]
-        return [
-            filled(odds, before, heard, after) - written,
-            max(_best_filling(odds, before, after, *self._short, _NO_UNITS) - written, -15),
-            max(_best_filling(odds, before, after, *self._single, _NO_UNITS) - written, -15),
-            likelihood(odds, all_heard) - written,
-            len(heard),
-            len(all_heard) - len(before) - len(after),
-            -float(self.signal.scores[own.slice, BLANK].sum()),
-            own.length - float(self.signal.hushed[own.slice].sum()),
-            float(((loud > -12) & ~self.signal.hushed[own.slice]).sum()),
-            float(speech.mean()) if own.length else 1.0,
-            window.frames.length / (len(before) + len(after) + 1),
-            left,
-            right,
-            self._misfit[index - 1] * left,
-            self._misfit[min(index, len(self.placed) - 1)] * right,
-            len(before),
-            len(after),
-            float(self._near[beside].mean()),
-            float(self._wide[beside].mean()),
-        ]
+        repeats = [*(self.units[at] for at in beside), after[:2], after[:3]]
+        frames_per_unit = window.frames.length / (len(before) + len(after) + 1)
+        return GapFeatures(
+            free_gain=filled(odds, before, heard, after) - written,
+            short_word_gain=max(_best_filling(odds, before, after, *self._short, _NO_UNITS) - written, -15),
+            one_unit_gain=max(_best_filling(odds, before, after, *self._single, _NO_UNITS) - written, -15),
+            repetition_gain=max([-15, *(filled(odds, before, own, after) - written for own in repeats if len(own))]),
+            window_free_gain=likelihood(odds, all_heard) - written,
+            units_heard=len(heard),
+            extra_units=len(all_heard) - len(before) - len(after),
+            extra_vowels=_vowels(all_heard) - _vowels(before) - _vowels(after),
+            blank_cost=-float(self.signal.scores[own.slice, BLANK].sum()),
+            frames=own.length - float(self.signal.hushed[own.slice].sum()),
+            loud_frames=float(((loud > -12) & ~self.signal.hushed[own.slice]).sum()),
+            speech=float(speech.mean()) if own.length else 1.0,
+            frames_per_unit=frames_per_unit,
+            slowness=frames_per_unit / self._pace[beside[0]],
+            has_left=left,
+            has_right=right,
+            left_misfit=self._misfit[index - 1] * left,
+            right_misfit=self._misfit[min(index, len(self.placed) - 1)] * right,
+            left_units=len(before),
+            right_units=len(after),
+            near_misfit=float(self._near[beside].mean()),
+            wide_misfit=float(self._wide[beside].mean()),
+        )

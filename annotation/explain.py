@@ -10,9 +10,13 @@ from rapidfuzz.distance import Levenshtein
 
 from annotation.acoustics.arrays import Ints
 from annotation.acoustics.inventory import UNITS, units_of
-from annotation.evidence import Evidence, Window, filled
+from annotation.evidence import Window, filled
+from annotation.opinion.revise import Contest
+from annotation.opinion.risks import contested_gaps
+from annotation.verdicts import Verified
 from annotation.verify import SIDES
 from g2p.language import Language
+from schemas.clock import Span
 
 CANDIDATES = 20  # the transcript's words that are nearest to what was heard, and are tried in its place
 CLEARLY_BETTER = 6.0  # log-likelihood by which a correction must beat the text
@@ -20,16 +24,29 @@ NEARLY_AS_HEARD = 0.6  # and may fall short, for each of its phones, of what was
 NO_UNITS = np.zeros(0, np.int32)
 
 
+Correction = tuple[int, int, str]  # these placed words, from and up to, should be this text
+
+
 class Doubt(NamedTuple):
     reason: str
     word: int  # the placed word that it marks
     heard: str
-    correction: tuple[int, int, str] | None  # these placed words, from and up to, should be this text
+    correction: Correction | None = None
+
+
+def describe(contest: Contest) -> str:
+    """Say how the two readings differ at one place."""
+    written, recognised = (
+        " ".join(word for reading in own for word in reading.words) for own in (contest.written, contest.recognised)
+    )
+    if written and recognised:
+        return f"“{recognised}” was heard where the transcript has “{written}”"
+    return f"“{written}” was not heard" if written else f"“{recognised}” was heard, which the transcript lacks"
 
 
 class Explainer:
-    def __init__(self, evidence: Evidence, language: Language) -> None:
-        self.evidence = evidence
+    def __init__(self, verified: Verified, language: Language) -> None:
+        self.verified, self.evidence = verified, verified.cutter.evidence
         plainest_last = sorted(language.phones.items(), key=lambda pair: -len(pair[0]) - (pair[1] not in UNITS))
         self.symbols = {units_of(ipa): phone for phone, ipa in plainest_last}
 
@@ -47,8 +64,7 @@ class Explainer:
         return " ".join(self.symbols.get((unit,), UNITS[unit]) for unit in units)
 
     def text(self, index: int) -> str:
-        word = self.evidence.placed[index]
-        return " ".join(said.word for said in self.evidence.slots[word.slot].choices[word.choice].words)
+        return " ".join(said.word for said in self.evidence.said(index))
 
     def _better(self, window: Window, written: Ints, heard: Ints) -> str | None:
         """The word, or nothing at all, that the audio clearly has in place of `written`."""
@@ -66,7 +82,24 @@ class Explainer:
     def heard_at_word(self, index: int) -> str:
         return self.spelled(self.evidence.heard_in(self.evidence.word_window(index)[1]).tolist())
 
-    def word(self, index: int) -> Doubt:
+    @cached_property
+    def _contested_gaps(self) -> dict[tuple[int, int], Contest]:
+        return {(index, side): contest for index, side, contest in contested_gaps(self.verified.placed, self.evidence)}
+
+    def doubt_in(self, words: Span) -> Doubt:
+        """Explain the highest risk in a run of words. Where a recogniser was asked, the phone head suggests nothing."""
+        _, index, side = max(self.verified.cutter.faults(words), key=lambda fault: fault[0])
+        doubt = self._word(index) if side is None else self._gap(index, side)
+        chosen = self.verified.words[self.evidence.placed[doubt.word].slot]
+        if side is None and (word := self.verified.lacking.get(index)):
+            return Doubt(
+                f"“{word}” is not in the dictionary; if it is right, add it to a --lexicon", index, doubt.heard
+            )
+        if contest := chosen.contest if side is None else self._contested_gaps.get((index, side)):
+            return Doubt(describe(contest), doubt.word, doubt.heard)
+        return doubt if chosen.standing == "unasked" else doubt._replace(correction=None)
+
+    def _word(self, index: int) -> Doubt:
         window, own = self.evidence.word_window(index)
         better, heard = (
             self._better(window, self.evidence.units[index], self.evidence.heard_in(own)),
@@ -76,7 +109,7 @@ class Explainer:
         correction = None if better is None else (index, index + 1, better)
         return Doubt(f"“{self.text(index)}” is in doubt: {found}", index, heard, correction)
 
-    def gap(self, index: int, side: int) -> Doubt:
+    def _gap(self, index: int, side: int) -> Doubt:
         left, right = SIDES[side]
         junction, marked = self.evidence.junctions[index], index - 1 if left else index
         place = f"after “{self.text(marked)}”" if left else f"before “{self.text(marked)}”"

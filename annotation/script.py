@@ -5,18 +5,19 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice, product
+from itertools import accumulate, groupby, islice, product
 from typing import NamedTuple
 
 from annotation.acoustics.inventory import units_of
 from annotation.transcripts.cues import Transcript
 from g2p.language import Language, Variants
-from g2p.tokens import Break, Token
+from g2p.tokens import APOSTROPHE, Break, Token
 from schemas.marks import MARKS
 
 # Costs are negative natural logarithms, like the acoustic scores that they are added to.
 READING_COST, VARIANT_COST = 1.0, 1.0  # of any but the likeliest
 MOST_CHOICES = 24
+_SUFFIXED = re.compile(rf"\w{APOSTROPHE}\w")  # only a name is parted from its ending by an apostrophe
 
 
 class Said(NamedTuple):
@@ -44,6 +45,8 @@ class Slot(NamedTuple):
     speaker: str | None = None
     marks_before: tuple[str, ...] = ()
     marks_after: tuple[str, ...] = ()
+    is_capital: bool = False  # it is written with a capital letter
+    is_name: bool = False  # and not only because a sentence starts there, or the text is all capitals
 
 
 @dataclass(frozen=True)
@@ -51,11 +54,20 @@ class Script:
     text: str
     slots: list[Slot]
 
-    def written(self, first: int, last: int) -> str:
-        return " ".join(self.text[self.slots[first].start : self.slots[last].end].split())
+    def written(self, slots: Sequence[int]) -> str:
+        """Return some slots as the transcript has them, with what stands between those that follow each other."""
+        runs = (
+            [self.slots[at] for _, at in run] for _, run in groupby(enumerate(slots), lambda pair: pair[1] - pair[0])
+        )
+        return " ".join(word for run in runs for word in self.text[run[0].start : run[-1].end].split())
 
     def units(self) -> set[int]:
         return {unit for slot in self.slots for choice in slot.choices for unit in choice.units}
+
+
+def sentence_numbers(slots: Sequence[Slot]) -> list[int]:
+    """Return the number of the sentence that each slot is in."""
+    return list(accumulate((slot.after == Break.SENTENCE for slot in slots), initial=0))[:-1]
 
 
 def _spoken_tokens(tokens: Sequence[Token]) -> Iterator[tuple[Token, tuple[str, ...], tuple[str, ...]]]:
@@ -102,6 +114,7 @@ def prepare(transcript: Transcript, language: Language) -> Script:
 
     word_ends = [match.end() for match in re.finditer(r"(?<!\S)\S*?[^\W_]", transcript.text)]
     slots: list[Slot] = []
+    is_shouted = 2 * sum(map(str.isupper, transcript.text)) > sum(map(str.isalpha, transcript.text))
     following, counted = None, len(word_ends)
     for index, (token, before, after) in reversed(list(enumerate(spoken))):
         last = not slots or token.after == Break.SENTENCE
@@ -109,6 +122,12 @@ def prepare(transcript: Transcript, language: Language) -> Script:
         earlier = bisect_right(word_ends, spoken[index - 1][0].end) if index else 0
         speaker = transcript.speaker_at(token.start)
         boundary = Break.SENTENCE if last else token.after
-        slots.append(Slot(own, boundary, token.start, token.end, counted - earlier, speaker, before, after))
+        written = transcript.text[token.start : token.end]
+        is_capital = written != written.lower()
+        opens = not index or spoken[index - 1][0].after == Break.SENTENCE
+        is_name = is_capital and (bool(_SUFFIXED.search(written)) or not (opens or is_shouted))
+        slots.append(
+            Slot(own, boundary, token.start, token.end, counted - earlier, speaker, before, after, is_capital, is_name)
+        )
         following, counted = "".join(own[0].words[0].phones[:1]) or None, earlier
     return Script(transcript.text, slots[::-1])

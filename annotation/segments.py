@@ -1,33 +1,38 @@
-"""Pieces to segments with a status and a reason, and segments for all that is left over."""
+"""Pieces to segments with a status and a reason."""
 
-from collections.abc import Sequence
-from itertools import groupby
-from typing import TypeVar
+import math
+from collections.abc import Iterable, Sequence
+from typing import Literal, TypeVar
 
 import numpy as np
 from msgspec.structs import replace
 
-from annotation.acoustics.arrays import Floats, Ints, runs
-from annotation.acoustics.chunks import split_span
-from annotation.acoustics.vad import speech_spans
-from annotation.cut import LEAD, MAX_SEGMENT, PASSAGE, Cutter, Piece
-from annotation.explain import Doubt, Explainer
-from annotation.script import Script
+from annotation.align import Placed, place
+from annotation.cut import MAX_SEGMENT, PASSAGE, Piece
+from annotation.evidence import Evidence
+from annotation.explain import Correction, Doubt, Explainer, describe
+from annotation.leftovers import no_text_segment
+from annotation.opinion.revise import Contest, changes_in
+from annotation.script import Script, Slot
 from annotation.timing import timed_words
+from annotation.verdicts import Verified
+from g2p.language import Language
 from g2p.tokens import Break
-from schemas.clock import Span, frame_seconds, frames
+from schemas.clock import Span, frame_seconds
 from schemas.marks import is_broken
 from schemas.records import Cause, Event, Phone, Segment, Status, Word
 
 Timed = TypeVar("Timed", Word, Phone, Event)
 DOUBTFUL = 0.5  # the risk from which a word is marked
+MOST_NAMED = 3  # changes that a reason spells out
 MISMATCH = 0.6  # with this share of its words in doubt, a segment is not worth a person's time
-UNTEXTED_PAUSE, UNTEXTED_PHONES = frames(0.5), 4  # speech without text is cut at such pauses; fewer phones are noise
 
 
-def _slot_range(cutter: Cutter, words: Span) -> Span:
+Drafting = Literal["suggest", "review", "accept"]  # what becomes of the recogniser's text for speech that has none
+
+
+def _slot_range(evidence: Evidence, words: Span) -> Span:
     """The slots that a run of words answers for, with the word or two of its sentence that were not found."""
-    evidence = cutter.evidence
     first, last = evidence.placed[words.start].slot, evidence.placed[words.end - 1].slot
     before, after = evidence.junctions[words.start].skipped, evidence.junctions[words.end].skipped
     if 0 < before < PASSAGE:
@@ -39,75 +44,157 @@ def _slot_range(cutter: Cutter, words: Span) -> Span:
     return Span(first, last + 1)
 
 
-def _text(cutter: Cutter, explainer: Explainer, words: Span, correction: tuple[int, int, str] | None = None) -> str:
-    """With the transcript's own marks; corrected, or else with the words that were not found where they stand."""
-    evidence, parts = cutter.evidence, []
-    said = {evidence.placed[index].slot: index for index in range(*words)}
-    start, stop, better = correction or (0, 0, "")
-    for at in range(*_slot_range(cutter, words)):
-        slot, index = evidence.slots[at], said.get(at)
-        if index is None:
-            own = [] if correction and start == stop else [word.word for word in slot.choices[0].words]
-        else:
-            own = [better] * (bool(correction) and index == start) + [explainer.text(index)] * (
-                not start <= index < stop
+def _text(slots: Sequence[Slot], shown: Iterable[int], placed: Sequence[Placed]) -> str:
+    """Return some slots as they are said, with the transcript's own marks. One that is not placed is read as usual."""
+    choices = {word.slot: word.choice for word in placed}
+    return " ".join(
+        token
+        for at in shown
+        for token in (
+            *slots[at].marks_before,
+            *(said.word for said in slots[at].choices[choices.get(at, 0)].words),
+            *slots[at].marks_after,
+        )
+    )
+
+
+class Segmenter:
+    """Turns the pieces of a verified reading into segments."""
+
+    def __init__(
+        self,
+        verified: Verified,
+        script: Script,
+        language: Language,
+        recogniser: str = "",
+        drafting: Drafting = "suggest",
+    ) -> None:
+        self.verified, self.script, self.recogniser, self.drafting = verified, script, recogniser, drafting
+        self.cutter, self.evidence = verified.cutter, verified.cutter.evidence
+        self.explainer = Explainer(verified, language)
+
+    def written_slots(self, piece: Piece) -> list[int]:
+        """Return the transcript's slots that a piece answers for."""
+        words = self.verified.words[_slot_range(self.evidence, piece.words).slice]
+        return list(dict.fromkeys(at for word in words for at in word.owns))
+
+    def _verdict(self, piece: Piece, doubt: Doubt | None) -> tuple[Status, Cause, str]:
+        evidence, words = self.evidence, piece.words
+        for index in range(*words):
+            if not len(evidence.units[index]) and not is_broken(text := self.explainer.text(index)):
+                return "review", "unpronounced", f"“{text}” cannot be pronounced; add it to a --lexicon"
+        if doubt and words.length > 3 and np.mean(self.cutter.risks.words[words.slice] > DOUBTFUL) > MISMATCH:
+            heard = self.explainer.spelled(evidence.heard_in(piece.frames).tolist())
+            return "rejected", "mismatch", f"the audio says something else: /{heard}/ was heard"
+        if doubt:
+            return "review", "doubt", doubt.reason
+        if piece.standing == "trusted":
+            return "accepted", "", "its text is trusted"
+        if piece.frames.length > MAX_SEGMENT:
+            return "review", "length", f"longer than {frame_seconds(MAX_SEGMENT):g} s, with no pause to cut at"
+        is_part = piece.standing == "salvaged"
+        return "accepted", "", "part of a sentence; its words were all heard" if is_part else "every word was heard"
+
+    def _best_reading(self, piece: Piece) -> Segment:
+        """Return the segment that has the verified reading as its text."""
+        evidence, risks = self.evidence, self.cutter.risks.words[piece.words.slice]
+        doubt = self.explainer.doubt_in(piece.words) if piece.standing == "doubted" else None
+        placed, words = evidence.placed[piece.words.slice], []
+        for at, word in timed_words(
+            evidence.slots, placed, piece.frames, [round(1 - float(risk), 3) for risk in risks]
+        ):
+            if doubt and piece.words.start + at == doubt.word:
+                word = replace(word, heard=doubt.heard, confidence=round(min(word.confidence, piece.confidence), 3))
+            elif risks[at] > DOUBTFUL:
+                word = replace(word, heard=self.explainer.heard_at_word(piece.words.start + at))
+            words.append(word)
+        status, cause, reason = self._verdict(piece, doubt)
+        slots = _slot_range(evidence, piece.words)
+        return Segment(
+            start=frame_seconds(piece.frames.start),
+            end=frame_seconds(piece.frames.end),
+            text=_text(evidence.slots, range(*slots), placed),
+            written=self.script.written(self.written_slots(piece)),
+            speaker=evidence.slots[slots.start].speaker,
+            status=status,
+            cause=cause,
+            reason=reason,
+            confidence=round(piece.confidence, 4),
+            suggestion=doubt and doubt.correction and self._corrected(piece, doubt.correction),
+            words=tuple(words),
+        )
+
+    def _corrected(self, piece: Piece, correction: Correction) -> str | None:
+        """Return the placed words of a piece with the phone head's correction, unless another doubt is left."""
+        evidence, (start, stop, better) = self.evidence, correction
+        far = (risk for risk, index, _ in self.cutter.faults(piece.words) if not start - 1 <= index <= stop)
+        if math.prod(1 - risk for risk in far) < DOUBTFUL:
+            return None
+        parts = evidence.placed[piece.words.start : start], evidence.placed[stop : piece.words.end]
+        before, after = (_text(evidence.slots, [word.slot for word in part], part) for part in parts)
+        return " ".join(f"{before} {better} {after}".split()) or None
+
+    def _drafted(self, piece: Piece, best: Segment) -> Segment:
+        if best.status == "rejected" or self.drafting == "suggest":
+            return no_text_segment(piece.frames, None if best.status == "rejected" else best.text)
+        best, by = replace(best, origin="draft"), f"drafted by {self.recogniser}"
+        if best.status == "accepted" and self.drafting == "accept":
+            return replace(best, reason=f"{by}, and every word was heard")
+        return replace(
+            best, status="review", cause="draft", reason=by + f"; {best.reason}" * (best.status != "accepted")
+        )
+
+    def _as_written(self, piece: Piece, best: Segment, written: Sequence[int], changes: Sequence[Contest]) -> Segment:
+        """Return the transcript's own text for review, with the best reading as its suggestion."""
+        slots, signal, frames = [self.script.slots[at] for at in written], self.evidence.signal, piece.frames
+        placed = [
+            word._replace(starts=word.starts + frames.start, end=word.end + frames.start)
+            for word in place(signal.scores[frames.slice], signal.speech[frames.slice], slots)
+        ]
+        confidence = piece.confidence * math.prod(change.risk / (1 - change.risk) for change in changes)
+        own = self.verified.placed[piece.words.slice]
+        kept = {
+            word.source: 1 - float(risk)
+            for word, risk in zip(own, self.cutter.risks.words[piece.words.slice], strict=True)
+        }
+        first_change = next((word.placed.start for word in own if word.placed and word.source is None), frames.start)
+        replaced = [at for at, word in enumerate(placed) if written[word.slot] not in kept]
+        marked = replaced or [max(sum(word.middle < first_change for word in placed) - 1, 0)]
+        confidences = [
+            round(confidence if at in marked else kept[written[word.slot]], 3) for at, word in enumerate(placed)
+        ]
+        words = tuple(
+            replace(
+                word,
+                heard=self.explainer.spelled(self.evidence.heard_in(Span(placed[at].start, placed[at].end)).tolist()),
             )
-        parts += [*slot.marks_before, *own, *slot.marks_after]
-    return " ".join(" ".join(parts + [better] * (bool(correction) and start == words.end)).split())
+            if at in marked or word.confidence < DOUBTFUL
+            else word
+            for at, word in timed_words(slots, placed, frames, confidences)
+        )
+        best = replace(best, text=_text(slots, range(len(slots)), placed), suggestion=best.text, words=words)
+        if best.cause != "doubt":
+            return replace(
+                best, confidence=round(confidence, 4), suggestion=best.suggestion if best.status == "review" else None
+            )
+        reason = "; ".join(dict.fromkeys([*map(describe, changes[:MOST_NAMED]), best.reason]))
+        return replace(best, confidence=round(confidence, 4), reason=reason)
 
-
-def _verdict(cutter: Cutter, piece: Piece, doubt: Doubt | None, explainer: Explainer) -> tuple[Status, Cause, str]:
-    evidence, words = cutter.evidence, piece.words
-    for index in range(*words):
-        if not len(evidence.units[index]) and not is_broken(text := explainer.text(index)):
-            return "review", "unpronounced", f"“{text}” cannot be pronounced; add it to a --lexicon"
-    if doubt and words.length > 3 and np.mean(cutter.risks.words[words.slice] > DOUBTFUL) > MISMATCH:
-        heard = explainer.spelled(evidence.heard_in(piece.frames).tolist())
-        return "rejected", "mismatch", f"the audio says something else: /{heard}/ was heard"
-    if doubt:
-        return "review", "doubt", doubt.reason
-    if piece.standing == "trusted":
-        return "accepted", "", "its text is trusted"
-    if piece.frames.length > MAX_SEGMENT:
-        return "review", "length", f"longer than {frame_seconds(MAX_SEGMENT):g} s, with no pause to cut at"
-    return (
-        "accepted",
-        "",
-        "part of a sentence; its words were all heard" if piece.standing == "salvaged" else "every word was heard",
-    )
-
-
-def segment_of(cutter: Cutter, piece: Piece, script: Script, explainer: Explainer) -> Segment:
-    doubt = None
-    risks = cutter.risks
-    if piece.standing == "doubted":
-        _, index, side = max(cutter.faults(piece.words), key=lambda fault: fault[0])
-        doubt = explainer.word(index) if side is None else explainer.gap(index, side)
-    confidences = [round(1 - float(risk), 3) for risk in risks.words[piece.words.slice]]
-    words = []
-    for index, word in timed_words(cutter.evidence, piece.words, piece.frames, confidences):
-        if doubt and index == doubt.word:
-            word = replace(word, heard=doubt.heard, confidence=round(min(word.confidence, piece.confidence), 3))
-        elif risks.words[index] > DOUBTFUL:
-            word = replace(word, heard=explainer.heard_at_word(index))
-        words.append(word)
-    status, cause, reason = _verdict(cutter, piece, doubt, explainer)
-    slots = _slot_range(cutter, piece.words)
-    return Segment(
-        start=frame_seconds(piece.frames.start),
-        end=frame_seconds(piece.frames.end),
-        text=_text(cutter, explainer, piece.words),
-        written=script.written(slots.start, slots.end - 1),
-        speaker=script.slots[slots.start].speaker,
-        status=status,
-        cause=cause,
-        reason=reason,
-        confidence=round(piece.confidence, 4),
-        suggestion=(_text(cutter, explainer, piece.words, doubt.correction) or None)
-        if doubt and doubt.correction
-        else None,
-        words=tuple(words),
-    )
+    def __call__(self, piece: Piece) -> Segment:
+        best, written = self._best_reading(piece), self.written_slots(piece)
+        words = self.verified.words[_slot_range(self.evidence, piece.words).slice]
+        if not written:
+            return self._drafted(piece, best)
+        if [word.source for word in words] == written:
+            return best
+        changes = changes_in(words)
+        if best.status != "accepted":
+            return self._as_written(piece, best, written, changes)
+        return replace(
+            best,
+            origin="repaired",
+            reason="; ".join([f"repaired by {self.recogniser}", *map(describe, changes[:MOST_NAMED])]),
+        )
 
 
 def shifted(segment: Segment, by: int, start: float, end: float) -> Segment:
@@ -119,55 +206,3 @@ def shifted(segment: Segment, by: int, start: float, end: float) -> Segment:
 
     words = tuple(replace(moved(word), phones=tuple(map(moved, word.phones))) for word in segment.words)
     return replace(segment, start=start, end=end, words=words, events=tuple(map(moved, segment.events)))
-
-
-def with_unsaid(cutter: Cutter, pieces: Sequence[Piece], segments: Sequence[Segment], script: Script) -> list[Segment]:
-    """Adds the text that nobody says, a sentence at a time, and counts each written word for one segment."""
-    owners = np.full(len(script.slots), -1)
-    for at in sorted(range(len(pieces)), key=lambda at: segments[at].status == "accepted"):
-        owners[_slot_range(cutter, pieces[at].words).slice] = at
-    sizes = np.array([slot.written_words for slot in script.slots])
-    counts = np.bincount(owners + 1, sizes, len(pieces) + 1)[1:]
-    found = [replace(segment, transcript_words=int(count)) for segment, count in zip(segments, counts, strict=True)]
-    sentence_of = np.cumsum([0] + [slot.after == Break.SENTENCE for slot in script.slots])
-    time = 0.0
-    for (owner, _), members in groupby(range(len(owners)), lambda at: (owners[at], sentence_of[at])):
-        slots = list(members)
-        if owner >= 0:
-            time = segments[owner].end
-            continue
-        found.append(
-            Segment(
-                start=time,
-                end=time,
-                text=" ".join(word.word for at in slots for word in script.slots[at].choices[0].words),
-                written=script.written(slots[0], slots[-1]),
-                status="rejected",
-                cause="not-said",
-                reason="this text was not found in the audio",
-                transcript_words=int(sizes[slots].sum()),
-            )
-        )
-    return found
-
-
-def untexted(speech: Floats, quiet: Floats, heard_at: Ints, taken: Sequence[Span]) -> list[Segment]:
-    """Speech outside the frames `taken`, cut at pauses so that it can be transcribed."""
-    free, spoken = np.ones(len(speech), bool), np.zeros(len(speech), bool)
-    for span in taken:
-        free[span.slice] = False
-    for span in speech_spans(speech):
-        spoken[span.slice] = True
-    spoken[heard_at[speech[heard_at] > 0.1]] = True
-    found = []
-    for room in runs(free):
-        margin = min(LEAD, UNTEXTED_PAUSE // 2)
-        for run in runs(spoken[room.slice], UNTEXTED_PAUSE):
-            span = Span(room.start + max(0, run.start - margin), min(room.end, room.start + run.end + margin))
-            if np.ptp(heard_at.searchsorted(span)) >= UNTEXTED_PHONES:
-                found += split_span(span, quiet, MAX_SEGMENT, frames(3))
-    reason = "speech that the transcript lacks"
-    return [
-        Segment(start=frame_seconds(start), end=frame_seconds(end), status="review", cause="no-text", reason=reason)
-        for start, end in found
-    ]

@@ -1,9 +1,10 @@
 """Times of words and phones, from the frames at which the aligner placed their units."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from annotation.evidence import Evidence
+from annotation.align import Placed
+from annotation.script import Slot
 from schemas.clock import Span, frame_seconds, frames
 from schemas.records import Phone, Word
 
@@ -16,13 +17,14 @@ def _border(before: int, spike: int) -> int:
     return max(spike - EARLIER, (before + spike + 1) // 2)
 
 
-def timed_words(evidence: Evidence, words: Span, edges: Span, confidences: list[float]) -> Iterator[tuple[int, Word]]:
-    """Each spoken word of a run of placed ones, with the index of the one that it is part of."""
-    for index in range(*words):
-        placed = evidence.placed[index]
-        following = evidence.placed[index + 1].start if index + 1 < words.end else edges.end + JOINED + EARLIER
+def timed_words(
+    slots: Sequence[Slot], run: Sequence[Placed], edges: Span, confidences: Sequence[float]
+) -> Iterator[tuple[int, Word]]:
+    """Each spoken word of a run of placed ones, with the place in the run of the one that it is part of."""
+    for index, placed in enumerate(run):
+        following = run[index + 1].start if index + 1 < len(run) else edges.end + JOINED + EARLIER
         spikes = [
-            int(evidence.placed[index - 1].starts[-1]) if index > words.start else -JOINED,
+            int(run[index - 1].starts[-1]) if index else -JOINED,
             *placed.starts.tolist(),
         ]
         marks = [max(edges.start, _border(before, spike)) for before, spike in pairwise(spikes)]
@@ -31,7 +33,7 @@ def timed_words(evidence: Evidence, words: Span, edges: Span, confidences: list[
             if following - placed.end < JOINED
             else min(placed.end + LAST_PHONE, edges.end)
         )
-        said = evidence.slots[placed.slot].choices[placed.choice].words
+        said = slots[placed.slot].choices[placed.choice].words
         if len(marks) < sum(sum(word.sizes) for word in said) or not all(word.phones for word in said):
             step = (end - marks[0]) / len(said)  # a word without phones: the slot's time is shared out
             for at, word in enumerate(said):
@@ -46,5 +48,5 @@ def timed_words(evidence: Evidence, words: Span, edges: Span, confidences: list[
                 at += size
             yield (
                 index,
-                Word(word.word, phones[0].start, phones[-1].end, confidences[index - words.start], tuple(phones)),
+                Word(word.word, phones[0].start, phones[-1].end, confidences[index], tuple(phones)),
             )

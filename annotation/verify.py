@@ -1,57 +1,20 @@
 """From evidence to the probability that a word is wrong, or that a gap holds a word which the text lacks."""
 
 from collections.abc import Sequence
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from safetensors.torch import load_file
-from torch import Tensor, nn
+from scipy.special import expit, logit
 
 from annotation.acoustics.arrays import Floats
-from annotation.acoustics.network import WEIGHTS
-from annotation.evidence import GAP_MEASURES, LONGEST_GAP, WORD_MEASURES, Evidence
+from annotation.evidence import LONGEST_GAP, Evidence
+from annotation.judges import log_odds
 
-WIDTH = 48
 JOINED, TAIL, HEAD = range(3)
 SIDES = ((True, True), (True, False), (False, True))  # which of a junction's two words each of those looks at
-
-
-class Judge(nn.Module):
-    """Rows of measures to log-odds of a fault."""
-
-    def __init__(self, measures: int) -> None:
-        super().__init__()
-        self.layers = nn.Sequential(
-            nn.BatchNorm1d(measures, affine=False),
-            nn.Linear(measures, WIDTH),
-            nn.SiLU(),
-            nn.Linear(WIDTH, WIDTH),
-            nn.SiLU(),
-            nn.Linear(WIDTH, 1),
-        )
-
-    def forward(self, measures: Tensor) -> Tensor:
-        logits: Tensor = self.layers(measures.asinh())
-        return logits[:, 0]
-
-    @torch.no_grad()
-    def risks(self, rows: Sequence[Sequence[float]]) -> Floats:
-        return self(torch.from_numpy(np.array(rows, np.float32))).sigmoid().numpy() if rows else np.zeros(0, np.float32)
-
-
-def new_judges() -> nn.ModuleDict:
-    return nn.ModuleDict({"word": Judge(WORD_MEASURES), "gap": Judge(GAP_MEASURES)})
-
-
-@cache
-def _judges() -> tuple[Judge, Judge]:
-    judges = new_judges().eval()
-    judges.load_state_dict(load_file(WEIGHTS / "verifier.safetensors"))
-    word, gap = judges.values()
-    assert isinstance(word, Judge) and isinstance(gap, Judge)
-    return word, gap
+EDIT_RATE = 0.04  # the share of words, and of gaps, that are faulty in the transcripts that the judges learned from
+PRIOR_WORDS = 40  # so many words at that rate are added to a recording's own, so that a short one is judged warily
+LEAST_FREEDOM, MOST_FREEDOM = 0.1, 2.0  # speakers stumble even over a script that is verbatim
 
 
 class Risks(NamedTuple):
@@ -76,14 +39,41 @@ def gap_questions(evidence: Evidence, cuts: Sequence[bool]) -> list[tuple[int, i
 
 def word_risks(evidence: Evidence) -> Floats:
     """A word without phones cannot be judged, and has none."""
-    risks = _judges()[0].risks([evidence.word_measures(index) for index in range(len(evidence.placed))])
-    return risks * np.array([len(units) > 0 for units in evidence.units], np.float32)
+    risks = expit(log_odds("word", [evidence.word_features(index) for index in range(len(evidence.placed))]))
+    return np.asarray(risks * [len(units) > 0 for units in evidence.units], np.float32)
 
 
 def verify(evidence: Evidence, cuts: Sequence[bool]) -> Risks:
+    """Return the risks that the phone posteriors show, in a transcript whose faults are as frequent as EDIT_RATE."""
     questions = gap_questions(evidence, cuts)
     gaps = np.ones((len(evidence.junctions), 3), np.float32)
     if questions:
-        rows = [evidence.gap_measures(index, *SIDES[side]) for index, side in questions]
-        gaps[tuple(zip(*questions, strict=True))] = _judges()[1].risks(rows)
+        rows = [evidence.gap_features(index, *SIDES[side]) for index, side in questions]
+        gaps[tuple(zip(*questions, strict=True))] = expit(log_odds("gap", rows))
     return Risks(word_risks(evidence), gaps)
+
+
+def scaled(risks: Floats, factor: float) -> Floats:
+    """Return probabilities whose odds are multiplied by a factor."""
+    return np.asarray(expit(logit(risks) + np.log(factor)), np.float32)
+
+
+def with_freedom(risks: Risks, freedom: float) -> Risks:
+    return Risks(scaled(risks.words, freedom), scaled(risks.gaps, freedom))
+
+
+def freedom_of(evidence: Evidence, risks: Risks) -> float:
+    """Estimate how freely a transcript is written, as its rate of faults over EDIT_RATE, by expectation-maximisation.
+
+    One fault makes its neighbours look wrong too, so only the highest of a run of risks counts.
+    """
+    joined = [junction.frames.length < LONGEST_GAP and not junction.stray for junction in evidence.junctions[1:-1]]
+    chain = np.zeros(max(2 * len(risks.words) - 1, 0), np.float32)
+    chain[::2], chain[1::2] = risks.words, risks.gaps[1:-1, JOINED] * joined
+    around = np.pad(chain, 1)
+    peaks = chain[(chain < 0.5) | ((chain > around[:-2]) & (chain >= around[2:]))]
+    freedom = 1.0
+    for _ in range(30):
+        faults = float(scaled(peaks, freedom).sum()) / EDIT_RATE + 2 * PRIOR_WORDS
+        freedom = float(np.clip(faults / (len(chain) + 2 * PRIOR_WORDS), LEAST_FREEDOM, MOST_FREEDOM))
+    return freedom

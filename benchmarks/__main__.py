@@ -1,4 +1,4 @@
-"""Print the tables of docs/benchmarks.md, and draw its plots. With no NAME, all of them, in about four hours.
+"""Print the tables of docs/benchmarks.md, and draw its plots. With no NAME, all of them, in about six hours.
 
 Needs ffmpeg and the shared data beside the checkout, or where CORPUS_SHARED says. Mixes and models are kept in the
 temporary folder, or where CORPUS_BENCHMARKS says; delete that folder to start afresh.
@@ -14,10 +14,10 @@ from benchmarks import (
     baselines,
     building,
     commands,
+    edited,
     events,
     gpu,
     hard,
-    peer,
     recognition,
     releases,
     review,
@@ -37,9 +37,14 @@ def _fuzz() -> None:
 
 BENCHMARKS = {
     "text": text.main,
+    "edited": edited.main,
+    "peer": edited.peer,
+    "real": edited.real,
     "build": building.main,
+    "variants": building.variants,
+    "vad": building.detection,
+    "boundaries": building.boundaries,
     "events": events.main,
-    "peer": peer.main,
     "speed": speed.main,
     "hard": hard.main,
     "review": review.main,

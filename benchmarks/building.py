@@ -1,4 +1,4 @@
-"""The build: yield and wrong, calibration, speech detection, and drafts."""
+"""The build: yield and wrong, speech detection, word boundaries, and drafts."""
 
 import json
 import shutil
@@ -11,8 +11,8 @@ from benchmarks.harness import DATA, corpus, saved, scratch, script, table
 from benchmarks.programmes import LANGUAGES, SEEDS, Built, built, mixed, percent, pooled, score, truth_of
 
 
-def broadcast(lang: str, *options: str, seeds: tuple[int, ...] = SEEDS, text: str = "txt") -> list[Built]:
-    return [built(mixed(lang, seed, text), lang, *options) for seed in seeds]
+def broadcast(lang: str, *options: str, seeds: tuple[int, ...] = SEEDS) -> list[Built]:
+    return [built(mixed(lang, seed), lang, *options) for seed in seeds]
 
 
 def _row(name: str, builds: list[Built]) -> list[object]:
@@ -30,31 +30,23 @@ def _row(name: str, builds: list[Built]) -> list[object]:
     ]
 
 
-def quality() -> None:
+_HEADER = ["", "segments", "yield", "wrong", "inner cuts", "audio in review"]
+
+
+def main() -> None:
+    table("Yield and wrong", _HEADER, [_row(name, broadcast(lang)) for lang, name in LANGUAGES.items()])
+
+
+def variants() -> None:
+    """Other inputs and models than the usual, on one seed."""
     rows = []
     for lang, name in LANGUAGES.items():
-        rows += [_row(f"{name}, {text}", broadcast(lang, text=text)) for text in ("txt", "srt")]
-        rows.append(_row(f"{name}, clean, one seed", [built(mixed(lang, SEEDS[0], style="clean"), lang)]))
-        rows.append(
-            _row(
-                f"{name}, builtin",
-                broadcast(lang, "--acoustic-model", "builtin", seeds=SEEDS[: 2 if lang == "pl" else 5]),
-            )
-        )
-    table("Yield and wrong", ["", "segments", "yield", "wrong", "inner cuts", "audio in review"], rows)
-
-
-def calibration() -> None:
-    """Of all segments with aligned text, in both languages, whatever their status."""
-    builds, rows = [build for lang in LANGUAGES for build in broadcast(lang)], []
-    for low, high in ((0, 0.3), (0.3, 0.65), (0.65, 0.9), (0.9, 0.98), (0.98, 1.01)):
-        own = [[s for s in build.segments if s["words"] and low <= s["confidence"] < high] for build in builds]
-        confidences = [segment["confidence"] for segments in own for segment in segments]
-        right = 1 - score([build.truth for build in builds], own)["wrong"]
-        rows.append(
-            [f"{low} to {min(high, 1)}", len(confidences), percent(float(np.mean(confidences))), percent(right)]
-        )
-    table("Calibration", ["confidence", "segments", "mean confidence", "right"], rows)
+        rows += [
+            _row(f"{name}, clean", [built(mixed(lang, SEEDS[0], style="clean"), lang)]),
+            _row(f"{name}, no recogniser", broadcast(lang, "--recogniser", "none", seeds=SEEDS[:1])),
+            _row(f"{name}, builtin", broadcast(lang, "--acoustic-model", "builtin", seeds=SEEDS[:1])),
+        ]
+    table("Yield and wrong", _HEADER, rows)
 
 
 def detection() -> None:
@@ -109,11 +101,4 @@ def drafts() -> None:
                     truth["seconds"] / build.run.seconds,
                 ]
             )
-    table("Drafts by Whisper-small", ["", "segments", "yield", "wrong", "× real time"], rows)
-
-
-def main() -> None:
-    quality()
-    calibration()
-    detection()
-    boundaries()
+    table("Drafts", ["", "segments", "yield", "wrong", "× real time"], rows)

@@ -30,6 +30,7 @@ class Programme:
     wave: Floats
     sentences: list[Json]
     subtitles: pysubs2.SSAFile
+    source: Path  # the mix
     text: str | None = None  # a plain transcript, in place of the subtitles
 
     def written(self) -> list[str]:
@@ -107,6 +108,30 @@ def _other_speech(programme: Programme, keep: int) -> None:
         sentence["spoken"] = "x"
 
 
+def _no_pauses(programme: Programme) -> None:
+    """Each sentence starts where the truth has the last one end."""
+    parts, clock = [], 0.0
+    for sentence in programme.sentences:
+        parts.append(programme.wave[samples(sentence["start"]) : samples(sentence["end"])])
+        sentence["start"], sentence["end"] = clock, (clock := clock + len(parts[-1]) / RATE)
+    programme.wave = np.concatenate(parts)
+
+
+def _stumbles(programme: Programme) -> None:
+    """In every fourth sentence the second word comes twice, or is begun and broken off. A build gives its times."""
+    timed = {s["written"]: s["words"] for s in built(programme.source, programme.lang, "--recogniser", "none").accepted}
+    for index, sentence in reversed(list(enumerate(programme.sentences))[::4]):
+        words, said = timed.get(sentence["spoken"], []), sentence["spoken"].split()
+        if len(words) == len(said) > 3:
+            word, is_broken = words[1], index % 8 and len(words[1]["phones"]) > 4
+            end = word["phones"][2]["end"] if is_broken else word["end"]
+            extra = np.pad(programme.wave[samples(word["start"]) : samples(end)], (0, samples(0.08)))
+            programme.wave = np.insert(programme.wave, samples(word["start"]), extra)
+            sentence["spoken"] = " ".join([said[0], "xx" if is_broken else said[1], *said[1:]])
+            sentence["end"] += len(extra) / RATE
+            programme.sentences[index + 1 :] = [_moved(s, len(extra) / RATE) for s in programme.sentences[index + 1 :]]
+
+
 CASES: dict[str, Callable[[Programme], object]] = {
     "as mixed": lambda programme: None,
     "subtitles a minute late": lambda programme: programme.subtitles.shift(s=60),
@@ -121,6 +146,8 @@ CASES: dict[str, Callable[[Programme], object]] = {
     "translation over the original, 15 dB down": _voice_over,
     "two people at once": lambda programme: _other_speech(programme, 1),
     "foreign speech under subtitles": lambda programme: _other_speech(programme, 0),
+    "no pause between sentences": _no_pauses,
+    "repeated words and false starts": _stumbles,
 }
 
 
@@ -130,7 +157,7 @@ def spoiled(lang: str, case: str, seed: int) -> Path:
         to_float(decode(source / "input/programme01.ts")),
         pysubs2.load(str(source / "input/programme01.srt")),
     )
-    CASES[case](programme := Programme(lang, wave, truth_of(source)["sentences"], subtitles))
+    CASES[case](programme := Programme(lang, wave, truth_of(source)["sentences"], subtitles, source))
     (folder / "input").mkdir()
     write_flac(folder / "input/programme01.flac", to_audio(programme.wave))
     if programme.text:

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import zlib
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -14,7 +16,8 @@ SPEECH = {
     "pl": (DATA / "speech/test/pl-read", DATA / "speech/test/pl-nemo"),
 }
 LANGUAGES = {"tr": "Turkish", "pl": "Polish"}
-SEEDS = (101, 102, 103, 104, 105)  # thresholds were chosen on seeds 1 to 8
+SEEDS = (101, 102, 103, 104, 105)  # figures are reported on these
+TUNING_SEEDS = range(1, 9)  # and thresholds are chosen on these
 
 
 class Built(NamedTuple):
@@ -28,6 +31,28 @@ class Built(NamedTuple):
         return [segment for segment in self.segments if segment["status"] == "accepted"]
 
 
+def _reworded(lang: str, tuning: bool) -> tuple[Sequence[Path], Path]:
+    """Return the speech and the table of rewordings for an `edited` mix. Tuning and reports share no rewording.
+
+    A sentence that has two rewordings gives one to each. Any other sentence belongs to one of them, with its audio.
+    """
+    header, *rows = (DATA / f"subtitles/{lang}.tsv").read_text(encoding="utf-8").splitlines()
+    rewordings = defaultdict(list)
+    for row in rows:
+        rewordings[row.partition("\t")[0]].append(row)
+
+    def turn(text: str) -> int:
+        return (zlib.crc32(text.encode()) + tuning) % 2
+
+    own = [row for text, found in rewordings.items() for row in found[turn(text) :: 2]]
+    clips = ["audio\ttext\tspeaker\tstart\tend"]
+    for folder in SPEECH[lang]:
+        for clip in (folder / "manifest.tsv").read_text(encoding="utf-8").splitlines()[1:]:
+            if len(rewordings[text := clip.split("\t")[1]]) > 1 or not turn(text):
+                clips.append(f"{folder}/{clip}")
+    return [saved("\n".join(clips), "manifest.tsv").parent], saved("\n".join([header, *own]))
+
+
 def mixed(
     lang: str, seed: int, text: str = "txt", style: str = "broadcast", minutes: int = 30, speech: Sequence[Path] = ()
 ) -> Path:
@@ -36,6 +61,9 @@ def mixed(
     if not (folder / "truth.json").exists():
         draft = scratch() / "mix"
         options = ["--events", DATA / "events", "--style", style, "--text", text, "--minutes", minutes, "--seed", seed]
+        if style == "edited":
+            speech, rewordings = _reworded(lang, seed in TUNING_SEEDS)
+            options += ["--subtitles", rewordings]
         script("mix", draft, "--speech", *(speech or SPEECH[lang]), *options)
         draft.rename(folder)
     return folder

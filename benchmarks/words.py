@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from annotation.acoustics.arrays import to_float
-from annotation.acoustics.encoders import WHISPER
+from annotation.acoustics.hub import WHISPER_BASE
 from annotation.acoustics.media import decode
 from baselines.words.model import UNKNOWN, load_word_model
 from baselines.words.options import MODELS, Clip, Options, Testing
@@ -91,7 +91,7 @@ def speed() -> None:
         load_word_model(folder),
         [clip for clip in map(decode, (c.audio for c in clips[:200])) if len(clip) < 1.2 * RATE][:21],
     )
-    extractor, encoder = WhisperFeatureExtractor(), WhisperModel.from_pretrained(WHISPER).encoder
+    extractor, encoder = WhisperFeatureExtractor(), WhisperModel.from_pretrained(WHISPER_BASE).encoder
     ours, theirs = [], []
     for audio in seconds:
         began = time.perf_counter()

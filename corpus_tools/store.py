@@ -70,7 +70,8 @@ class Settings(Struct, frozen=True):
     lang: str
     acoustic_model: str | None = None
     vad: str = "silero"
-    draft: str | None = None  # the Whisper model that writes what the transcripts lack
+    recogniser: str | None = None  # a name, a folder or `none`; if it is not given, the language's default
+    draft: str | None = None  # any text, if speech without a transcript is to get the recogniser's
     accept_drafts: bool = False
     lexicon: dict[str, list[str]] = {}
 
@@ -83,6 +84,7 @@ class Recording(Struct, frozen=True, kw_only=True):
     sha256: str = ""  # of the source; empty if it could not be decoded
     seconds: float = 0.0
     key: str = ""  # of the transcript and settings that its segments come from
+    recogniser: str = ""  # the name of the one that gave a second opinion on it
     imported: bool = False
     problem: str | None = None  # why nothing of it is accepted
     transcript_words: int = 0

@@ -30,6 +30,18 @@ class Language:
     loosely: Sequence[Rule] = ()  # rewrite a pronunciation so that those which both pass as right become equal
     impossible: Sequence[tuple[str, str]] = ()  # patterns of phones that no word has, and why
     lexicon: Mapping[str, Variants] = field(default_factory=dict)
+    letters: str = ""  # its alphabet in lower case, with the letters of usual loans; empty where it is not known
+    dictionary: Callable[[str], bool] | None = None  # whether a normalised word exists
+    is_dictionary_complete: bool = False  # it has so nearly every form that a word which it lacks is in doubt
+
+    @property
+    def two_letters(self) -> str:
+        """Its code as recognisers and dictionaries know it."""
+        return min(self.tags, key=len)
+
+    def lacks(self, word: str) -> bool:
+        """Return whether neither the dictionary nor the user's lexicon has a word. Without a dictionary, none lacks."""
+        return bool(self.dictionary and word not in self.lexicon and not is_broken(word) and not self.dictionary(word))
 
     def normalize(self, text: str) -> str:
         """The likeliest reading of written text: lower case, numbers in words, no punctuation."""

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from g2p.data import read_words
+from g2p.dictionary import dictionary_of
 from g2p.language import Language, Variants
 from g2p.tokens import Tokeniser
 from g2p.turkish.numerals import lower as turkic_lower
@@ -50,11 +51,18 @@ def other_language(name: str) -> Language:
         raise UsageError(f"--lang {name}: not a language code. Give one such as tr, pl or ro.")
     code, short = epitran_code(name), name.lower().replace("_", "-").partition("-")[0]
 
+    two = next((two for two, three in _THREE_LETTERS.items() if three[:3] == short), short)
+
     def rules(words: Sequence[str]) -> list[Variants]:
         found = [epitran_ipa(code, word) if code else "" for word in words]
         return [[from_ipa(ipa, {})] if ipa else [] for ipa in found]
 
     lower = turkic_lower if short in ("az", "aze") else str.lower
     return Language(
-        name, (short, _THREE_LETTERS.get(short, short)[:3]), lower, Tokeniser(lower, [], apostrophe="'"), rules
+        name,
+        (two, _THREE_LETTERS.get(two, short)[:3]),
+        lower,
+        Tokeniser(lower, [], apostrophe="'"),
+        rules,
+        dictionary=dictionary_of(two),
     )

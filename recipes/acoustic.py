@@ -18,8 +18,9 @@ from torch.nn import functional
 
 from annotation.acoustics.ctc import Example, apart, ctc_loss, end_to_end, masked
 from annotation.acoustics.device import choose_device
-from annotation.acoustics.encoders import WHISPER, Spectrum, Whisper, find_whisper
+from annotation.acoustics.encoders import Spectrum, Whisper, find_whisper
 from annotation.acoustics.frontend import BANDS
+from annotation.acoustics.hub import WHISPER_BASE
 from annotation.acoustics.inventory import UNITS
 from annotation.acoustics.network import WEIGHTS, FrameNetwork, Shape
 from recipes.epochs import fit
@@ -44,7 +45,7 @@ def main(data: Path, output: Path) -> None:
     torch.manual_seed(0)
     rng, device = np.random.default_rng(0), choose_device()
     clips, sounds = set_aside(open_speech(data))[0], open_sounds(data)
-    whisper, spectrum = Whisper(find_whisper(WHISPER), device), Spectrum(device)
+    whisper, spectrum = Whisper(find_whisper(WHISPER_BASE), device), Spectrum(device)
     examples: list[Example] = []
     spectra: list[Tensor] = []
     mixings: list[range] = []

@@ -37,9 +37,11 @@ class Clip:
     words: list[list[int]]  # the units of each word
     language: str
     speaker: str
+    text: str
 
 
-def _espeak(text: str, language: str) -> list[list[int]]:
+def espeak(text: str, language: str) -> list[list[int]]:
+    """Return the units of each word, as eSpeak NG says them."""
     command = ["espeak-ng", "-q", "--ipa", "--sep=_", "-v", language]
     ipa = subprocess.run(command, input=text, capture_output=True, text=True, check=True).stdout
     if "(" in ipa:  # it has switched to another language, and is guessing
@@ -57,9 +59,9 @@ def _polish(text: str) -> list[list[int]]:
 def _clip(folder: Path, row: list[str]) -> Clip:
     audio, text, speaker, start, end = row
     language = folder.name.partition("-")[0]
-    words = [] if language == NO_VOICE else _polish(text) if language == "pl" else _espeak(text, language)
+    words = [] if language == NO_VOICE else _polish(text) if language == "pl" else espeak(text, language)
     speech = (samples(float(start)), samples(float(end)))
-    return Clip(to_float(decode(folder / audio)), speech, [word for word in words if word], language, speaker)
+    return Clip(to_float(decode(folder / audio)), speech, [word for word in words if word], language, speaker, text)
 
 
 def open_speech(data: Path) -> list[Clip]:

@@ -15,7 +15,8 @@ from torch.nn import functional
 
 from annotation.acoustics.ctc import end_to_end, masked
 from annotation.acoustics.device import Device, choose_device
-from annotation.acoustics.encoders import WHISPER, Encoder, Spectrum, Whisper, find_whisper
+from annotation.acoustics.encoders import Encoder, Spectrum, Whisper, find_whisper
+from annotation.acoustics.hub import WHISPER_BASE
 from annotation.acoustics.network import WEIGHTS, FrameNetwork, Shape
 from annotation.acoustics.sounds import KINDS
 from recipes.epochs import fit
@@ -49,7 +50,7 @@ def main(data: Path, output: Path) -> None:
     everyone = open_speech(data)
     clips = [clip for index, clip in enumerate(everyone) if clip.language != "pl" or index % 6 == 0]  # one speaker
     sounds = with_synthetic(open_sounds(data), everyone, rng)
-    encoders: dict[str, Encoder] = {"whisper": Whisper(find_whisper(WHISPER), device), "builtin": Spectrum(device)}
+    encoders: dict[str, Encoder] = {"whisper": Whisper(find_whisper(WHISPER_BASE), device), "builtin": Spectrum(device)}
     features: dict[str, list[Tensor]] = {name: [] for name in encoders}
     scenes: list[SoundScene] = []
     mixings: list[range] = []

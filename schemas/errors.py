@@ -13,6 +13,10 @@ class ModelError(CorpusError):
     """A model cannot be had or run, so that no input can be used."""
 
 
+class MisfitError(CorpusError):
+    """A person's text clearly does not fit its audio. It is taken once they confirm it."""
+
+
 def unforeseen(place: object, error: Exception) -> str:
     """The message for a fault of our own, which costs one input and not the whole run."""
     if isinstance(error, MemoryError):

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 Status = Literal["accepted", "review", "rejected"]
 STATUSES: tuple[Status, ...] = ("accepted", "review", "rejected")
-Origin = Literal["transcript", "import", "draft"]
+Origin = Literal["transcript", "repaired", "import", "draft"]
 Cause = Literal[
     "",
     "doubt",
@@ -91,8 +91,8 @@ class Segment(Struct, frozen=True, gc=False, kw_only=True):
     status: Status
     cause: Cause = ""  # the kind of `reason`
     reason: str = ""
-    confidence: float = 0.0  # that every word is right
-    suggestion: str | None = None  # the text with a correction that the audio supports
+    confidence: float = 0.0  # the probability that `text` is right
+    suggestion: str | None = None  # the best reading of the audio, where it is not `text`
     origin: Origin = "transcript"
     checked: Check | None = None  # who accepted or rejected it
     edited: Check | None = None  # who last changed its text, edges, marks or speaker

@@ -70,6 +70,7 @@ class SplitFigures(Struct, frozen=True):
     checked: int
     drafted: int
     tags: dict[str, int]
+    repaired: int = 0
 
 
 class Info(Struct, frozen=True, kw_only=True):

@@ -31,10 +31,19 @@ def shared(path):
 
 
 def whisper():
-    from annotation.acoustics.encoders import WHISPER, find_whisper
+    return model_file("openai/whisper-base", "model.safetensors")[0]
+
+
+def model_file(name, *files):
+    from annotation.acoustics.hub import model_files
     from schemas.errors import CorpusError
 
     try:
-        return find_whisper(WHISPER)
+        return model_files(name, files, "")
     except CorpusError:
-        return need(False, f"needs {WHISPER} from the model hub")
+        return need(False, f"needs {name} from the model hub")
+
+
+def recogniser(name):
+    model_file(name, "config.json", "tokenizer.json", "model.safetensors")
+    return name

@@ -1,26 +1,26 @@
 """Audio to features every 20 ms: Whisper's encoder, or the bare spectrum for the built-in model."""
 
+import hashlib
+from itertools import islice
 from pathlib import Path
 from typing import Protocol
 
 import torch
-from safetensors import SafetensorError, safe_open
 from torch import Tensor
 from torch.nn import functional
 
 from annotation.acoustics.arrays import Floats
 from annotation.acoustics.device import Device
 from annotation.acoustics.frontend import BANDS, log_mel
+from annotation.acoustics.hub import WEIGHTS_FILE, WHISPER_BASE, model_files
+from annotation.acoustics.layers import Layers
+from annotation.acoustics.whisper import WhisperEncoder
 from schemas.clock import FRAME
 from schemas.errors import ModelError
 
-WHISPER = "openai/whisper-base"
-WIDTH, HEADS = 512, 8
-TAPS = (
-    2,
-    4,
-    5,
-)  # the layers whose outputs are the features; the sixth and last adds a fifth to the time and little else
+ENCODER_SHA256 = "063d1ede86ffd383258859e1c8500a0bac1267d74db1080beb1f00a53801f0f1"  # of its tensors, as float16
+WIDTH = 512
+TAPS = (2, 4, 5)  # the layers whose outputs are the features; the sixth adds a fifth to the time and little else
 SHAPE_STEP = 16  # frames; lengths are rounded up to this, because oneDNN compiles a kernel for every new shape
 
 
@@ -50,71 +50,37 @@ class Whisper:
     width = WIDTH * len(TAPS)
 
     def __init__(self, file: Path, device: Device) -> None:
-        self.device = device
-        try:
-            with safe_open(file, "pt") as tensors:
-                names = [name for name in tensors.keys() if name.startswith("model.encoder.")]  # noqa: SIM118
-                self.weights = {
-                    name.removeprefix("model.encoder."): tensors.get_tensor(name).to(device.place, device.dtype)
-                    for name in names
-                }
-        except (OSError, SafetensorError) as error:
-            raise ModelError(f"{file}: cannot be read as weights. Copy it again from {WHISPER}.") from error
-        if self.weights.get("conv1.weight", torch.empty(0)).shape != (WIDTH, BANDS, 3):
-            raise ModelError(f"{file}: not the encoder of {WHISPER}, the only one that the shipped head fits.")
-        for name in ("conv1.weight", "conv2.weight"):
-            self.weights[name] = self.weights[name].transpose(1, 2).flatten(1).contiguous()
-
-    def _linear(self, name: str, states: Tensor) -> Tensor:
-        return functional.linear(states, self.weights[f"{name}.weight"], self.weights.get(f"{name}.bias"))
-
-    def _norm(self, name: str, states: Tensor) -> Tensor:
-        return functional.layer_norm(states, (WIDTH,), self.weights[f"{name}.weight"], self.weights[f"{name}.bias"])
-
-    def _convolve(self, name: str, states: Tensor, stride: int) -> Tensor:
-        windows = functional.pad(states, (0, 0, 1, 1)).unfold(0, 3, stride).transpose(1, 2).flatten(1)
-        return functional.gelu(self._linear(name, windows))
-
-    def _layer(self, name: str, states: Tensor) -> Tensor:
-        normed = self._norm(f"{name}.self_attn_layer_norm", states)
-        query, key, value = (
-            self._linear(f"{name}.self_attn.{part}_proj", normed).unflatten(1, (HEADS, -1)).transpose(0, 1)
-            for part in "qkv"
-        )
-        attention = torch.bmm(query * (WIDTH // HEADS) ** -0.5, key.transpose(1, 2)).softmax(-1)
-        states = states + self._linear(
-            f"{name}.self_attn.out_proj", torch.bmm(attention, value).transpose(0, 1).flatten(1)
-        )
-        hidden = functional.gelu(self._linear(f"{name}.fc1", self._norm(f"{name}.final_layer_norm", states)))
-        return states + self._linear(f"{name}.fc2", hidden)
+        self.layers = WhisperEncoder(file, device)
+        if self.layers["conv1.weight"].shape != (WIDTH, 3, BANDS):
+            raise _other_weights(file)
 
     @torch.no_grad()
     def __call__(self, wave: Floats) -> Tensor:
         count = len(wave) // FRAME
         mel = log_mel(wave)[: 2 * count]
         mel = functional.pad(mel, (0, 0, 0, 2 * (-count % SHAPE_STEP)), value=float(mel.min()))
-        states = self._convolve("conv2", self._convolve("conv1", mel.to(self.device.place, self.device.dtype), 1), 2)
-        states = states + self.weights["embed_positions.weight"][: len(states)]
-        tapped = []
-        for layer in range(max(TAPS)):
-            states = self._layer(f"layers.{layer}", states)
-            if layer + 1 in TAPS:
-                tapped.append(functional.layer_norm(states[:count], (WIDTH,)))
-        return torch.cat(tapped, dim=1)
+        outputs = list(islice(self.layers.outputs(mel), max(TAPS)))
+        return torch.cat([functional.layer_norm(outputs[tap - 1][:count], (WIDTH,)) for tap in TAPS], dim=1)
+
+
+def _other_weights(file: Path) -> ModelError:
+    return ModelError(f"{file}: not the encoder of {WHISPER_BASE}, the only one that the shipped networks fit.")
 
 
 def find_whisper(source: str) -> Path:
-    """The weights in a folder, or those of a model on the hub, which are downloaded once."""
-    if Path(source).is_dir():
-        return Path(source) / "model.safetensors"
-    import huggingface_hub
+    """Return the weights file in a folder, or that of a model on the hub, which is downloaded once."""
+    remedy = (
+        f"Either put {WEIGHTS_FILE} of {WHISPER_BASE} in a folder and pass --acoustic-model FOLDER, or pass "
+        "--acoustic-model builtin, which needs no download but sends more to review."
+    )
+    return model_files(source, [WEIGHTS_FILE], remedy)[0]
 
-    try:
-        cached = huggingface_hub.try_to_load_from_cache(source, "model.safetensors")
-        return Path(cached if isinstance(cached, str) else huggingface_hub.hf_hub_download(source, "model.safetensors"))
-    except Exception as error:  # the hub's client raises those of its HTTP library too
-        raise ModelError(
-            f"The encoder {source} cannot be downloaded ({type(error).__name__}). Either put model.safetensors of "
-            f"{WHISPER} in a folder and pass --acoustic-model FOLDER, or pass --acoustic-model builtin, "
-            "which needs no download but sends more to review."
-        ) from error
+
+def require_whisper_base(source: str | None) -> None:
+    """Refuse an encoder that has Whisper-base's shape but other weights, however its file was saved."""
+    file = find_whisper(source or WHISPER_BASE)
+    layers, digest = Layers(file, Device(torch.device("cpu"), torch.float16), "model.encoder."), hashlib.sha256()
+    for name in sorted(layers.tensors):
+        digest.update(layers[name].numpy().data)
+    if digest.hexdigest() != ENCODER_SHA256:
+        raise _other_weights(file)

@@ -15,10 +15,10 @@ USUAL_PEAK = 1.0  # log10 of the strongest band of speech at a usual level
 MOST_GAIN = 3.0  # decades by which quiet audio is raised to that; more would turn a pause into noise
 
 
-def _corners() -> Floats:
+def _corners(bands: int = BANDS) -> Floats:
     """In Hz, evenly on Slaney's scale: linear up to 1 kHz (15 mel), logarithmic above."""
     step = np.log(6.4) / 27
-    mels = np.linspace(0, 15 + np.log(RATE / 2 / 1000) / step, BANDS + 2)
+    mels = np.linspace(0, 15 + np.log(RATE / 2 / 1000) / step, bands + 2)
     return np.asarray(np.where(mels < 15, mels * 1000 / 15, 1000 * np.exp(step * (mels - 15))), np.float32)
 
 
@@ -28,19 +28,21 @@ def band_centres() -> Floats:
 
 
 @cache
-def _filters() -> Tensor:
-    """[bins, bands] triangles of equal area."""
-    corners, hertz = _corners(), np.fft.rfftfreq(WINDOW, 1 / RATE)
-    triangles = [np.interp(hertz, corners[i : i + 3], [0, 2 / (corners[i + 2] - corners[i]), 0]) for i in range(BANDS)]
+def mel_filters(bands: int, points: int) -> Tensor:
+    """Return [bins, bands] triangles of equal area, for a Fourier transform of so many points."""
+    corners, hertz = _corners(bands), np.fft.rfftfreq(points, 1 / RATE)
+    triangles = [np.interp(hertz, corners[i : i + 3], [0, 2 / (corners[i + 2] - corners[i]), 0]) for i in range(bands)]
     return torch.tensor(np.stack(triangles, axis=1), dtype=torch.float32)
 
 
-def log_mel(wave: Floats) -> Tensor:
-    """[samples // 160, 80], roughly within ±1, and the same however loud the recording is."""
+def log_mel(wave: Floats, bands: int = BANDS) -> Tensor:
+    """[samples // 160, bands], roughly within ±1, and the same however loud the recording is."""
     spectrum = torch.stft(
         torch.from_numpy(wave), WINDOW, HOP, window=torch.hann_window(WINDOW), pad_mode="constant", return_complex=True
     ).T[:-1]
-    decades = ((spectrum.real.square() + spectrum.imag.square()) @ _filters()).clamp_(min=1e-12).log10_()
+    decades = (
+        ((spectrum.real.square() + spectrum.imag.square()) @ mel_filters(bands, WINDOW)).clamp_(min=1e-12).log10_()
+    )
     decades += min(USUAL_PEAK - float(decades.max()), MOST_GAIN)
     return (decades.clamp_(min=USUAL_PEAK - RANGE) + 4) / 4
 

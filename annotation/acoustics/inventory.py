@@ -42,6 +42,7 @@ _ALIKE = (
 )
 # For each unit, the first of those that a weak model confuses it with.
 BROAD_CLASS = [UNITS.index(next((a.split()[0] for a in _ALIKE if unit in a.split()), unit)) for unit in UNITS]
+VOWELS = range(1, UNITS.index("p"))
 _UNHEARD = "ʔʕ"
 
 

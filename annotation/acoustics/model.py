@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from annotation.acoustics.device import Device
-from annotation.acoustics.encoders import WHISPER, Encoder, Spectrum, Whisper, find_whisper
+from annotation.acoustics.encoders import Encoder, Spectrum, Whisper, find_whisper, require_whisper_base
+from annotation.acoustics.hub import WHISPER_BASE
 from annotation.acoustics.kinds import BUILTIN, model_kind
 from annotation.acoustics.network import WEIGHTS, FrameNetwork, load_network
 
@@ -17,10 +18,15 @@ class AcousticModel:
     device: Device
 
 
-def load_model(name: str | None, device: Device) -> AcousticModel:
-    """`builtin`, or Whisper-base from a folder or by its name on the hub."""
+def load_model(name: str | None, device: Device, any_weights: bool = False) -> AcousticModel:
+    """`builtin`, or Whisper-base from a folder or by its name on the hub.
+
+    `any_weights` admits another encoder of that shape, for a saved model that was trained on it.
+    """
     kind = model_kind(name)
-    encoder: Encoder = Spectrum(device) if kind == BUILTIN else Whisper(find_whisper(name or WHISPER), device)
+    if kind != BUILTIN and not any_weights:
+        require_whisper_base(name)
+    encoder: Encoder = Spectrum(device) if kind == BUILTIN else Whisper(find_whisper(name or WHISPER_BASE), device)
     phones, sounds = (
         load_network(WEIGHTS / f"{kind}-{job}.safetensors").to(device.place) for job in ("phones", "sounds")
     )

@@ -12,8 +12,9 @@ from torch.nn import functional
 
 from annotation.acoustics.arrays import Floats
 from annotation.acoustics.device import Device, all_cores
-from annotation.acoustics.encoders import WHISPER, Whisper, find_whisper
+from annotation.acoustics.encoders import Whisper, find_whisper
 from annotation.acoustics.frontend import cepstra, filter_bank, standardised, with_derivatives
+from annotation.acoustics.hub import WHISPER_BASE
 from baselines.neural.options import Options
 from schemas.clock import FRAME, samples
 from schemas.files import whole
@@ -29,7 +30,7 @@ def extractor(options: Options, device: Device) -> Extractor:
     """Audio to what is cached: the filter bank, or the encoder's features."""
     if options.model != "encoder":
         return lambda wave: filter_bank(np.pad(wave, (0, max(0, SHORTEST - len(wave)))))
-    whisper = Whisper(find_whisper(options.encoder or WHISPER), device)
+    whisper = Whisper(find_whisper(options.encoder or WHISPER_BASE), device)
 
     def encode(wave: Floats) -> Tensor:
         wave = np.pad(wave, (0, max(0, SHORTEST - len(wave))))

@@ -14,6 +14,7 @@ from torch import Tensor
 
 from annotation.acoustics.ctc import ctc_loss
 from annotation.acoustics.device import choose_device
+from annotation.acoustics.encoders import require_whisper_base
 from annotation.acoustics.training import Schedule, Trainer, spread
 from baselines.folder import DESCRIPTION, WEIGHTS_FILE, finish, read_json, release_identity, with_audio
 from baselines.neural.features import extractor, network_input
@@ -141,6 +142,8 @@ def train(
     name, digest = release_identity(data)
     if finished := _earlier_run(folder, options, digest):
         return finished
+    if options.model == "encoder":
+        require_whisper_base(options.encoder)
     (folder / CACHE).mkdir(parents=True, exist_ok=True)
     material = load_material(
         data, options, extractor(options, choose_device(device)), cache or folder / CACHE, progress

@@ -152,7 +152,7 @@ def load_word_model(folder: str | Path, device: str | None = None, acoustic_mode
         templates = Templates(*(arrays.pop(f"templates.{name}") for name in Templates._fields))
         return WordModel(
             description,
-            load_model(options.acoustic_model, choose_device(device)),
+            load_model(options.acoustic_model, choose_device(device), any_weights=True),
             templates,
             _study(description, arrays),
         )

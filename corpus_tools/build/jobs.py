@@ -13,9 +13,11 @@ import msgspec
 from msgspec.structs import replace
 
 from annotation.acoustics.kinds import model_kind
+from annotation.recognisers.catalogue import weights_digest
 from annotation.transcripts.cues import Cue
 from annotation.transcripts.readers import read_embedded, read_transcript
 from corpus_tools.build.kept import kept_segments
+from corpus_tools.build.models import public_name, recogniser_of
 from corpus_tools.build.sources import Source, name_sources, place_of
 from corpus_tools.build.workers import Workers
 from corpus_tools.store import Recording, Settings, Store
@@ -102,6 +104,7 @@ def stored_cues(store: Store, name: str) -> list[Cue]:
 class _Planner:
     store: Store
     workers: Workers
+    imports: bool
     redo: bool
     choice: Mapping[str, Any]
     problems: list[str]
@@ -110,8 +113,10 @@ class _Planner:
     def __post_init__(self) -> None:
         self.known, self.settings = self.store.recordings(), self.store.settings
         self.removed, self.taken = {r.sha256 for r in self.known.values() if r.removed}, set(self.known)
-        # Where the encoder is kept plays no part.
-        self.decisive = digest_of(replace(self.settings, acoustic_model=model_kind(self.settings.acoustic_model)))
+        # Models count by their weights, not by where they are kept. Each kind of acoustic model admits one set.
+        self.recogniser = None if self.imports else recogniser_of(self.settings)
+        kind, weights = model_kind(self.settings.acoustic_model), self.recogniser and weights_digest(self.recogniser)
+        self.decisive = digest_of(replace(self.settings, acoustic_model=kind, recogniser=weights))
 
     def _stamp(self, source: Source) -> str:
         """Empty where it proves nothing: a file that was saved just now may be saved again within its clock's tick."""
@@ -158,6 +163,7 @@ class _Planner:
             key = _key(cues, self.decisive, bool(source.utterances))
             if not (digest and is_done and key == old.key):
                 own = {"sha256": digest, "key": key, "imported": bool(source.utterances), "problem": problem}
+                own["recogniser"] = public_name(self.recogniser or "")
                 return Job(source, replace(old, **files, **own, choice=choice), packed_cues(cues), has_result)
             files["problem"] = problem or old.problem
             self.problems += filter(None, [files["problem"]])
@@ -179,7 +185,7 @@ def plan_jobs(
 
     `redo` makes a job of every one. `choice` has the fields of their AudioChoice that are to change.
     """
-    planner = _Planner(store, workers, redo, choice, problems, progress)
+    planner = _Planner(store, workers, any(source.utterances for source in sources), redo, choice, problems, progress)
     named = name_sources(sources, planner.known)
     planner.taken.update(source.name for source in named)
     progress.stage("Reading the transcripts", len(named), quiet=True)

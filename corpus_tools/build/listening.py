@@ -1,22 +1,28 @@
 """The work on a recording that needs the networks. It runs in the build's own process, or on a cluster's worker."""
 
 import dataclasses
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from annotation.acoustics.device import choose_device
+from annotation.acoustics.arrays import Audio
+from annotation.acoustics.device import Mapper, choose_device
 from annotation.acoustics.hearing import Hearing, hear
 from annotation.acoustics.kinds import model_kind
 from annotation.acoustics.media import read_flac
 from annotation.acoustics.model import load_model
 from annotation.adapt import Lesson, unadapted
-from annotation.annotate import Listener
-from annotation.draft import Drafter
+from annotation.annotate import Listener, SecondOpinion
+from annotation.opinion.consult import Consultant
+from annotation.recognisers.catalogue import is_pinned, load_recogniser, weights_digest
+from annotation.segments import Drafting
 from corpus_tools.build.intake import Intake
 from corpus_tools.build.jobs import Job
+from corpus_tools.build.models import public_name, recogniser_of
 from corpus_tools.build.profiles import Candidate, Packed, lessons_in, stored_profile, unpacked
-from corpus_tools.build.recording import Drafting, Result, build_recording
+from corpus_tools.build.recording import Result, build_recording
 from corpus_tools.build.workers import Workers
 from corpus_tools.query import pronunciations
 from corpus_tools.store import Settings, Store, audio_path
@@ -25,7 +31,7 @@ from schemas.clock import Span
 from schemas.progress import SILENT, Progress
 from schemas.records import Segment
 
-ENCODING_SHARE = 0.8  # of a recording's time
+RECOGNITION_SHARE, ENCODING_SHARE = 0.8, 0.8  # of a recording's time, and of the rest
 
 
 class Setup(NamedTuple):
@@ -54,27 +60,52 @@ class Listening:
         self.setup, self.workers, self.progress = setup, workers, progress
         self.listener = dataclasses.replace(listener_of(setup), each=workers.each)
         self.held: dict[str, Hearing] = {}
-        draft, language = setup.settings.draft, self.listener.language
-        self.drafter = Drafter(draft, language.tags[0], self.listener.model.device, workers.jobs) if draft else None
+        self._lock, self._loading = threading.Lock(), dict[str, Future[Consultant]]()
+
+    def _load_consultant(self, source: str) -> Consultant:
+        recogniser = load_recogniser(source, self.listener.language, self.listener.model.device)
+        return Consultant(recogniser, public_name(source), is_pinned(weights_digest(source)))
+
+    def _consultant(self, job: Job) -> Future[Consultant] | None:
+        """Start loading the recogniser, beside the other work, when the first job comes that will need it."""
+        source = recogniser_of(self.setup.settings)
+        if not source or job.recording.imported or not (job.packed or self.setup.settings.draft):
+            return None
+        with self._lock:
+            if source not in self._loading:
+                self._loading[source] = ThreadPoolExecutor(1).submit(self._load_consultant, source)
+            return self._loading[source]
 
     def use(self, profile: Packed | None) -> None:
         self.listener = dataclasses.replace(self.listener, profile=unpacked(profile, self.listener.model))
 
+    def _counting(self, share: float) -> Mapper:
+        """Return a map over the workers, whose items together advance the progress by `share`."""
+
+        def each(work: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
+            def counted(item: Any) -> Any:
+                result = work(item)
+                self.progress.advance(share / len(listed))
+                return result
+
+            if not (listed := list(items)):
+                self.progress.advance(share)
+            return self.workers.each(counted, listed)
+
+        return each
+
+    def _audio(self, intake: Intake) -> Audio:
+        return read_flac(audio_path(self.setup.corpus, intake.recording))
+
     def _hear(self, intake: Intake, within: Span | None = None, share: float = 0) -> Hearing:
         """`share` is the progress that it amounts to."""
-
-        def each(work: Callable[[Span], None], spans: Iterable[Span]) -> Iterator[None]:
-            def counted(chunk: Span) -> None:
-                work(chunk)
-                self.progress.advance(share / len(chunks))
-
-            return self.workers.each(counted, chunks := list(spans))
-
-        audio = read_flac(audio_path(self.setup.corpus, intake.recording))
-        return hear(audio, intake.speech, self.listener.model, each, intake.recording.imported, within)
+        model, everywhere = self.listener.model, intake.recording.imported
+        return hear(self._audio(intake), intake.speech, model, self._counting(share), everywhere, within)
 
     def lessons(self, candidate: Candidate, intake: Intake, window: Span, holds: bool) -> list[Lesson]:
         """If it `holds`, all of the recording is encoded and kept for its turn. The lessons are the same."""
+        if holds:
+            self._consultant(candidate.job)
         with self.workers.turn():
             hearing = self._hear(intake, None if holds else window)
             if holds:
@@ -83,14 +114,17 @@ class Listening:
             return lessons_in(candidate, hearing.part(window), window.start, base)
 
     def build(self, job: Job, intake: Intake, kept: Sequence[Segment]) -> Result:
+        settings, loading, opinion = self.setup.settings, self._consultant(job), None
+        asking = RECOGNITION_SHARE * bool(loading)
         with self.workers.turn():
-            held, drafting = self.held.pop(job.source.name, None), None
-            hearing = held or self._hear(intake, share=ENCODING_SHARE)
-            if self.drafter:
-                audio = read_flac(audio_path(self.setup.corpus, intake.recording))
-                drafting = Drafting(self.drafter, self.setup.settings.accept_drafts, audio)
+            held = self.held.pop(job.source.name, None)
+            encoding = 0 if held else ENCODING_SHARE * (1 - asking)
+            hearing = held or self._hear(intake, share=encoding)
+            if loading:
+                drafting: Drafting = "accept" if settings.accept_drafts else "review" if settings.draft else "suggest"
+                opinion = SecondOpinion(loading.result(), self._audio(intake), drafting, self._counting(asking))
             result = build_recording(
-                dataclasses.replace(job, recording=intake.recording), hearing, self.listener, kept, drafting
+                dataclasses.replace(job, recording=intake.recording), hearing, self.listener, kept, opinion
             )
-        self.progress.advance(1 if held else 1 - ENCODING_SHARE)
+        self.progress.advance(1 - encoding - asking * (not result.recording.problem))
         return result

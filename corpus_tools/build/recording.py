@@ -5,10 +5,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from annotation.acoustics.arrays import Audio
 from annotation.acoustics.hearing import Hearing
-from annotation.annotate import Listener, annotate, annotate_trusted
-from annotation.draft import Drafter, with_drafts
+from annotation.annotate import Listener, SecondOpinion, annotate, annotate_trusted
 from annotation.script import Script, prepare
 from annotation.speakers import Voice, with_speakers
 from annotation.transcripts.cues import Cue, Transcript
@@ -18,28 +16,11 @@ from corpus_tools.store import Recording
 from schemas.clock import Span, frames
 from schemas.records import Segment
 
-FOUND_SHARE = 0.15  # with less of both the transcript and the speech matched, the two do not belong together
-
 
 class Result(NamedTuple):
     recording: Recording
     segments: list[Segment]
     voices: dict[str, Voice]  # by the segments' labels
-
-
-class Drafting(NamedTuple):
-    drafter: Drafter
-    accept: bool
-    audio: Audio
-
-
-def _belongs_elsewhere(segments: Sequence[Segment]) -> bool:
-    found = [s for s in segments if s.words and s.status != "rejected" and max(w.confidence for w in s.words) > 0.5]
-    words, speech = sum(s.transcript_words for s in segments), sum(s.duration for s in segments)
-    return (
-        sum(s.transcript_words for s in found) < FOUND_SHARE * words
-        and sum(s.duration for s in found) <= FOUND_SHARE * speech
-    )
 
 
 def _unmatched(job: Job, segments: Sequence[Segment]) -> str:
@@ -56,7 +37,7 @@ def _imported(cue: Cue, seconds: float, hearing: Hearing, listener: Listener) ->
 
 
 def build_recording(
-    job: Job, hearing: Hearing, listener: Listener, kept: Sequence[Segment], drafting: Drafting | None
+    job: Job, hearing: Hearing, listener: Listener, kept: Sequence[Segment], opinion: SecondOpinion | None
 ) -> Result:
     """`kept` are the segments that were released or that a person decided on."""
     recording = job.recording
@@ -65,12 +46,9 @@ def build_recording(
     if recording.imported:
         segments = [_imported(cue, recording.seconds, hearing, listener) for cue in job.cues]
     else:
-        segments = annotate(hearing, script, listener, fixed)
-        if script.slots and _belongs_elsewhere(segments):
+        segments, is_matched = annotate(hearing, script, listener, fixed, opinion)
+        if not is_matched:
             recording = replace(recording, problem=_unmatched(job, segments))
-            segments = annotate(hearing, script, listener, fixed, align_text=False)
-        if drafting:
-            segments = with_drafts(segments, drafting.audio, hearing, listener, drafting.drafter, drafting.accept)
     segments, voices = with_speakers(segments, hearing)
     segments = with_kept(identified(segments, recording.name), kept, script.text, listener.language)
     words = sum(segment.transcript_words for segment in segments)

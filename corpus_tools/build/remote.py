@@ -62,8 +62,6 @@ def _listening_here(setup: "Setup") -> "Listening":
     with _lock:
         if "listening" not in _here or _here["listening"].setup != setup:
             _here["listening"] = Listening(setup, workers)
-            if _here["listening"].drafter:
-                _here["listening"].drafter.threads = 1
         listening: Listening = _here["listening"]
         return listening
 

@@ -9,9 +9,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from annotation.acoustics.hub import PINS
+from annotation.acoustics.kinds import BUILTIN
+from annotation.recognisers.catalogue import NO_RECOGNISER
 from corpus_tools.build.feed import Feed
 from corpus_tools.build.jobs import Job, plan_jobs
+from corpus_tools.build.language_check import in_language
 from corpus_tools.build.manifests import read_utterances
+from corpus_tools.build.models import announce_encoder, announce_time, fetch_recogniser, recogniser_of
 from corpus_tools.build.remote import Cluster
 from corpus_tools.build.sources import Source, find_sources
 from corpus_tools.build.workers import Workers
@@ -36,7 +41,7 @@ class Options:
     lexicon: PathLike | None = None  # its entries are added to those that the corpus has, word by word
     acoustic_model: str | None = None  # `builtin`, a folder, or a name on the hub
     vad: str | None = None
-    draft: str | None = None  # a Whisper model, `auto`, or `off`
+    draft: str | None = None  # `auto` or `off`; the name of a model is also the `recogniser`
     accept_drafts: bool | None = None
     metadata: PathLike | None = None
     readapt: bool = False
@@ -45,6 +50,7 @@ class Options:
     jobs: int | None = None
     scheduler: str | None = None  # the address of a Dask cluster
     device: str | None = None
+    recogniser: str | None = None  # a name on the hub, a folder, `none`, or `auto` for the language's default
 
 
 @dataclass(frozen=True)
@@ -52,6 +58,15 @@ class Outcome:
     built: int
     unchanged: int
     problems: list[str]  # one line for each input that could not be used
+
+
+def _model(name: str | None) -> str | None:
+    """Return a model as it is stored: a keyword in lower case, the absolute path of a folder, or a name on the hub."""
+    if not name or name.lower() == "auto":
+        return None
+    if name.lower() in (BUILTIN, NO_RECOGNISER):
+        return name.lower()
+    return str(Path(name).resolve()) if Path(name).is_dir() else name
 
 
 def _settings(corpus: Path, options: Options) -> Settings:
@@ -74,20 +89,23 @@ def _settings(corpus: Path, options: Options) -> Settings:
         raise UsageError(
             f"--lang {language.code}: neither we nor epitran can pronounce it. Give a --lexicon in IPA or X-SAMPA."
         )
-    model = options.acoustic_model or old.acoustic_model
     accept = old.accept_drafts if options.accept_drafts is None else options.accept_drafts
-    draft = (
-        None if options.draft == "off" else options.draft or old.draft or ("auto" if options.accept_drafts else None)
+    is_drafted = options.draft != "off" and bool(options.draft or old.draft or options.accept_drafts)
+    recogniser = (
+        options.recogniser or (options.draft if options.draft not in ("auto", "off") else None) or old.recogniser
     )
-    model = str(Path(model).resolve()) if model and model != "builtin" and Path(model).is_dir() else model
-    return replace(
+    settings = replace(
         old,
-        acoustic_model=model,
+        acoustic_model=_model(options.acoustic_model or old.acoustic_model),
+        recogniser=_model(recogniser),
         vad=options.vad or old.vad,
-        draft=draft,
-        accept_drafts=accept and bool(draft),
+        draft="auto" if is_drafted else None,
+        accept_drafts=accept and is_drafted,
         lexicon=lexicon,
     )
+    if is_drafted and not recogniser_of(settings):
+        raise UsageError("--draft needs a recogniser. Name one with --recogniser, or pass --draft off.")
+    return settings
 
 
 def _choice(options: Options) -> dict[str, Any]:
@@ -116,6 +134,11 @@ def _do(
     with workers.turn():
         seconds = feed.seconds([job for job in jobs if job.packed])
         next(feed.ahead_of(jobs))
+        announce_encoder(store.settings, progress)
+        if source := recogniser_of(store.settings) if any(job.recording.recogniser for job in jobs) else None:
+            with workers.turn(False):
+                announce_time(source, seconds.result(), workers.jobs, progress)
+            fetch_recogniser(source, store.settings.lang, progress)
         from annotation.acoustics.device import one_thread_each
         from corpus_tools.build.engine import Engine
 
@@ -132,16 +155,19 @@ def _run(sources: Sequence[Source], corpus: Path, options: Options, problems: li
             remove(leftover)
         previous = store.fact("settings", Settings)
         store.set_fact("settings", settings := _settings(corpus, options))  # the build that it waited for had its own
-        jobs = list(plan_jobs(store, sources, workers, options.readapt, choice, problems, progress))
-        for problem in problems:
-            progress.say(problem)
         try:
+            if options.recogniser and (source := recogniser_of(settings)) and source not in PINS:
+                fetch_recogniser(source, settings.lang, progress)  # a recording's key needs its weights
+            jobs = list(plan_jobs(store, sources, workers, options.readapt, choice, problems, progress))
+            jobs = in_language(jobs, settings.lang, problems)
+            for problem in problems:
+                progress.say(problem)
             for fault in _do(jobs, store, workers, options, progress) if jobs else ():
                 built += not fault
                 if fault:
                     problems.append(fault)
                     progress.say(fault)
-        except ModelError:
+        except (ModelError, UsageError):
             store.set_fact("settings", previous or settings)
             raise
         if options.metadata:
@@ -165,7 +191,7 @@ def build(
 def import_utterances(
     sources: PathLike | Iterable[PathLike], corpus: PathLike, options: Options, progress: Progress = SILENT
 ) -> Outcome:
-    """Add utterances that are already cut and transcribed. Their text is trusted, and aligned."""
+    """Add utterances that are already cut and transcribed. Their text is trusted unless it clearly does not fit."""
     settings, problems = _settings(Path(corpus), options), list[str]()
     found = read_utterances(_paths(sources), settings.lang, problems)
     return _run(found, Path(corpus), options, problems, progress)

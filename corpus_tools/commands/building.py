@@ -51,12 +51,18 @@ def _conclude(outcome: "Outcome", corpus: Path) -> None:
 @terminal.options(_SHARED)
 @click.option("--vad", type=click.Choice(["silero", "webrtc"]), help="The speech detector. Default: silero.")
 @click.option(
-    "--draft", is_flag=False, flag_value="auto", metavar="[MODEL|off]", help="Have Whisper write what has no text."
+    "--recogniser",
+    "--recognizer",
+    metavar="NAME|DIR|none|auto",
+    help="The second opinion. Default: Parakeet or Whisper, by the language, downloaded once; with builtin, none.",
+)
+@click.option(
+    "--draft", is_flag=False, flag_value="auto", metavar="[off]", help="Have the recogniser write what has no text."
 )
 @click.option(
     "--accept-drafts/--no-accept-drafts",
     default=None,
-    help="Accept, for training only, drafts that our model confirms.",
+    help="Accept, for training only, drafts that reach the usual confidence.",
 )
 @click.option("--readapt", is_flag=True, help="Adapt to the corpus afresh, and build these recordings again.")
 def build(inputs: tuple[Path, ...], output: Path, **options: Any) -> None:
@@ -82,7 +88,8 @@ def import_(sources: tuple[Path, ...], output: Path, **options: Any) -> None:
     """Add utterances that are already cut and transcribed.
 
     A SOURCE is a TSV, CSV or JSON-lines manifest with the columns audio and text (and speaker, start, end), a Common
-    Voice or Kaldi folder, a folder of audio with texts or TextGrids, or a release. The text is trusted, and aligned.
+    Voice or Kaldi folder, a folder of audio with texts or TextGrids, or a release. The text is aligned, and goes to
+    review only if it clearly does not fit.
 
     \b
     corpus import clips/manifest.tsv --lang pl -o read-speech

@@ -1,6 +1,7 @@
 """Commands by which a person checks and corrects a corpus."""
 
 import shlex
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +9,10 @@ import click
 
 from corpus_tools.commands import terminal
 from corpus_tools.commands.terminal import EXISTING, FOLDER, counted, on_terminal, print_json
+from schemas.errors import CorpusError, MisfitError
 
 _by = click.option("--by", metavar="NAME", help="Who decides. Default: your user name, which no release shows.")
+_yes = click.option("--yes", "confirmed", is_flag=True, help="Take a text even if it clearly does not fit the audio.")
 
 
 @click.command()
@@ -46,8 +49,9 @@ def review(corpus: Path, port: int, browser: bool, by: str | None, device: str |
 @click.option("--accept", "status", flag_value="accepted", default=True, help="The default.")
 @click.option("--reject", "status", flag_value="rejected", help="Keep them out of every release.")
 @click.option("--text", help="What is really said. It is aligned at once.")
+@_yes
 @_by
-def decide(corpus: Path, ids: tuple[str, ...], status: Any, text: str | None, by: str | None) -> None:
+def decide(corpus: Path, ids: tuple[str, ...], status: Any, text: str | None, confirmed: bool, by: str | None) -> None:
     """Accept, reject or correct segments from the shell.
 
     \b
@@ -58,7 +62,13 @@ def decide(corpus: Path, ids: tuple[str, ...], status: Any, text: str | None, by
     if text is not None and len(ids) > 1:
         raise click.UsageError("--text corrects one segment at a time.")
     for name in ids:
-        segment = decide(corpus, name, status, text, by)
+        try:
+            segment = decide(corpus, name, status, text, by, confirmed)
+        except MisfitError as error:
+            if not sys.stdin.isatty():
+                raise CorpusError(f"{error} If it is right all the same, pass --yes.") from error
+            click.confirm(f"{error} Accept it all the same?", abort=True, err=True)
+            segment = decide(corpus, name, status, text, by, confirmed=True)
         click.echo(f"{segment.id}\t{segment.status}\t{segment.text}")
 
 
@@ -66,9 +76,10 @@ def decide(corpus: Path, ids: tuple[str, ...], status: Any, text: str | None, by
 @click.argument("corpus", type=FOLDER)
 @click.argument("files", nargs=-1, required=True, type=EXISTING, metavar="FILE...")
 @click.option("--dry-run", is_flag=True, help="Show the changes, and store none.")
+@_yes
 @_by
 @terminal.as_json
-def apply(corpus: Path, files: tuple[Path, ...], dry_run: bool, by: str | None, as_json: bool) -> None:
+def apply(corpus: Path, files: tuple[Path, ...], dry_run: bool, confirmed: bool, by: str | None, as_json: bool) -> None:
     """Take back TextGrid or EAF files corrected in Praat or ELAN.
 
     A FILE, or a folder of them, comes from `corpus export` and keeps its name. Only what was edited is changed.
@@ -80,7 +91,7 @@ def apply(corpus: Path, files: tuple[Path, ...], dry_run: bool, by: str | None, 
     from corpus_tools.review.apply import apply
 
     with on_terminal() as progress:
-        changes, problems = apply(corpus, files, dry_run, by, progress)
+        changes, problems = apply(corpus, files, dry_run, by, progress, confirmed)
     if as_json:
         print_json(changes)
     for change in () if as_json else changes:

@@ -62,6 +62,7 @@ def _figures(info: Info) -> str:
         "phones": "Distinct phones",
         "triphones": "Distinct triphones",
         "drafted": "Machine-drafted sentences",
+        "repaired": "Machine-repaired sentences",
     }
     rows: list[list[object]] = [["Hours", *(f"{figures.seconds / 3600:.3f}" for figures in own)]]
     rows += [[label, *(getattr(figures, name) for figures in own)] for name, label in names.items()]
@@ -91,7 +92,7 @@ _SPLIT_RULES = {
 _METHOD = """\
 Made with broadcast-corpus. Transcripts were normalised, pronounced by rule and aligned to the audio by {model}.
 A segment was accepted when a verifier heard each of its words, or when a person checked it; imported text was
-trusted. Noise marks and unnamed speakers are model-labelled."""
+trusted unless it clearly did not fit. Noise marks and unnamed speakers are model-labelled."""
 _FILES = """\
 - `train.jsonl`, `dev.jsonl`, `test.jsonl`: a segment a line, described by `schemas/segment.schema.json`. Times are
   seconds in the source recording; subtract the segment's `start` for its clip.
@@ -100,6 +101,14 @@ _FILES = """\
 - `lexicon.tsv`, `monophones.tsv`, `triphones.tsv`: SAMPA, with counts.
 - `#sta#` steady noise, `#int#` a passing noise, `#fil#` a filled pause, `#spk#` a speaker's noise, `#music#` music.
 - Check the files with `sha256sum -c SHA256SUMS`."""
+
+
+def second_opinion(recognisers: Sequence[str]) -> str:
+    """Return the card's sentences on the recognisers that checked and repaired the transcripts."""
+    return (
+        f"{_plain(' and '.join(recognisers))} gave a second opinion. Sentences that it repaired or drafted have that "
+        "`origin`, and are only in train unless a person checked them."
+    )
 
 
 def card(

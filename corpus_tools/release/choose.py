@@ -6,7 +6,7 @@ from pathlib import Path
 
 from corpus_tools.query import metadata_lookup
 from corpus_tools.release.repeats import Airing, airing_of, repeats
-from corpus_tools.release.splits import REPEATED, Assignment, Item, Scheme, assign
+from corpus_tools.release.splits import REPEATED, TRAINING_ONLY, Assignment, Item, Scheme, assign
 from corpus_tools.speakers import aliases
 from corpus_tools.store import Recording, Store
 from schemas.errors import CorpusError, UsageError
@@ -126,14 +126,13 @@ def choose(
             raise UsageError(
                 f"--split {scheme.by}: {segment.recording} has no such field. Choose speaker, recording or random."
             )
-        is_draft = segment.origin == "draft" and not segment.checked
         item = Item(
             segment.id,
             segment.recording,
             speaker,
             segment.duration,
             " ".join(spoken_words(segment.text)),
-            is_draft,
+            None if segment.checked else TRAINING_ONLY.get(segment.origin),
             bool(segment.checked),
             fields[scheme.by],
         )

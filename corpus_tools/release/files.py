@@ -72,7 +72,7 @@ class Survey:
     def add(self, segment: Utterance) -> None:
         self.tallies[segment.split].add(as_said(segment.words), heard=True)
         self.marks[segment.id] = mark_of(segment)
-        flags = ["all", *["checked"] * segment.checked, *["drafted"] * (segment.origin == "draft")]
+        flags = ["all", *["checked"] * segment.checked, segment.origin]
         keys = [("speaker", segment.speaker), ("recording", segment.recording)]
         for key in (*keys, *(("tag", tag) for tag in segment.tags), *(("flag", flag) for flag in flags)):
             self.counts[*key, segment.split] += 1
@@ -89,7 +89,7 @@ class Survey:
         return SplitFigures(
             flags.get("all", 0), round(self.seconds["split", split], 3), tally.words.total(), len(tally.words),
             len(self.of("speaker", split)), len(self.of("recording", split)), len(tally.monophones), len(tally.across),
-            flags.get("checked", 0), flags.get("drafted", 0), self.of("tag", split),
+            flags.get("checked", 0), flags.get("draft", 0), self.of("tag", split), flags.get("repaired", 0),
         )  # fmt: skip
 
     def whole_tally(self) -> Tally:

@@ -14,7 +14,7 @@ from corpus_tools.clips import clip_of
 from corpus_tools.metadata import add_metadata, speaker_metadata
 from corpus_tools.query import language_of
 from corpus_tools.release import files, history
-from corpus_tools.release.card import About, card, croissant, read_about
+from corpus_tools.release.card import About, card, croissant, read_about, second_opinion
 from corpus_tools.release.changes import Snapshot, compare, lexicon_of, next_version, parse_version, summary
 from corpus_tools.release.choose import Options, choose, scheme_for
 from corpus_tools.release.splits import Assignment, Scheme
@@ -139,8 +139,8 @@ def _write_audio(store: Store, folder: Path, with_audio: bool, count: int, progr
 
 
 def _notes(store: Store) -> list[str]:
-    audit = audit_of(store)
-    return [audit.sentence] if audit and audit.checked else []
+    audit, names = audit_of(store), {r.recogniser for r in store.recordings().values() if not r.removed} - {""}
+    return [*[second_opinion(sorted(names))] * bool(names), *([audit.sentence] if audit and audit.checked else [])]
 
 
 def _write_description(

@@ -4,6 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 from schemas.errors import UsageError
@@ -15,7 +16,10 @@ LATER_SPEECH = "later speech of a dev or test speaker or recording"
 OTHER_SIDE = "its speaker or recording is in a later split"
 SHARED_TEXT = "its text is in the test set"
 BEYOND_COUNT = "beyond the size asked for"
-DRAFTED = "a machine's draft is for training only"
+TRAINING_ONLY = {
+    "draft": "a machine's draft is for training only",
+    "repaired": "a machine's repair is for training only",
+}
 REPEATED = "a repeated airing"
 
 
@@ -27,7 +31,7 @@ class Item(NamedTuple):
     speaker: str
     seconds: float
     words: str  # without marks
-    is_draft: bool
+    training_only: str | None  # why it may not be in dev or test
     is_checked: bool
     group: str  # what must not be in two splits
 
@@ -85,11 +89,15 @@ def _take(groups: dict[str, list[Item]], size: float, total: float, keep: int, w
     return taken
 
 
+def _is_kept_for_training(why: str, item: Item, split: Split) -> bool:
+    return item.training_only == why and split != "train"
+
+
 def _first_draw(items: Sequence[Item], scheme: Scheme, settled: set[Split]) -> dict[str, Split]:
     """Dev and test, unless they are `settled` already."""
     groups: dict[str, list[Item]] = defaultdict(list)
     for item in items:
-        if not item.is_draft:
+        if not item.training_only:
             groups[item.group if scheme.is_grouped else item.id if scheme.allow_shared_text else item.words].append(
                 item
             )
@@ -134,7 +142,7 @@ def assign(
         home |= {item.group: split for item in items if splits.get(item.id) == split and home.get(item.group) != "test"}
     test_texts = set() if scheme.allow_shared_text else {item.words for item in items if splits.get(item.id) == "test"}
     rules: list[tuple[str, Callable[[Item, Split], bool]]] = [
-        (DRAFTED, lambda item, split: item.is_draft and split != "train"),
+        *((why, partial(_is_kept_for_training, why)) for why in TRAINING_ONLY.values()),
         (LATER_SPEECH, lambda item, _: item.group in home and item.id not in splits and bool(earlier)),
         (OTHER_SIDE, lambda item, split: home.get(item.group, split) != split),
         (SHARED_TEXT, lambda item, split: split != "test" and item.words in test_texts),

@@ -18,7 +18,7 @@ from corpus_tools.review.exported import STATUS, TIERS, Original, Sheet, moved, 
 from corpus_tools.review.realign import Realigner
 from corpus_tools.review.stretch import Stretch, cut_out
 from corpus_tools.store import Store
-from schemas.errors import CorpusError, UsageError
+from schemas.errors import CorpusError, MisfitError, UsageError
 from schemas.marks import spoken_words
 from schemas.progress import SILENT, Progress
 from schemas.records import Check, Segment
@@ -94,7 +94,14 @@ def _strays(original: Sheet, edited: Sheet, spans: Sequence[tuple[float, float]]
 
 
 def _apply_file(
-    store: Store, path: Path, source: Original, edited: Sheet, check: Check, realign: Realigner, dry_run: bool
+    store: Store,
+    path: Path,
+    source: Original,
+    edited: Sheet,
+    check: Check,
+    realign: Realigner,
+    dry_run: bool,
+    confirmed: bool,
 ) -> tuple[list[Change], list[str]]:
     changes, pairs, spans = (
         list[Change](),
@@ -110,14 +117,15 @@ def _apply_file(
         old, new = (cut_out(sheet, start, end) for sheet in (source.tiers, edited))
         try:
             if any(old.get(name, []) != intervals for name, intervals in new.items()):
-                before, after = Stretch(store, source, old, new, check, realign).outcome(start, end)
+                before, after = Stretch(store, source, old, new, check, realign, confirmed).outcome(start, end)
                 before, after = [s for s in before if s not in after], [s for s in after if s not in before]
                 after = finished(store, before, after, check, [s.id for _, own in pairs for s in own]) if after else []
                 if own := list(_changes(before, after)):
                     changes += own
                     pairs.append((before, after))
         except CorpusError as error:
-            faults.append((start, str(error).rstrip(".")))
+            remedy = ". If it is right, apply the file again with --yes" * isinstance(error, MisfitError)
+            faults.append((start, str(error).rstrip(".") + remedy))
             new = old
         for name, intervals in taken.items():
             intervals += new.get(name, [])
@@ -144,8 +152,12 @@ def apply(
     dry_run: bool = False,
     who: str | None = None,
     progress: Progress = SILENT,
+    confirmed: bool = False,
 ) -> tuple[list[Change], list[str]]:
-    """Each file is one action. Also returns a line for each file or edit that cannot be taken; the others still are."""
+    """Each file is one action. Also returns a line for each file or edit that cannot be taken; the others still are.
+
+    A corrected text that clearly does not fit its audio is such an edit, unless it is `confirmed`.
+    """
     changes, problems, realign, paths = list[Change](), list[str](), Realigner(), list(_files(files))
     with Store(Path(corpus)) as store:
         by_hash = {slug(name)[-8:]: name for name, recording in store.recordings().items() if not recording.removed}
@@ -155,7 +167,7 @@ def apply(
                 sheet = read_sheet(path, store.settings.lang)
                 original = original_of(store, path, sheet, by_hash)
                 own = _apply_file(
-                    store, path, original, moved(sheet, original.offset), signature(who), realign, dry_run
+                    store, path, original, moved(sheet, original.offset), signature(who), realign, dry_run, confirmed
                 )
             except CorpusError as error:
                 own = [], [str(error) if str(path) in str(error) else f"{path}: {error}"]

@@ -29,10 +29,14 @@ class _Edit(Struct, frozen=True, tag_field="kind", tag=str.lower):
 
 
 class Accept(_Edit, frozen=True):
-    """With `text`, as that. If `exact`, the noise marks are only those in it."""
+    """With `text`, as that. If `exact`, the noise marks are only those in it.
+
+    A text that clearly does not fit the audio is a MisfitError, unless the person has `confirmed` it.
+    """
 
     text: str | None = None
     exact: bool = False
+    confirmed: bool = False
 
 
 class Reject(_Edit, frozen=True):
@@ -124,7 +128,8 @@ def carry_out(store: Store, old: Segment, edit: Edit, check: Check, realign: Rea
         new, text = old, old.text if edit.text is None else edit.text
         if text != old.text or not is_aligned(old):
             exact = bool(old.text) and (edit.exact or edit.text is None)
-            new = replace(realign(store, language_of(store), old, text, exact), edited=check)
+            must_fit = edit.text is not None and not edit.confirmed
+            new = replace(realign(store, language_of(store), old, text, exact, must_fit), edited=check)
         before, after = [old], [judged(new, "accepted", check)]
     else:
         before, after = _reshaped(store, old, edit)
@@ -148,9 +153,19 @@ def edit_segment(corpus: str | Path, segment_id: str, edit: Edit, who: str | Non
 
 
 def decide(
-    corpus: str | Path, segment_id: str, status: Status = "accepted", text: str | None = None, who: str | None = None
+    corpus: str | Path,
+    segment_id: str,
+    status: Status = "accepted",
+    text: str | None = None,
+    who: str | None = None,
+    confirmed: bool = False,
 ) -> Segment:
-    """Accept or reject a segment, with corrected text if that is given."""
+    """Accept or reject a segment, with corrected text if that is given.
+
+    A text that clearly does not fit the audio raises MisfitError, unless it is `confirmed`.
+    """
     if status != "accepted" and text is not None:
         raise UsageError("A corrected text accepts the segment, so it does not go with --reject.")
-    return edit_segment(corpus, segment_id, Accept(text) if status == "accepted" else Reject(), who)[0]
+    return edit_segment(
+        corpus, segment_id, Accept(text, confirmed=confirmed) if status == "accepted" else Reject(), who
+    )[0]

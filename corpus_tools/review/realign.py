@@ -11,7 +11,7 @@ from corpus_tools.review.reshape import with_noises_of, with_text
 from corpus_tools.store import Store, audio_path
 from g2p.language import Language
 from schemas.clock import FRAME, Span, frame_seconds, frames
-from schemas.errors import CorpusError, UsageError
+from schemas.errors import CorpusError, MisfitError, UsageError
 from schemas.marks import MARKS, spoken_words
 from schemas.records import Segment
 
@@ -42,8 +42,13 @@ class Realigner:
             if segment := next((s for s in store.segments() if s.words), None):
                 self(store, language, segment, f"{segment.text} 1")
 
-    def __call__(self, store: Store, language: Language, segment: Segment, text: str, exact: bool = False) -> Segment:
-        """Accepted, with its own id, edges and speaker. If `exact`, it has only the noise marks that `text` has."""
+    def __call__(
+        self, store: Store, language: Language, segment: Segment, text: str, exact: bool = False, must_fit: bool = False
+    ) -> Segment:
+        """Return the segment accepted with this text, and with its own id, edges and speaker.
+
+        If `exact`, it has only the noise marks that `text` has. If it `must_fit`, unrelated text is a MisfitError.
+        """
         first, last = frames(segment.start), frames(segment.end)
         if last <= first:
             raise UsageError(f"{segment.id}: this text has no audio, so there is nothing to accept or correct.")
@@ -63,8 +68,10 @@ class Realigner:
             audio = read_flac(path, Span(first * FRAME, last * FRAME))
             hearing = hear(audio, DETECTORS[store.settings.vad](audio), listener.model, everywhere=True)
             new = annotate_trusted(
-                hearing, 0, frame_seconds(last - first), prepare(Transcript([Cue(text)]), language), listener
+                hearing, 0, frame_seconds(last - first), prepare(Transcript([Cue(text)]), language), listener, must_fit
             )
+        if new.cause == "mismatch" and new.words:
+            raise MisfitError(f"“{' '.join(text.split())}” does not fit the audio of {segment.id}: {new.reason}.")
         if new.status != "accepted":
             raise CorpusError(f"{segment.id}: {new.reason}.")
         new = shifted(new, first, segment.start, segment.end)

@@ -21,7 +21,7 @@ from corpus_tools.decisions import Conflict
 from corpus_tools.query import language_of
 from corpus_tools.review.desk import Desk
 from corpus_tools.store import Store
-from schemas.errors import CorpusError
+from schemas.errors import CorpusError, MisfitError
 
 PAGE = Path(__file__).with_name("page")
 LARGEST_REQUEST = 100_000  # bytes
@@ -67,7 +67,8 @@ def _answer(desk: Desk, name: str, body: bytes) -> Response:
         with Store(desk.corpus) as store:
             result = method(store, msgspec.json.decode(body, type=kind))
     except (CorpusError, msgspec.DecodeError, UnicodeError, OSError) as error:
-        return PlainTextResponse(str(error), 409 if isinstance(error, Conflict) else 400)
+        status = 409 if isinstance(error, Conflict) else 422 if isinstance(error, MisfitError) else 400
+        return PlainTextResponse(str(error), status)
     if isinstance(result, bytes):
         return Response(result, media_type="application/octet-stream")
     return Response(msgspec.json.encode(result), media_type="application/json")

@@ -49,6 +49,7 @@ class Stretch:
     edited: Sheet
     check: Check
     realign: Realigner
+    confirmed: bool  # texts are taken even if they clearly do not fit
 
     def __post_init__(self) -> None:
         self.language, self.labels = language_of(self.store), [own.label for own in self.original["sentence"]]
@@ -97,7 +98,8 @@ class Stretch:
         if self._words(text) == spoken_words(segment.text):
             tokens = self.language.normalize(text).split()
             return with_text(segment, tokens, [event for event in segment.events if event.tag in tokens]), False
-        new = self.realign(self.store, self.language, segment, text, exact=bool(segment.text) and text == own.label)
+        exact = bool(segment.text) and text == own.label
+        new = self.realign(self.store, self.language, segment, text, exact, self.is_corrected and not self.confirmed)
         return new if self.is_corrected or segment.status == "accepted" else in_review(new), self.is_corrected
 
     def _sentence(self, pool: Sequence[Segment], like: Segment, own: Interval) -> Segment:

@@ -2,6 +2,7 @@
 
 from g2p.language import Language
 from g2p.phones import POLISH
+from g2p.polish.morphology import is_word
 from g2p.polish.normalize import tokenise
 from g2p.polish.pronounce import RULES, before
 
@@ -21,4 +22,17 @@ _IMPOSSIBLE = [
     (r" (\S+) \1 \1 ", "no phone occurs three times in a row"),
 ]
 
-LANGUAGE = Language("pl", ("pl", "pol"), str.lower, tokenise, RULES.pronounce, POLISH, before, _LOOSELY, _IMPOSSIBLE)
+LANGUAGE = Language(
+    "pl",
+    ("pl", "pol"),
+    str.lower,
+    tokenise,
+    RULES.pronounce,
+    POLISH,
+    before,
+    _LOOSELY,
+    _IMPOSSIBLE,
+    letters="aąbcćdeęfghijklłmnńoópqrsśtuvwxyzźż",
+    dictionary=is_word,
+    is_dictionary_complete=True,
+)

@@ -61,6 +61,13 @@ def analyse(word: str) -> tuple[Analysis, ...]:
     return tuple([analysis for analysis in found if not analysis.is_name] or found)
 
 
+@lru_cache(maxsize=100_000)
+def is_word(word: str) -> bool:
+    """Return whether the dictionary has a word, as a common word or as a name."""
+    with _LOCK:
+        return all(row[2] != "ign" for _, _, row in _morfeusz().analyse(word))
+
+
 def forms_of(word: str, kind: str) -> set[Form]:
     return {form for analysis in analyse(word) if analysis.kind == kind for form in analysis.forms}
 

@@ -2,6 +2,7 @@
 
 from g2p.language import Language
 from g2p.phones import TURKISH
+from g2p.turkish.morphology import is_word
 from g2p.turkish.normalize import tokenise
 from g2p.turkish.numerals import lower
 from g2p.turkish.pronounce import RULES
@@ -19,5 +20,15 @@ _IMPOSSIBLE = [
 ]
 
 LANGUAGE = Language(
-    "tr", ("tr", "tur"), lower, tokenise, RULES.pronounce, TURKISH, loosely=_LOOSELY, impossible=_IMPOSSIBLE
+    "tr",
+    ("tr", "tur"),
+    lower,
+    tokenise,
+    RULES.pronounce,
+    TURKISH,
+    loosely=_LOOSELY,
+    impossible=_IMPOSSIBLE,
+    letters="abcçdefgğhıijklmnoöpqrsştuüvwxyzâîû",
+    dictionary=is_word,
+    is_dictionary_complete=True,
 )

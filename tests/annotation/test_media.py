@@ -144,7 +144,7 @@ def test_the_encoder_gives_what_whispers_own_code_gives():
     assert (log_mel(wave) - theirs)[2:-2].std() < 0.01  # apart from the level, which we make the same for all audio
     with torch.no_grad():
         states = (
-            WhisperModel.from_pretrained(encoders.WHISPER)
+            WhisperModel.from_pretrained("openai/whisper-base")
             .encoder(log_mel(wave).T[None], output_hidden_states=True)
             .hidden_states
         )

@@ -6,10 +6,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from annotation import draft
 from annotation.acoustics.arrays import to_float
 from annotation.acoustics.media import decode
-from annotation.draft import CONFIRMED
 from corpus_tools.demo import BULLETINS
 from corpus_tools.store import Store
 from recipes.demo import speak
@@ -156,7 +154,7 @@ def test_released_segments_keep_id_and_split_through_a_correction_and_another_mo
     needs.whisper()
     cli("release", built / "corpus", "-o", built / "one", "--split", "random")
     edit(built / "input/bulletin.srt", "morzem", "możem")
-    cli("build", built / "input", "-o", built / "corpus", "--acoustic-model", "openai/whisper-base")
+    cli("build", built / "input", "-o", built / "corpus", "--acoustic-model", "openai/whisper-base", "--recogniser", "none")
     cli("release", built / "corpus", "-o", built / "two")
     changes = [
         c
@@ -170,10 +168,10 @@ def test_released_segments_keep_id_and_split_through_a_correction_and_another_mo
 
 
 def test_an_encoder_that_cannot_be_had_names_both_remedies(cli, built_once, tmp_path, monkeypatch):
-    def offline(*_):
+    def offline(*_, **__):
         raise OSError
 
-    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_: None)
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_, **__: None)
     monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
     message = cli("build", built_once / "input", "--lang", "pl", "-o", tmp_path / "corpus", status=1).stderr
     assert "--acoustic-model FOLDER" in message and "--acoustic-model builtin" in message
@@ -201,7 +199,7 @@ def test_the_aligner_picks_each_of_two_readings_of_the_same_digits(cli, tmp_path
     needs.whisper()
     readings = ["enflasyon bu ay yüzde iki buçuk arttı", "enflasyon bu ay yüzde iki virgül beş arttı"]
     folder = spoken(tmp_path / "in", "tr", [(said, "Enflasyon bu ay %2,5 arttı.") for said in readings])
-    cli("build", folder, "--lang", "tr", "-o", tmp_path / "corpus")
+    cli("build", folder, "--lang", "tr", "-o", tmp_path / "corpus", "--recogniser", "none")
     assert [plain(segment) for segment in listing(cli, tmp_path / "corpus") if segment["words"]] == readings
 
 
@@ -212,7 +210,7 @@ def test_another_language_builds_and_a_word_without_phones_goes_to_review(cli, t
         ("Podul are doi kilometri și este foarte nou.", "Podul are 2 kilometri și este foarte nou."),
     ]
     folder = spoken(tmp_path / "in", "ro", lines)
-    cli("build", folder, "--lang", "ro", "-o", tmp_path / "corpus")
+    cli("build", folder, "--lang", "ro", "-o", tmp_path / "corpus", "--recogniser", "none")
     assert [(s["status"], s["cause"]) for s in listing(cli, tmp_path / "corpus")] == [
         ("accepted", ""),
         ("review", "unpronounced"),
@@ -256,7 +254,7 @@ def test_tag_and_vad_need_no_transcript(cli):
 
 
 def test_a_broadcast_mix_of_real_speech_meets_the_targets():
-    needs.shared("data"), needs.whisper(), needs.program("ffmpeg")
+    needs.shared("data"), needs.whisper(), needs.recogniser("nvidia/parakeet-tdt-0.6b-v3"), needs.program("ffmpeg")
     from benchmarks.programmes import built, mixed, pooled
 
     result = pooled([built(mixed("pl", 11, "srt", minutes=10), "pl")])
@@ -266,25 +264,6 @@ def test_a_broadcast_mix_of_real_speech_meets_the_targets():
         and result["inner_cuts"] <= 0.35
         and result["speakers"] >= 0.85
     )
-
-
-def test_drafts_wait_for_review_unless_they_are_to_be_accepted(cli, tmp_path, monkeypatch):
-    needs.whisper()
-    clips = needs.shared("data/speech/test/pl-nemo/audio")
-    soundfile.write(
-        tmp_path / "a.wav", np.concatenate([np.pad(decode(clips / f"0000{n}.opus"), 8000) for n in (1, 5)]), 16000
-    )
-    cli("build", tmp_path / "a.wav", "--lang", "pl", "-o", tmp_path / "corpus", "--draft", "openai/whisper-base")
-    drafts = [segment for segment in listing(cli, tmp_path / "corpus") if segment["text"]]
-    assert {(s["status"], s["origin"]) for s in drafts} == {("review", "draft")} and "polski" in drafts[0]["text"]
-    guessed = {s["text"] for s in drafts if "unsure of" in s["reason"]}
-    monkeypatch.setattr(draft, "SURE", 0)
-    cli("build", tmp_path / "a.wav", "-o", tmp_path / "corpus", "--accept-drafts")
-    accepted = {(s["text"], s["origin"]) for s in listing(cli, tmp_path / "corpus", "accepted")}
-    assert accepted and accepted == {(s["text"], "draft") for s in drafts if s["confidence"] >= CONFIRMED}
-    monkeypatch.undo()
-    cli("build", tmp_path / "a.wav", "-o", tmp_path / "corpus", "--readapt")
-    assert guessed and not guessed & {s["text"] for s in listing(cli, tmp_path / "corpus", "accepted")}
 
 
 def test_another_programme_at_a_known_path_does_not_take_its_place(cli, built):
@@ -324,7 +303,7 @@ def test_word_boundaries_on_real_speech_are_within_the_target(cli, tmp_path):
 
     folder = needs.shared("data/boundaries")
     needs.whisper()
-    cli("build", folder / "input", "--lang", "en", "--lexicon", folder / "lexicon.txt", "-o", tmp_path, status=1)
+    cli("build", folder / "input", "--lang", "en", "--lexicon", folder / "lexicon.txt", "-o", tmp_path, "--recogniser", "none", status=1)
     found = script(
         "score_boundaries", folder / "truth.json", saved(cli("segments", tmp_path, "--status", "all", "--json").stdout)
     ).lines[-1]

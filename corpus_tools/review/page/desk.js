@@ -1,6 +1,6 @@
 // The state of the page, and all that a person can do on it.
 
-import { call, Conflict } from "./api.js";
+import { call, Conflict, Misfit } from "./api.js";
 import { ask, byId, counted, say } from "./dom.js";
 import { List } from "./list.js";
 import { chosenFilters, showAudit, showEntry, showOverview, showView } from "./panels.js";
@@ -144,7 +144,11 @@ export class Desk {
   async edit(edit, done, { advance = false } = {}) {
     const { segment, version } = this.item;
     const auditing = this.view === "audit";
-    const change = await call("edit", { id: segment.id, version, edit, auditing }).catch(async (error) => {
+    const send = (asked) => call("edit", { id: segment.id, version, edit: asked, auditing });
+    const change = await send(edit).catch(async (error) => {
+      if (error instanceof Misfit && confirm(`${error.message}\n\nAccept it all the same?`)) {
+        return send({ ...edit, confirmed: true });
+      }
       const typed = this.mode === "typing" && byId("editor").value;
       if (error instanceof Conflict) {
         await this.open(segment, { silently: true });

@@ -32,13 +32,19 @@ function showFacts({ segment, split }) {
 /** The suggestion, with what it takes out and puts in. */
 function difference(text, suggestion) {
   const [old, wanted] = [spoken(text), spoken(suggestion)];
-  let [head, tail] = [0, 0];
-  const shorter = Math.min(old.length, wanted.length);
-  while (head < shorter && old[head] === wanted[head]) head++;
-  while (head + tail < shorter && old.at(-1 - tail) === wanted.at(-1 - tail)) tail++;
-  const middle = (words) => words.slice(head, words.length - tail).join(" ");
-  const closing = old.slice(old.length - tail).join(" ");
-  return [`${old.slice(0, head).join(" ")} `, element("del", {}, middle(old)), " ", element("ins", {}, middle(wanted)), ` ${closing}`];
+  const shared = Array.from({ length: old.length + 1 }, () => Array(wanted.length + 1).fill(0)); // words in both ends
+  for (let i = old.length - 1; i >= 0; i--) {
+    for (let j = wanted.length - 1; j >= 0; j--) {
+      shared[i][j] = old[i] === wanted[j] ? shared[i + 1][j + 1] + 1 : Math.max(shared[i + 1][j], shared[i][j + 1]);
+    }
+  }
+  const parts = [];
+  for (let [i, j] = [0, 0]; i < old.length || j < wanted.length; parts.push(" ")) {
+    if (old[i] === wanted[j]) parts.push(old[(j++, i++)]);
+    else if (j === wanted.length || shared[i + 1]?.[j] >= shared[i][j + 1]) parts.push(element("del", {}, old[i++]));
+    else parts.push(element("ins", {}, wanted[j++]));
+  }
+  return parts;
 }
 
 function showNotes(segment) {
@@ -66,7 +72,7 @@ export function showReading({ item, selected }, hands) {
     const className = classes({ ...flags, doubt: at >= 0 && "heard" in segment.words[at] });
     return [element("span", { className, onclick: () => at >= 0 && hands.select(at) }, token), " "];
   });
-  const lacking = element("i", { className: "faint" }, "No text. Press e to type what is said.");
+  const lacking = element("i", { className: "faint" }, `No text. Press ${segment.suggestion ? "s to take the suggestion, or " : ""}e to type what is said.`);
   byId("text").replaceChildren(...(segment.text ? tokens : [lacking]));
   for (const side of ["before", "after"]) {
     const line = (other) => element("p", { className: other.status, title: other.text, onclick: () => hands.open(other) }, other.text || "(speech without text)");

@@ -1,0 +1,25 @@
+"""Whether a text that someone vouches for is of this audio at all."""
+
+import numpy as np
+
+from annotation.acoustics.ctc_path import likelihood
+from annotation.evidence import Evidence
+
+# The log-likelihood, for each phone, by which a text may fall short of free recognition. A short text is allowed more.
+MOST_SHORTFALL, SPARE_PHONES = 3.0, 4
+
+
+def shortfall(evidence: Evidence) -> float:
+    """Return by how much, for each phone, the placed words fit the audio worse than free recognition does."""
+    odds, units = np.exp(evidence.signal.scores), np.concatenate([evidence.heard[:0], *evidence.units])
+    loss = likelihood(odds, evidence.heard) - likelihood(odds, units)
+    return loss / (max(len(units), len(evidence.heard)) + SPARE_PHONES)
+
+
+def misfit_of(evidence: Evidence) -> str | None:
+    """Return the reason why a whole text clearly does not fit its audio, if there is one."""
+    if not all(map(len, evidence.units)):  # a word without phones may stand for any speech
+        return None
+    if not len(evidence.heard) and evidence.signal.speech.max() < 0.5:
+        return "no speech was heard"
+    return "the audio says something else" if shortfall(evidence) > MOST_SHORTFALL else None

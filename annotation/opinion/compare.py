@@ -1,0 +1,257 @@
+"""Scoring both readings of each place where a recogniser and the transcript differ."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein, Prefix
+
+from annotation.acoustics.ctc_path import best_path, likelihood
+from annotation.align import Placed, place
+from annotation.evidence import Evidence
+from annotation.opinion.differences import Pair, Spelled, letters, paired
+from annotation.opinion.excerpts import Excerpt
+from annotation.recognisers.hypothesis import Hypothesis
+from annotation.script import Script, Slot, prepare
+from annotation.transcripts.cues import Cue, Transcript
+from g2p.language import Language
+from g2p.tokens import Break
+from schemas.clock import Span
+
+MOST_SKIPPED = 12  # a longer run of words that the aligner did not find is not a rewording, but text that nobody says
+MOST_SCORED = 8  # recognised words; a longer run is not scored by the recogniser, which would only be sure of it
+LARGEST_MARGIN = 40.0
+CONTEXT = 2  # words on each side that the phone head scores with a reading
+_PUNCTUATION = re.compile(r"^\W+|\W+$")
+
+
+class ChoiceFeatures(NamedTuple):
+    """The evidence on one difference. A margin is the log-probability by which the recogniser's reading wins."""
+
+    recogniser_margin: float
+    phone_margin: float
+    relative_phone_margin: float  # over the phone head's misfit near here
+    joint_recogniser_margin: float  # together with the differences that adjoin it
+    joint_phone_margin: float
+    recognised_shortfall: float  # of the recogniser's reading beside free phone recognition
+    written_shortfall: float
+    doubt: float  # the logarithm of the recogniser's cost for its own words
+    excerpt_doubt: float  # the same for its mean cost of a word in this excerpt
+    recognised_lacking: float  # whether the language lacks one of the recogniser's words
+    written_lacking: float
+    written_name: float
+    unit_edits: float  # between the two pronunciations
+    is_omission: float  # the transcript has nothing here
+    is_addition: float  # the recogniser has nothing here
+    is_other_ending: float
+    is_respelling: float  # the two are alike, but not by sharing a stem
+    extra_units: float  # that the recogniser's reading has
+
+
+class Reading(NamedTuple):
+    """A slot as one of the two readings has it."""
+
+    slot: Slot
+    choice: int
+    source: int | None  # its index in the transcript, if it is from there
+
+    @property
+    def units(self) -> tuple[int, ...]:
+        return self.slot.choices[self.choice].units
+
+    @property
+    def words(self) -> list[str]:
+        return [said.word for said in self.slot.choices[self.choice].words]
+
+    def spelled(self) -> Spelled:
+        others = ("".join(said.word for said in choice.words) for choice in self.slot.choices)
+        spellings = dict.fromkeys(map(letters, ["".join(self.words), *others]))
+        return Spelled(list(spellings), self.slot.after == Break.SENTENCE)
+
+
+class Comparison(NamedTuple):
+    """Both readings of an excerpt. Frames count from the start of the excerpt."""
+
+    excerpt: Excerpt
+    written: list[Reading]
+    recognised: list[Reading]
+    placed: list[Placed]  # each recognised slot
+    doubts: list[float]  # of each recognised slot
+    excerpt_doubt: float
+    pairs: list[Pair]
+    features: dict[Pair, ChoiceFeatures]  # of each pair that differs, if both its readings can be pronounced
+
+
+def _doubt(log_probability: float) -> float:
+    return math.log(0.002 - min(log_probability, 0.0))
+
+
+def _unfound(evidence: Evidence, found: set[int], slot: int, step: int) -> list[int]:
+    """Return the slots on one side of a placed one that the aligner found nowhere, as far as they may be said here."""
+    run: list[int] = []
+    whole = 0  # so many of them end at a sentence's edge
+    while 0 <= (slot := slot + step) < len(evidence.slots) and slot not in found and len(run) <= MOST_SKIPPED:
+        whole = len(run) if evidence.slots[slot - (step > 0)].after == Break.SENTENCE else whole
+        if step < 0 and evidence.slots[slot].after == Break.SENTENCE:  # earlier sentences go with the word before them
+            break
+        run.append(slot)
+    return run[:whole] if len(run) > MOST_SKIPPED else run
+
+
+def written_in(excerpt: Excerpt, evidence: Evidence) -> list[Reading]:
+    """Return the transcript's words that were placed in an excerpt, with those near them that were not found."""
+    found, readings = {word.slot for word in evidence.placed}, list[Reading]()
+    for word in (word for word in evidence.placed if excerpt.holds(word.middle)):
+        before = [] if readings and readings[-1].source == word.slot - 1 else _unfound(evidence, found, word.slot, -1)
+        for slot in (*reversed(before), word.slot, *_unfound(evidence, found, word.slot, 1)):
+            readings.append(Reading(evidence.slots[slot], word.choice * (slot == word.slot), slot))
+    return readings
+
+
+def as_written(readings: Sequence[Reading], script: Script) -> str:
+    return script.written([reading.source for reading in readings if reading.source is not None])
+
+
+class _Scorer:
+    """Scores the transcript's words in the place of the recogniser's, with the rest of the hypothesis as context."""
+
+    def __init__(
+        self, found: Comparison, hypothesis: Hypothesis, script: Script, evidence: Evidence, language: Language
+    ) -> None:
+        self.found, self.hypothesis, self.script, self.evidence, self.language = (
+            found,
+            hypothesis,
+            script,
+            evidence,
+            language,
+        )
+        self.scores = evidence.signal.scores[found.excerpt.frames]
+
+    def _wordings(self, readings: Sequence[Reading], before: str, replaced: str) -> Iterator[str]:
+        """Yield the transcript's words in the case and punctuation that the recogniser is likeliest to give them."""
+        written = as_written(readings, self.script)
+        bare = _PUNCTUATION.sub("", written)
+        closing = replaced[len(replaced.rstrip(".,;:!?")) :]
+        if written.isupper() or any(map(str.isdigit, written)):
+            bare = " ".join(word for reading in readings for word in reading.words)
+        opens = not before or before[-1] in ".!?"
+        yield (bare[:1].upper() + bare[1:] if opens else bare) + closing
+        if bare and not written.isupper():
+            yield written
+            if not opens and not readings[0].slot.is_name:
+                yield self.language.lower(bare[:1]) + bare[1:] + closing
+
+    def recogniser_margin(self, pair: Pair) -> float:
+        """The word on each side is rewritten too where the change leaves it another case or another punctuation mark."""
+        if max(pair.recognised.length, pair.written.length) > MOST_SCORED:
+            return LARGEST_MARGIN
+        text, slots = self.hypothesis.text, [reading.slot for reading in self.found.recognised]
+        own, written = slots[pair.recognised.slice], self.found.written[pair.written.slice]
+        previous = slots[pair.recognised.start - 1].end if pair.recognised.start else 0
+        start, end = (own[0].start, own[-1].end) if own else (previous, previous)
+        lead, before = max(len(text[:start].rstrip(" .,;:!?")), 0), text[:start].rstrip()
+        rest = len(text) - len(text[end:].lstrip())
+        joint, initial = text[lead:start].strip(), text[rest : rest + 1]
+        texts = []
+        for wording in self._wordings(written, before, text[start:end]):
+            marks = "" if wording and not wording[0].isalnum() else joint
+            texts.append(f"{marks} {wording} {initial}" if wording[:1].isalnum() else f"{wording or marks} {initial}")
+        if not written and own and own[0].is_capital and initial:
+            texts.append(f"{joint} {initial.upper()}")
+        elif written and not own:
+            bare = _PUNCTUATION.sub("", as_written(written, self.script))
+            texts += [f"{joint} {bare} {self.language.lower(initial)}", f" {bare}{joint} {initial}"]
+        margin = self.hypothesis.margin(Span(lead, rest + len(initial)), texts)
+        return float(np.clip(margin, -LARGEST_MARGIN, LARGEST_MARGIN))
+
+    def frames_of(self, pair: Pair) -> Span:
+        """Return the frames of a pair and of its context."""
+        placed, (first, last) = self.found.placed, pair.recognised
+        return Span(
+            placed[first - CONTEXT].start if first >= CONTEXT else 0,
+            placed[last + CONTEXT - 1].end if last + CONTEXT <= len(placed) else len(self.scores),
+        )
+
+    def shortfalls(self, pair: Pair) -> tuple[float, float]:
+        """Return by how much the written and the recognised reading fall short of free phone recognition."""
+        found, (first, last), scores = self.found, pair.recognised, self.scores[self.frames_of(pair).slice]
+        before, after = found.recognised[max(first - CONTEXT, 0) : first], found.recognised[last : last + CONTEXT]
+        odds = np.exp(scores)
+        free = likelihood(odds, best_path(scores)[0])
+        written, recognised = (
+            free
+            - likelihood(odds, np.array([unit for word in (*before, *own, *after) for unit in word.units], np.int32))
+            for own in (found.written[pair.written.slice], found.recognised[pair.recognised.slice])
+        )
+        return written, recognised
+
+    def features(self, run: Sequence[Pair]) -> Iterator[tuple[Pair, ChoiceFeatures]]:
+        """Yield the features of each of a run of adjoining differences."""
+        found = self.found
+        joint = Pair(
+            Span(run[0].written.start, run[-1].written.end), Span(run[0].recognised.start, run[-1].recognised.end)
+        )
+        scored = {pair: (self.recogniser_margin(pair), *self.shortfalls(pair)) for pair in dict.fromkeys([*run, joint])}
+        for pair in run:
+            written, recognised = found.written[pair.written.slice], found.recognised[pair.recognised.slice]
+            if not all(reading.units for reading in (*written, *recognised)):
+                continue
+            margin, written_shortfall, recognised_shortfall = scored[pair]
+            units = [[unit for reading in own for unit in reading.units] for own in (written, recognised)]
+            words = [[word for reading in own for word in reading.words] for own in (written, recognised)]
+            spellings = [letters("".join(own)) for own in words]
+            stem, shortest = Prefix.similarity(*spellings), min(map(len, spellings))
+            is_ending = (
+                len(written) == len(recognised) == 1
+                and stem >= max(3, shortest - 3)
+                and spellings[0][-2:] != spellings[1][-2:]
+            )
+            frames = self.frames_of(pair)
+            misfit = self.evidence.misfit_near(int(found.excerpt.frames[(frames.start + frames.end - 1) // 2]))
+            phone_margin = written_shortfall - recognised_shortfall
+            yield (
+                pair,
+                ChoiceFeatures(
+                    recogniser_margin=margin / 4,
+                    phone_margin=phone_margin / 4,
+                    relative_phone_margin=phone_margin / (8 * misfit + 1),
+                    joint_recogniser_margin=scored[joint][0] / 4,
+                    joint_phone_margin=(scored[joint][1] - scored[joint][2]) / 4,
+                    recognised_shortfall=recognised_shortfall / 8,
+                    written_shortfall=written_shortfall / 8,
+                    doubt=max(found.doubts[pair.recognised.slice], default=0.0) / 3,
+                    excerpt_doubt=found.excerpt_doubt,
+                    recognised_lacking=any(map(self.language.lacks, words[1])),
+                    written_lacking=any(map(self.language.lacks, words[0])),
+                    written_name=any(reading.slot.is_name for reading in written),
+                    unit_edits=Levenshtein.distance(*units),
+                    is_omission=not written,
+                    is_addition=not recognised,
+                    is_other_ending=is_ending,
+                    is_respelling=not is_ending and Levenshtein.normalized_similarity(*spellings) > 0.5,
+                    extra_units=len(units[1]) - len(units[0]),
+                ),
+            )
+
+
+def compare(
+    excerpt: Excerpt, hypothesis: Hypothesis, script: Script, evidence: Evidence, language: Language
+) -> Comparison:
+    """Pair a hypothesis of an excerpt with the transcript's words there, and score the differences."""
+    slots = prepare(Transcript([Cue(hypothesis.text)]), language).slots
+    placed = place(evidence.signal.scores[excerpt.frames], evidence.signal.speech[excerpt.frames], slots)
+    written, recognised = (
+        written_in(excerpt, evidence),
+        [Reading(slots[word.slot], word.choice, None) for word in placed],
+    )
+    certainties = [hypothesis.certainty(Span(reading.slot.start, reading.slot.end)) for reading in recognised]
+    pairs = paired(*([reading.spelled() for reading in own] for own in (written, recognised)))
+    mean_doubt = _doubt(float(np.mean(certainties or [-1.0])))
+    found = Comparison(excerpt, written, recognised, placed, list(map(_doubt, certainties)), mean_doubt, pairs, {})
+    scorer = _Scorer(found, hypothesis, script, evidence, language)
+    for agrees, run in groupby(pairs, lambda pair: pair.agrees):
+        found.features.update(() if agrees else scorer.features(list(run)))
+    return found

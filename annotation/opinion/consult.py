@@ -1,0 +1,57 @@
+"""Asking a recogniser about the parts of a recording that the phone head leaves open."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from annotation.acoustics.arrays import Audio, Floats
+from annotation.acoustics.device import Mapper
+from annotation.cut import Cutter
+from annotation.opinion.compare import Comparison, as_written, compare, written_in
+from annotation.opinion.excerpts import Excerpt, excerpts_of
+from annotation.recognisers.hypothesis import Recogniser
+from annotation.script import Script
+from g2p.language import Language
+from schemas.clock import Span
+from schemas.errors import ModelError
+
+SETTLED = 0.985  # a sentence with this confidence gains too little from a second opinion to pay for one
+FEWEST_SURE, LEAST_AGREED = 20, 0.05  # a recogniser that has less than this share of so many sure words does not work
+
+
+class Consultant(NamedTuple):
+    recogniser: Recogniser
+    name: str
+    is_known: bool  # its weights are among those that the project is tested with
+
+
+def consult(
+    consultant: Consultant,
+    cutter: Cutter,
+    untexted: Sequence[Span],
+    audio: Audio,
+    quiet: Floats,
+    script: Script,
+    language: Language,
+    each: Mapper = map,
+) -> list[Comparison]:
+    """Recognise the sentences that are not settled and the speech without text, and compare them with the transcript."""
+    evidence, recogniser = cutter.evidence, consultant.recogniser
+    sentences = [(cutter.edges(words), cutter.confidence(words) < SETTLED) for words in cutter.sentences()]
+    excerpts = excerpts_of(sorted([*sentences, *((span, True) for span in untexted)]), quiet, recogniser.window)
+
+    def ask(excerpt: Excerpt) -> Comparison:
+        hypothesis = recogniser(excerpt.wave(audio), as_written(written_in(excerpt, evidence), script))
+        return compare(excerpt, hypothesis, script, evidence, language)
+
+    comparisons = list(each(ask, excerpts))
+    sure = sum(
+        risk < 1 - SETTLED and any(excerpt.holds(word.middle) for excerpt in excerpts)
+        for word, risk in zip(evidence.placed, cutter.risks.words, strict=True)
+        if not consultant.is_known
+    )
+    if sure >= FEWEST_SURE and sum(pair.agrees for own in comparisons for pair in own.pairs) < LEAST_AGREED * sure:
+        raise ModelError(
+            f"--recogniser {consultant.name}: it recognises almost none of the words that are clearly said. "
+            f"Its weights are damaged or untrained, or it does not know the language {language.code}."
+        )
+    return comparisons

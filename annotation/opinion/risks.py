@@ -1,0 +1,139 @@
+"""The risks of the best reading, from the phone head's verdict on it and from what the recogniser made of each word."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit
+
+from annotation.evidence import Evidence
+from annotation.judges import log_odds
+from annotation.opinion.revise import ChosenWord, Contest
+from annotation.verify import HEAD, JOINED, SIDES, TAIL, Risks, gap_questions, verify, with_freedom
+from g2p.language import Language
+
+SUREST = 1e-5  # the phone head's risks are kept this far from 0 and from 1
+
+
+class OpinionWordFeatures(NamedTuple):
+    """The evidence that a word of the best reading is wrong, and not because the other reading is right."""
+
+    phone_log_odds: float
+    doubt: float  # the recogniser's, as in ChoiceFeatures
+    excerpt_doubt: float
+    lacking: float  # whether the language lacks it
+    units: float
+    is_unheard: float  # the recogniser has nothing in its place
+    contested_neighbours: float
+
+
+class OpinionGapFeatures(NamedTuple):
+    """The evidence that a word is missing from both readings."""
+
+    phone_log_odds: float
+    doubt: float  # the higher of those of the words beside it
+    excerpt_doubt: float
+    repetition_gain: float  # recognisers leave out repetitions and false starts as subtitlers do
+    units_heard: float
+    kept_neighbours: float
+    restored_neighbours: float
+    is_edge: float
+
+
+class Questions(NamedTuple):
+    """What the second opinion's judges are asked about the placed words and their junctions."""
+
+    words: dict[int, OpinionWordFeatures]
+    gaps: dict[tuple[int, int], OpinionGapFeatures]
+
+
+def _beside(index: int, side: int) -> list[int]:
+    return [index - 1] * SIDES[side][0] + [index] * SIDES[side][1]
+
+
+def questions(
+    words: Sequence[ChosenWord], evidence: Evidence, cuts: Sequence[bool], risks: Risks, language: Language
+) -> Questions:
+    """Return the features of all that the recogniser was asked about. `words` are the placed ones."""
+    found = Questions({}, {})
+    word_odds, gap_odds = (logit(own.clip(SUREST, 1 - SUREST)) / 4 for own in risks)
+    for index, word in enumerate(words):
+        if word.standing != "unasked" and len(evidence.units[index]):
+            found.words[index] = OpinionWordFeatures(
+                phone_log_odds=word_odds[index],
+                doubt=word.doubt / 3,
+                excerpt_doubt=word.excerpt_doubt,
+                lacking=any(language.lacks(said.word) for said in evidence.said(index)),
+                units=len(evidence.units[index]),
+                is_unheard=bool(word.contest and not word.contest.recognised),
+                contested_neighbours=sum(
+                    bool(other.contest) for other in words[max(index - 1, 0) : index + 2] if other is not word
+                ),
+            )
+    for index, side in gap_questions(evidence, cuts):
+        beside = [words[at] for at in _beside(index, side)]
+        if all(word.standing != "unasked" for word in beside):
+            phones = evidence.gap_features(index, *SIDES[side])
+            found.gaps[index, side] = OpinionGapFeatures(
+                phone_log_odds=gap_odds[index, side],
+                doubt=max(word.doubt for word in beside) / 3,
+                excerpt_doubt=beside[0].excerpt_doubt,
+                repetition_gain=phones.repetition_gain / 4,
+                units_heard=phones.units_heard,
+                kept_neighbours=sum(word.standing == "kept" for word in beside),
+                restored_neighbours=sum(word.standing == "restored" for word in beside),
+                is_edge=side != JOINED,
+            )
+    return found
+
+
+def contested_gaps(words: Sequence[ChosenWord], evidence: Evidence) -> Iterator[tuple[int, int, Contest]]:
+    """Yield each junction and side at which the reading that lost has words, and the winner has none."""
+    for index, junction in enumerate(evidence.junctions):
+        left, right = words[index - 1] if index else None, words[index] if index < len(words) else None
+        contests = {id(own): own for own in (*(left.after if left else ()), *(right.before if right else ()))}
+        for contest in contests.values():
+            yield index, JOINED, contest
+            for side, word in ((TAIL, left), (HEAD, right)):
+                if contest.frames:
+                    middle = sum(contest.frames)
+                    is_inside = (
+                        middle < sum(junction.left_pause) if side == TAIL else middle > sum(junction.right_pause)
+                    )
+                else:
+                    is_inside = bool(word and {reading.source for reading in contest.written} & set(word.owns))
+                if is_inside:
+                    yield index, side, contest
+
+
+def risks_of(
+    words: Sequence[ChosenWord],
+    evidence: Evidence,
+    cuts: Sequence[bool],
+    family: str,
+    freedom: float,
+    language: Language,
+) -> Risks:
+    """Return the risks of the placed words. The transcript's freedom has no bearing on the recogniser's own words."""
+    phones = verify(evidence, cuts)
+    asked, risks, shift = (
+        questions(words, evidence, cuts, phones, language),
+        with_freedom(phones, freedom),
+        np.log(freedom),
+    )
+    for standing in ("agreed", "kept", "restored"):
+        own = [index for index in asked.words if words[index].standing == standing]
+        odds = log_odds(f"{family}-{standing}", [asked.words[index] for index in own])
+        risks.words[own] = expit(odds + shift * (standing != "restored"))
+    for (place, features), odds in zip(
+        asked.gaps.items(), log_odds(f"{family}-gap", list(asked.gaps.values())), strict=True
+    ):
+        risks.gaps[place] = expit(odds + shift * (not features.restored_neighbours))
+    for index, word in enumerate(words):
+        if word.contest:
+            risks.words[index] = 1 - (1 - risks.words[index]) * (1 - word.contest.risk) ** (
+                1 / len(word.contest.winner)
+            )
+    for index, side, contest in contested_gaps(words, evidence):
+        risks.gaps[index, side] = 1 - (1 - risks.gaps[index, side]) * (1 - contest.risk)
+    return risks

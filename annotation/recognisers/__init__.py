@@ -1,0 +1,1 @@
+"""Large pretrained recognisers, which give a second opinion on a transcript."""

@@ -1,0 +1,94 @@
+"""Programmes whose subtitles are reworded: what is accepted, how well confidence is calibrated, and the peer."""
+
+import sys
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from benchmarks.harness import DATA, Json, corpus, run, scratch, table
+from benchmarks.programmes import LANGUAGES, SEEDS, Built, built, mixed, percent, pooled, score, truth_of
+
+BANDS = (0, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 1.01)
+NO_RECOGNISER = ("--recogniser", "none")
+
+
+def edited(lang: str, *options: str) -> list[Built]:
+    return [built(mixed(lang, seed, style="edited"), lang, *options) for seed in SEEDS]
+
+
+def _suggested(build: Built) -> list[Json]:
+    return [s | {"text": s["suggestion"]} for s in build.segments if s["status"] != "accepted" and s["suggestion"]]
+
+
+def _row(name: str, builds: Sequence[Built]) -> list[object]:
+    result, truths = pooled(builds), [build.truth for build in builds]
+    repairs = score(truths, [[s for s in build.accepted if s["origin"] == "repaired"] for build in builds])
+    suggestions = score(truths, [_suggested(build) for build in builds])
+    return [
+        name,
+        result["segments"],
+        percent(result["wrong"]),
+        result["recovered"],
+        score(truths, [build.accepted + _suggested(build) for build in builds])["recovered"],
+        *(f"{own['segments']}, {percent(own['wrong'])}" for own in (repairs, suggestions)),
+        result["audio_seconds"] / sum(build.run.seconds for build in builds),
+        max(build.run.megabytes for build in builds),
+    ]
+
+
+def _calibration(builds: Sequence[Built]) -> list[str]:
+    """Return a cell for each band of confidence, over the segments with aligned text, whatever their status."""
+    cells = []
+    for low, high in pairwise(BANDS):
+        own = [[s for s in build.segments if s["words"] and low <= s["confidence"] < high] for build in builds]
+        confidences = [segment["confidence"] for segments in own for segment in segments]
+        right = 1 - score([build.truth for build in builds], own)["wrong"]
+        cells.append(
+            f"{100 * np.mean(confidences):.0f} / {100 * right:.0f} of {len(confidences)}" if confidences else ""
+        )
+    return cells
+
+
+def main() -> None:
+    systems = {
+        name + how: edited(lang, *options)
+        for how, options in (("", ()), (", no recogniser", NO_RECOGNISER))
+        for lang, name in LANGUAGES.items()
+    }
+    header = ["", "segments", "wrong", "recovered", "with suggestions", "repairs, wrong", "suggestions, wrong"]
+    table("Reworded subtitles", [*header, "× real time", "peak MB"], [_row(*system) for system in systems.items()])
+    bands = [f"{low} to {min(high, 1)}" for low, high in pairwise(BANDS)]
+    table(
+        "Mean confidence / share right, %",
+        ["", *systems],
+        zip(bands, *map(_calibration, systems.values()), strict=True),
+    )
+
+
+def peer() -> None:
+    rows = []
+    for lang, name in LANGUAGES.items():
+        folders = [mixed(lang, seed, style="edited") for seed in SEEDS]
+        found = [run(sys.executable, "-m", "benchmarks.peer", folder, lang).lines for folder in folders]
+        for bar in (1, 0.95):
+            result = score(list(map(truth_of, folders)), [[s for s in own if s["confidence"] >= bar] for own in found])
+            rows.append(
+                [f"{name}, {bar:.0%} of the letters", result["segments"], percent(result["wrong"]), result["recovered"]]
+            )
+    table("The same recogniser with plain matching", ["", "segments", "wrong", "recovered"], rows)
+
+
+def real() -> None:
+    """Build real speech whose transcripts a machine wrote. It has no truth, so the segments are printed to be read."""
+    rows = []
+    for lang, name in (("tr", "tr-drama"), ("pl", "pl-talks")):
+        corpus("build", DATA / "real" / name, "--lang", lang, "-o", target := scratch() / "corpus", allowed=(0, 1))
+        print(corpus("segments", target, "--status", "all").output)
+        segments = corpus("segments", target, "--status", "all", "--json").lines
+        accepted = [segment for segment in segments if segment["status"] == "accepted"]
+        times = [sum(segment["end"] - segment["start"] for segment in own) for own in (accepted, segments)]
+        rows.append(
+            [name, len(accepted), sum(s["origin"] == "repaired" for s in accepted), percent(times[0] / times[1])]
+        )
+    table("Real speech", ["", "accepted", "of them repaired", "of the segments' time"], rows)

@@ -1,0 +1,206 @@
+"""The verifier's examples: a build's own features on reworded programmes, labelled by what was really said."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from annotation.acoustics.device import choose_device
+from annotation.acoustics.hearing import hear, phone_scores
+from annotation.acoustics.kinds import BUILTIN
+from annotation.acoustics.model import AcousticModel, load_model
+from annotation.acoustics.vad import silero
+from annotation.align import Placed, align
+from annotation.cut import possible_cuts
+from annotation.events import signal_of
+from annotation.evidence import Evidence, Signal
+from annotation.opinion.compare import Comparison, Reading, compare
+from annotation.opinion.differences import paired
+from annotation.opinion.excerpts import excerpts_of
+from annotation.opinion.revise import ChosenWord, best_reading, evidence_for
+from annotation.opinion.risks import contested_gaps, questions
+from annotation.recognisers.catalogue import load_recogniser
+from annotation.recognisers.hypothesis import Recogniser
+from annotation.script import Slot, prepare
+from annotation.transcripts.cues import Cue, Transcript
+from annotation.verify import HEAD, JOINED, SIDES, TAIL, gap_questions, verify
+from g2p.tokens import Break
+from recipes.material import Clip
+from recipes.programmes import programme_of, training_language
+from recipes.rewording import Reworder
+from recipes.scenes import Sounds
+from schemas.clock import Span
+
+Rows = list[tuple[NamedTuple, bool]]
+REWORDINGS = 5  # of each programme
+
+
+class Truth(NamedTuple):
+    """The words that are said, and the frames of each."""
+
+    readings: list[Reading]
+    placed: list[Placed]
+
+
+class Rehearsal(NamedTuple):
+    """One programme as one acoustic model hears it, with several transcripts."""
+
+    language: str
+    signal: Signal
+    truth: Truth
+    transcripts: list[tuple[list[Slot], list[Placed]]]
+    family: str  # of the recogniser, if one heard it
+    comparisons: list[list[Comparison]]  # for each transcript
+
+
+@cache
+def _model(name: str | None) -> AcousticModel:
+    return load_model(name, choose_device())
+
+
+@lru_cache(maxsize=3)
+def _recogniser(name: str, code: str) -> Recogniser:
+    return load_recogniser(name, training_language(code), choose_device())
+
+
+def rehearsals(
+    clips: Sequence[Clip], sentences: Sequence[str], sounds: Sounds, recogniser: str | None, seed: int
+) -> list[Rehearsal]:
+    """Mix the clips of one language, and hear them with each acoustic model and, if one is named, a recogniser."""
+    rng = np.random.default_rng(seed)
+    audio, meant, spoken, language = programme_of(clips, sounds, _model(None), rng)
+    reword, speech, truth = Reworder(sentences, language), silero(audio), prepare(Transcript([Cue(spoken)]), language)
+    texts = (" ".join(reword(sentence, rng) for sentence in meant) for _ in range(REWORDINGS))
+    scripts, found = [prepare(Transcript([Cue(text)]), language) for text in texts], []
+    for name, count in ((BUILTIN, 1), (None, REWORDINGS)):
+        hearing = hear(audio, speech, model := _model(name))
+        signal = signal_of(
+            hearing, phone_scores(hearing, [model.phones], np.zeros(len(speech), np.int32), truth.units(), model.device)
+        )
+        said = align(signal.scores, signal.speech, truth.slots, every_word=True)
+        transcripts = [(script.slots, align(signal.scores, signal.speech, script.slots)) for script in scripts[:count]]
+        readings = [Reading(truth.slots[word.slot], word.choice, word.slot) for word in said]
+        found.append(
+            Rehearsal(language.code, signal, Truth(readings, said), transcripts, "", [[] for _ in transcripts])
+        )
+    if recogniser:
+        large, last = _recogniser(recogniser, language.code), found[-1]
+        evidence = [Evidence(last.signal, *transcript) for transcript in last.transcripts]
+        pauses = [
+            word.end + (other.start - word.end) // 2
+            for word, other in pairwise(said)
+            if truth.slots[word.slot].after == Break.SENTENCE
+        ]
+        spans = [(Span(*pair), True) for pair in zip([0, *pauses], [*pauses, len(speech)], strict=True)]
+        for excerpt in excerpts_of(spans, hearing.quiet, large.window):
+            expected = truth.written([word.slot for word in said if excerpt.holds(word.middle)])
+            hypothesis = large(excerpt.wave(audio), expected)
+            for own, script, judged in zip(last.comparisons, scripts, evidence, strict=True):
+                own.append(compare(excerpt, hypothesis, script, judged, language))
+        found[-1] = last._replace(family=large.family)
+    return found
+
+
+class Faults(NamedTuple):
+    wrong: set[int]  # words
+    missing: dict[int, list[int]]  # the middle frame of each word that is missing before a word
+
+
+def _faults(readings: Sequence[Reading], truth: Truth) -> Faults:
+    found = Faults(set(), defaultdict(list))
+    for pair in paired(*([reading.spelled() for reading in own] for own in (readings, truth.readings))):
+        if not pair.agrees:
+            found.wrong.update(range(*pair.written))
+            if not pair.written.length:
+                found.missing[pair.written.start] += [word.middle for word in truth.placed[pair.recognised.slice]]
+    return found
+
+
+def _labels(evidence: Evidence, truth: Truth) -> tuple[dict[int, bool], dict[tuple[int, int], bool]]:
+    """Label words and gaps. Those right beside a fault are left out: they may look wrong, and no harm comes of it."""
+    wrong, missing = _faults([Reading(evidence.slots[word.slot], word.choice, None) for word in evidence.placed], truth)
+    skips = {index for index, junction in enumerate(evidence.junctions) if junction.skipped}
+    words = {
+        index: index in wrong
+        for index in range(len(evidence.placed))
+        if len(evidence.units[index])
+        and (index in wrong or not ({index - 1, index + 1} & wrong or {index, index + 1} & {*missing}))
+    }
+    gaps = {}
+    for index, side in gap_questions(evidence, possible_cuts(evidence)):
+        junction, frames = evidence.junctions[index], missing.get(index, [])
+        if index in skips or {index - 1, index} & wrong or (not frames and {index - 1, index + 1} & {*missing}):
+            continue
+        inside = {
+            JOINED: frames,
+            TAIL: [f for f in frames if 2 * f < sum(junction.left_pause)],
+            HEAD: [f for f in frames if 2 * f > sum(junction.right_pause)],
+        }
+        gaps[index, side] = bool(inside[side])
+    return words, gaps
+
+
+def phone_rows(rehearsal: Rehearsal) -> dict[str, Rows]:
+    rows: dict[str, Rows] = defaultdict(list)
+    for transcript in rehearsal.transcripts:
+        words, gaps = _labels(evidence := Evidence(rehearsal.signal, *transcript), rehearsal.truth)
+        rows["word"] += [(evidence.word_features(index), fault) for index, fault in words.items()]
+        rows["gap"] += [(evidence.gap_features(index, *SIDES[side]), fault) for (index, side), fault in gaps.items()]
+    return rows
+
+
+def choice_rows(rehearsal: Rehearsal) -> dict[str, Rows]:
+    """Label each difference at which exactly one of the readings is right, by whether that is the recogniser's."""
+    rows: Rows = []
+    for found in (found for own in rehearsal.comparisons for found in own):
+        said = [at for at, word in enumerate(rehearsal.truth.placed) if found.excerpt.holds(word.middle)]
+        truth = Truth([rehearsal.truth.readings[at] for at in said], [rehearsal.truth.placed[at] for at in said])
+        faults = _faults(found.written, truth), _faults(found.recognised, truth)
+        for pair, features in found.features.items():
+            written, recognised = (
+                not (
+                    wrong & set(range(*span))
+                    or (not span.length and span.start in missing)
+                    or missing.keys() & range(span.start + 1, span.end)
+                )
+                for (wrong, missing), span in zip(faults, pair[:2], strict=True)
+            )
+            rows += [(features, recognised)] * (written != recognised)
+    return {f"{rehearsal.family}-choice": rows} if rows else {}
+
+
+def _loser_is_right(words: Sequence[ChosenWord], index: int, said: str) -> bool:
+    """Return whether the reading that lost to a word is said, between the letters of the words beside it."""
+    if not (contest := words[index].contest):
+        return False
+    own = [at for at in range(max(index - 20, 0), min(index + 20, len(words))) if words[at].contest is contest]
+    before, after = (
+        [Reading(word.slot, 0, None) for word in part]
+        for part in (words[max(own[0] - 1, 0) : own[0]], words[own[-1] + 1 : own[-1] + 2])
+    )
+    loser = contest.written if contest.is_changed else contest.recognised
+    return "".join(reading.spelled().spellings[0] for reading in (*before, *loser, *after)) in said
+
+
+def opinion_rows(rehearsal: Rehearsal) -> dict[str, Rows]:
+    """Label the faults of the best reading. A wrong choice is not among them: its own judge answers for that."""
+    rows: dict[str, Rows] = defaultdict(list)
+    for transcript, comparisons in zip(rehearsal.transcripts, rehearsal.comparisons, strict=True):
+        if not comparisons:
+            continue
+        chosen = best_reading(Evidence(rehearsal.signal, *transcript), comparisons, rehearsal.family, 1.0)
+        evidence, placed = evidence_for(chosen, rehearsal.signal), [word for word in chosen if word.placed]
+        cuts, (words, gaps) = possible_cuts(evidence), _labels(evidence, rehearsal.truth)
+        asked = questions(placed, evidence, cuts, verify(evidence, cuts), training_language(rehearsal.language))
+        said = "".join(reading.spelled().spellings[0] for reading in rehearsal.truth.readings)
+        for index in words.keys() & asked.words.keys():
+            if not (words[index] and _loser_is_right(placed, index, said)):
+                rows[f"{rehearsal.family}-{placed[index].standing}"].append((asked.words[index], words[index]))
+        contested = {(index, side) for index, side, _ in contested_gaps(placed, evidence)}
+        rows[f"{rehearsal.family}-gap"] += [
+            (asked.gaps[at], gaps[at]) for at in gaps.keys() & asked.gaps.keys() - contested
+        ]
+    return rows
