@@ -1,5 +1,6 @@
 """One recording, from what the encoder heard and what the transcript says, to segments."""
 
+import dataclasses
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -25,6 +26,7 @@ from annotation.quality import quality_of
 from annotation.script import Script, Slot
 from annotation.segments import Drafting, Segmenter, shifted
 from annotation.speakers import voice_changes
+from annotation.spelling import Spelling
 from annotation.verdicts import Verified, belongs_elsewhere, verify_best_reading, verify_transcript
 from annotation.verify import word_risks
 from g2p.language import Language
@@ -129,10 +131,10 @@ def annotate(
     The words in each of the `fixed` frames become one segment with exactly those edges.
     """
     language, evidence = listener.language, gather_evidence(hearing, script, listener)
-    verified = verify_transcript(evidence, language, fixed)
+    verified = verify_transcript(evidence, spelling := Spelling(script, language), fixed)
     is_matched = not belongs_elsewhere(verified)
     if not is_matched:
-        verified = verify_transcript(Evidence(evidence.signal, script.slots, []), language, fixed)
+        verified = verify_transcript(Evidence(evidence.signal, script.slots, []), spelling, fixed)
     if opinion and (opinion.drafting != "suggest" or (is_matched and script.slots)):
         verified = _with_opinion(verified, opinion, hearing, script, language, fixed)
     cutter = verified.cutter
@@ -163,7 +165,8 @@ def annotate_trusted(
         if script.slots:
             return replace(segment, cause="mismatch", reason="the text is too long for this audio")
         return replace(segment, cause="no-text", reason="the utterance has no text")
-    verified = verify_transcript(evidence, listener.language, [everything := Span(0, span.length)])
+    unchecked = Spelling(script, dataclasses.replace(listener.language, is_dictionary_complete=False))
+    verified = verify_transcript(evidence, unchecked, [everything := Span(0, span.length)])
     piece = Piece(whole := Span(0, len(evidence.placed)), everything, verified.cutter.confidence(whole), "trusted")
     segment = _described(Segmenter(verified, script, listener.language)(piece), own, listener)
     if must_fit and (reason := misfit_of(evidence)):

@@ -2,19 +2,20 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from annotation.acoustics.arrays import Floats
+from annotation.acoustics.inventory import VOWELS
+from annotation.confidence import BAR, Calibration
 from annotation.evidence import LONGEST_GAP, Evidence
 from annotation.verify import HEAD, JOINED, TAIL, Risks
 from g2p.tokens import Break
 from schemas.clock import Span, frames
 
-BAR = 0.8  # the confidence that a segment needs to be accepted, with any model
 MAX_SEGMENT = frames(20)  # most training recipes drop anything longer
 LEAD, TRAIL = frames(0.3), frames(0.4)  # of pause kept; a phone's spike lies near its start, so the end needs more
 LONGEST_MARGIN, QUIET_ENOUGH = frames(1.6), 15.0  # more is kept to reach a level this many dB above the lowest
@@ -43,18 +44,26 @@ def _pause(evidence: Evidence, index: int) -> int:
     return min(junction.left_pause.length, junction.right_pause.length)
 
 
+def _least_pause(evidence: Evidence, index: int) -> int:
+    """Return the pause that a cut needs. A word with no vowel leans on the next, and is easily found in other noise."""
+    if _ends_sentence(evidence, index):
+        return SENTENCE_PAUSE
+    before = evidence.units[index - 1].tolist()
+    return INNER_PAUSE if not before or any(unit in VOWELS for unit in before) else LONGEST_GAP
+
+
 def _words_in(evidence: Evidence, fixed: Sequence[Span]) -> dict[Span, Span]:
     """The run of words in each span of frames that has any."""
-    middles = np.array([word.middle for word in evidence.placed])
-    return {words: span for span in fixed if (words := Span(*middles.searchsorted(span).tolist())).length}
+    return {words: span for span in fixed if (words := evidence.words_in(span)).length}
 
 
-def possible_cuts(evidence: Evidence, fixed: Sequence[Span] = ()) -> list[bool]:
-    """For each junction. `fixed` frames are cut at their edges, and nowhere inside."""
+def possible_cuts(evidence: Evidence, fixed: Sequence[Span] = (), forced: Container[int] = ()) -> list[bool]:
+    """Return whether each junction can be cut. `fixed` frames are cut at their edges, and nowhere inside."""
     cuts = [
         index in (0, len(evidence.placed))
-        or _pause(evidence, index) >= (SENTENCE_PAUSE if _ends_sentence(evidence, index) else INNER_PAUSE)
+        or _pause(evidence, index) >= _least_pause(evidence, index)
         or _must_cut(evidence, index)
+        or index in forced
         for index in range(len(evidence.junctions))
     ]
     for words in _words_in(evidence, fixed):
@@ -96,8 +105,18 @@ def _left_share(pause: Span) -> int:
 
 
 class Cutter:
-    def __init__(self, evidence: Evidence, risks: Risks, cuts: Sequence[bool], fixed: Sequence[Span] = ()) -> None:
-        self.evidence, self.risks, self.cuts = evidence, risks, cuts
+    """Cuts placed words where `cuts` allow it and at the `fixed` frames. No piece with a `barred` word is accepted."""
+
+    def __init__(
+        self,
+        evidence: Evidence,
+        risks: Risks,
+        calibration: Calibration,
+        cuts: Sequence[bool],
+        fixed: Sequence[Span],
+        barred: Container[int],
+    ) -> None:
+        self.evidence, self.risks, self.calibration, self.cuts, self.barred = evidence, risks, calibration, cuts, barred
         self.fixed, self.borders = _words_in(evidence, fixed), sorted(edge for span in fixed for edge in span)
 
     def _margin(self, outward: Floats, usual: int) -> int:
@@ -136,8 +155,16 @@ class Cutter:
             side = JOINED if index + 1 < words.end else TAIL
             yield float(self.risks.gaps[index + 1, side]), index + 1, side
 
-    def confidence(self, words: Span) -> float:
+    def chance(self, words: Span) -> float:
+        """Return the chance that a run of words has no fault, if its risks were independent."""
         return math.prod(1 - risk for risk, _, _ in self.faults(words))
+
+    def confidence(self, words: Span) -> float:
+        return self.calibration(self.chance(words), words.length)
+
+    def holds(self, words: Span, bar: float | None = None) -> bool:
+        """Return whether a run of words has no barred one and reaches a bar, which is usually that of acceptance."""
+        return self.confidence(words) >= (bar or BAR) and not any(index in self.barred for index in range(*words))
 
     def _inner_cuts(self, words: Span) -> list[int]:
         return [index for index in range(words.start + 1, words.end) if self.cuts[index]]
@@ -181,7 +208,7 @@ class Cutter:
             for first in range(stop):
                 part = Span(points[first], points[stop])
                 spoken = placed[part.end - 1].end - placed[part.start].start
-                keeps = part.length >= SALVAGED_WORDS and spoken >= SALVAGED_FRAMES and self.confidence(part) >= BAR
+                keeps = part.length >= SALVAGED_WORDS and spoken >= SALVAGED_FRAMES and self.holds(part)
                 options.append((best[first][0] + spoken * keeps - 1, [*best[first][1], (part, keeps)]))
             best.append(max(options, key=lambda option: option[0]))
         return [
@@ -195,8 +222,8 @@ class Cutter:
         for sentence in self.sentences():
             for pair in pairwise([sentence.start, *changes_in(sentence), sentence.end]):
                 words = Span(*pair)
-                if (confidence := self.confidence(words)) >= BAR:
-                    found.append(Piece(words, self.edges(words), confidence, "whole"))
+                if self.holds(words):
+                    found.append(Piece(words, self.edges(words), self.confidence(words), "whole"))
                 else:
                     found += self._salvage(words)
         return found

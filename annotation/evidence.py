@@ -30,6 +30,7 @@ NEAR, WIDE = 6, 80  # words on each side that show how well the model hears this
 USUAL_MISFIT = 0.8
 ENDING = 3  # the most units that another ending replaces, and that it has
 WORST_FIT = -6.0  # a unit that fits worse than this is simply not heard
+FIRST_VOWEL, LAST_VOWEL = VOWELS[0], VOWELS[-1]
 _NO_UNITS = np.zeros(0, np.int32)
 
 
@@ -50,10 +51,13 @@ class WordFeatures(NamedTuple):
     free_gain: float  # of free recognition
     short_word_gain: float
     other_ending_gain: float
-    shortening_gain: float  # of leaving out a few units near the end
+    shortening_gain: float  # of leaving out a few units after the first two
+    no_prefix_gain: float  # of leaving out the first few
+    other_vowel_gain: float
     total_fit: float
     worst_fit: float
     best_fit: float
+    beginning_fit: float
     ending_fit: float
     misfit: float  # the mean of the negated fits
     relative_fit: float  # beside the usual fit of the same units in this recording
@@ -137,12 +141,26 @@ def _best_ending(odds: Floats, before: Ints, units: Ints, after: Ints, endings: 
 
 
 @njit(cache=True, nogil=True)
-def _best_shortening(odds: Floats, before: Ints, units: Ints, after: Ints) -> float:
-    """Return the best score of a word without a run of two or three of its last units."""
+def _best_shortening(odds: Floats, before: Ints, units: Ints, after: Ints, firsts: Ints) -> float:
+    """Return the best score of a word without a run of two or three units that starts at one of `firsts`."""
     best = -1e3
-    for first in range(max(len(units) - 2 * ENDING, 2), len(units) - 1):
+    for first in firsts:
         for last in range(first + 2, min(first + ENDING, len(units)) + 1):
             best = max(best, filled(odds, before, np.concatenate((units[:first], units[last:])), after))
+    return best
+
+
+@njit(cache=True, nogil=True)
+def _best_vowel(odds: Floats, before: Ints, units: Ints, after: Ints, peaks: Floats) -> float:
+    """Return the best score of a word with one vowel changed or left out. `peaks` has each unit's best probability."""
+    best, rivals = -1e3, [vowel for vowel in range(FIRST_VOWEL, LAST_VOWEL + 1) if peaks[vowel] > 0.05]
+    for at in range(len(units)):
+        if FIRST_VOWEL <= units[at] <= LAST_VOWEL:
+            best = max(best, filled(odds, before, np.concatenate((units[:at], units[at + 1 :])), after))
+            other = units.copy()
+            for vowel in rivals:
+                other[at] = vowel
+                best = max(best, filled(odds, before, other, after) if vowel != units[at] else best)
     return best
 
 
@@ -168,6 +186,7 @@ def _running_mean(values: Floats, weights: Floats, reach: int, prior: float) -> 
 class Evidence:
     def __init__(self, signal: Signal, slots: Sequence[Slot], placed: Sequence[Placed]) -> None:
         self.signal, self.slots, self.placed = signal, slots, placed
+        self.found = {word.slot for word in placed}
         self.heard, self.heard_at = best_path(signal.scores)
         self.junctions = junctions_of(placed, self.heard_at, len(signal.scores), len(slots))
         self.units = [np.array(slots[word.slot].choices[word.choice].units, np.int32) for word in placed]
@@ -197,6 +216,10 @@ class Evidence:
             return np.zeros(0, np.float32)
         peaks = np.maximum.reduceat(self.signal.scores[word.start : word.end, units], word.starts - word.start)
         return np.asarray(peaks.diagonal(), np.float32)
+
+    def words_in(self, span: Span) -> Span:
+        """Return the placed words whose middles lie in some frames."""
+        return Span(*(bisect_left(self.placed, edge, key=lambda word: word.middle) for edge in span))
 
     def said(self, index: int) -> tuple[Said, ...]:
         """Return the words of a placed slot, as the aligner chose to read and pronounce them."""
@@ -264,6 +287,7 @@ class Evidence:
         written = filled(odds, before, units, after)
         short = _best_filling(odds, before, after, *self._short, units) if len(units) <= SHORT + 2 else -1e3
         broad = [[BROAD_CLASS[unit] for unit in row.tolist()] for row in (heard, units)]
+        places = np.arange(len(units), dtype=np.int32)
         relative = fit.clip(WORST_FIT) - self._usual_fit[units]
         return WordFeatures(
             units=len(units),
@@ -271,10 +295,15 @@ class Evidence:
             free_gain=filled(odds, before, heard, after) - written,
             short_word_gain=max(short - written, -30),
             other_ending_gain=max(_best_ending(odds, before, units, after, *self._endings) - written, -20),
-            shortening_gain=max(_best_shortening(odds, before, units, after) - written, -20),
+            shortening_gain=max(_best_shortening(odds, before, units, after, places[2:]) - written, -20),
+            no_prefix_gain=max(
+                _best_shortening(odds, before, units, after, places[: len(units) > SHORT]) - written, -20
+            ),
+            other_vowel_gain=max(_best_vowel(odds, before, units, after, odds.max(0)) - written, -15),
             total_fit=float(fit.sum()),
             worst_fit=float(fit.min()),
             best_fit=float(fit.max()),
+            beginning_fit=float(fit[:2].sum()),
             ending_fit=float(fit[-ENDING:].sum()),
             misfit=self._misfit[index],
             relative_fit=float(relative.sum()),

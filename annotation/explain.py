@@ -11,7 +11,7 @@ from rapidfuzz.distance import Levenshtein
 from annotation.acoustics.arrays import Ints
 from annotation.acoustics.inventory import UNITS, units_of
 from annotation.evidence import Window, filled
-from annotation.opinion.revise import Contest
+from annotation.opinion.chosen import Contest
 from annotation.opinion.risks import contested_gaps
 from annotation.verdicts import Verified
 from annotation.verify import SIDES
@@ -87,11 +87,15 @@ class Explainer:
         return {(index, side): contest for index, side, contest in contested_gaps(self.verified.placed, self.evidence)}
 
     def doubt_in(self, words: Span) -> Doubt:
-        """Explain the highest risk in a run of words. Where a recogniser was asked, the phone head suggests nothing."""
-        _, index, side = max(self.verified.cutter.faults(words), key=lambda fault: fault[0])
+        """Explain a word that the language lacks, or else the highest risk in a run of words.
+
+        The phone head suggests a correction only where no recogniser was asked.
+        """
+        lacking = self.verified.lacking
+        _, index, side = max(self.verified.cutter.faults(words), key=lambda f: (f[2] is None and f[1] in lacking, f[0]))
         doubt = self._word(index) if side is None else self._gap(index, side)
         chosen = self.verified.words[self.evidence.placed[doubt.word].slot]
-        if side is None and (word := self.verified.lacking.get(index)):
+        if side is None and (word := lacking.get(index)):
             return Doubt(
                 f"“{word}” is not in the dictionary; if it is right, add it to a --lexicon", index, doubt.heard
             )

@@ -18,8 +18,7 @@ def shortfall(evidence: Evidence) -> float:
 
 def misfit_of(evidence: Evidence) -> str | None:
     """Return the reason why a whole text clearly does not fit its audio, if there is one."""
-    if not all(map(len, evidence.units)):  # a word without phones may stand for any speech
-        return None
     if not len(evidence.heard) and evidence.signal.speech.max() < 0.5:
         return "no speech was heard"
-    return "the audio says something else" if shortfall(evidence) > MOST_SHORTFALL else None
+    is_known = all(map(len, evidence.units))  # a word without phones may stand for any speech
+    return "the audio says something else" if is_known and shortfall(evidence) > MOST_SHORTFALL else None

@@ -20,15 +20,13 @@ VERIFIER = WEIGHTS / "verifier.safetensors"
 
 
 class Judge(nn.Module):
-    """A network with two hidden layers of some width, or with width 0 a logistic regression."""
+    """A network with two hidden layers, over features that are squashed and standardised."""
 
     def __init__(self, features: Sequence[str], width: int) -> None:
         super().__init__()
         self.features, self.width = tuple(features), width
-        hidden = [nn.Linear(len(features), width), nn.SiLU(), nn.Linear(width, width), nn.SiLU()] if width else []
-        self.layers = nn.Sequential(
-            nn.BatchNorm1d(len(features), affine=False), *hidden, nn.Linear(width or len(features), 1)
-        )
+        hidden = [nn.Linear(len(features), width), nn.SiLU(), nn.Linear(width, width), nn.SiLU()]
+        self.layers = nn.Sequential(nn.BatchNorm1d(len(features), affine=False), *hidden, nn.Linear(width, 1))
 
     def forward(self, features: Tensor) -> Tensor:
         logits: Tensor = self.layers(features.asinh())

@@ -53,6 +53,7 @@ class Slot(NamedTuple):
 class Script:
     text: str
     slots: list[Slot]
+    is_shouted: bool = False  # it is written in capitals, as teletext may be
 
     def written(self, slots: Sequence[int]) -> str:
         """Return some slots as the transcript has them, with what stands between those that follow each other."""
@@ -130,4 +131,4 @@ def prepare(transcript: Transcript, language: Language) -> Script:
             Slot(own, boundary, token.start, token.end, counted - earlier, speaker, before, after, is_capital, is_name)
         )
         following, counted = "".join(own[0].words[0].phones[:1]) or None, earlier
-    return Script(transcript.text, slots[::-1])
+    return Script(transcript.text, slots[::-1], is_shouted)

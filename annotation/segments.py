@@ -8,11 +8,13 @@ import numpy as np
 from msgspec.structs import replace
 
 from annotation.align import Placed, place
+from annotation.confidence import OVERRULED
 from annotation.cut import MAX_SEGMENT, PASSAGE, Piece
 from annotation.evidence import Evidence
 from annotation.explain import Correction, Doubt, Explainer, describe
 from annotation.leftovers import no_text_segment
-from annotation.opinion.revise import Contest, changes_in
+from annotation.opinion.chosen import Contest, repairs_in
+from annotation.opinion.sentences import is_draft
 from annotation.script import Script, Slot
 from annotation.timing import timed_words
 from annotation.verdicts import Verified
@@ -151,7 +153,8 @@ class Segmenter:
             word._replace(starts=word.starts + frames.start, end=word.end + frames.start)
             for word in place(signal.scores[frames.slice], signal.speech[frames.slice], slots)
         ]
-        confidence = piece.confidence * math.prod(change.risk / (1 - change.risk) for change in changes)
+        odds = math.prod(change.risk / (1 - change.risk) for change in changes)
+        confidence = min(OVERRULED(piece.confidence * odds, piece.words.length), piece.confidence)
         own = self.verified.placed[piece.words.slice]
         kept = {
             word.source: 1 - float(risk)
@@ -186,8 +189,11 @@ class Segmenter:
         if not written:
             return self._drafted(piece, best)
         if [word.source for word in words] == written:
-            return best
-        changes = changes_in(words)
+            is_open = best.status == "review" and any(word.standing != "unasked" for word in words)
+            return replace(best, suggestion=best.text) if is_open else best
+        changes = repairs_in(words)
+        if best.status == "accepted" and is_draft(len(written), len(words)) and self.drafting != "accept":
+            best = replace(best, status="review", cause="doubt", reason="the transcript has few of these words")
         if best.status != "accepted":
             return self._as_written(piece, best, written, changes)
         return replace(

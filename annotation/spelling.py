@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from annotation.evidence import Evidence
-from annotation.script import Slot
+from annotation.opinion.chosen import ChosenWord
+from annotation.script import Script, Slot
 from g2p.language import Language
 
-LACKING_RISK = 0.5  # of such a word, at the least: it is as likely a mistake as a rare word or a loan
 MACHINE_MADE = 0.01  # people's subtitles have fewer unknown words than this share of those in lower case
 
 
@@ -14,23 +14,41 @@ def _words(slot: Slot) -> Iterator[str]:
     return (said.word for said in slot.choices[0].words if said.phones)
 
 
-def names_in(slots: Sequence[Slot], language: Language) -> set[str]:
-    """Return the words that a transcript writes as names, which no dictionary needs to have.
+class Spelling:
+    """How well a transcript is spelled, and the words that it writes as names, which no dictionary needs to have.
 
-    A capital at the start of a sentence counts as a sign of one only where the other words are spelled well.
+    Its capitals are a sign of a name only where its other words are spelled well, as a machine's are not.
     """
-    small = [word for slot in slots if not slot.is_capital for word in _words(slot)]
-    is_careful = bool(small) and sum(map(language.lacks, small)) <= MACHINE_MADE * len(small)
-    return {word for slot in slots if slot.is_name or (slot.is_capital and is_careful) for word in _words(slot)}
 
+    def __init__(self, script: Script, language: Language) -> None:
+        slots = script.slots
+        small = [word for slot in slots if not slot.is_capital for word in _words(slot)]
+        self.language, self.is_checked = language, language.is_dictionary_complete
+        self.is_careful = not self.is_checked or sum(map(language.lacks, small)) <= MACHINE_MADE * len(small)
+        self.is_shouted = script.is_shouted
+        self.names = {
+            word
+            for slot in slots
+            if slot.is_capital and self.is_careful and not self.is_shouted
+            for word in _words(slot)
+        }
 
-def lacking_words(evidence: Evidence, names: set[str], language: Language) -> dict[int, str]:
-    """Return, by the index of its placed slot, each word that is neither in the language nor one of the names."""
-    if not language.is_dictionary_complete:
-        return {}
-    return {
-        index: said.word
-        for index in range(len(evidence.placed))
-        for said in evidence.said(index)
-        if said.phones and said.word not in names and language.lacks(said.word)
-    }
+    def _is_vouched_for(self, word: ChosenWord) -> bool:
+        """Return whether the recogniser takes one of the transcript's words for a name too."""
+        if word.source is None or not word.slot.is_capital:
+            return False
+        if self.is_shouted:
+            return any(reading.slot.is_capital for reading in word.recognised)
+        return word.standing == "agreed" and word.slot.is_name and word.recognised[0].slot.is_name
+
+    def lacking(self, evidence: Evidence, words: Sequence[ChosenWord]) -> dict[int, str]:
+        """Return, by the index of its placed slot, each word that is neither in the language nor a name."""
+        return {
+            index: said.word
+            for index, placed in enumerate(evidence.placed if self.is_checked else ())
+            for said in evidence.said(index)
+            if said.phones
+            and said.word not in self.names
+            and self.language.lacks(said.word)
+            and not self._is_vouched_for(words[placed.slot])
+        }

@@ -1,21 +1,25 @@
 """A reading of a recording with the risk of each word: first the transcript's, then with a second opinion the best."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from annotation.confidence import BY_PHONES, WITH_OPINION
 from annotation.cut import Cutter, possible_cuts, with_skips
 from annotation.evidence import Evidence
+from annotation.opinion.chosen import ChosenWord
 from annotation.opinion.compare import Comparison
-from annotation.opinion.revise import ChosenWord, best_reading, evidence_for
+from annotation.opinion.revise import best_reading, evidence_for, reliability_of
 from annotation.opinion.risks import risks_of
-from annotation.spelling import LACKING_RISK, lacking_words, names_in
+from annotation.opinion.sentences import jumps_in
+from annotation.spelling import Spelling
 from annotation.verify import Risks, freedom_of, verify, with_freedom
 from g2p.language import Language
 from schemas.clock import Span
 
+LACKING_RISK = 0.85  # of a word that a machine wrote and that the language lacks, at the least
 FOUND_SHARE = 0.15  # with less of both the transcript and the speech matched, the two do not belong together
 
 
@@ -25,29 +29,30 @@ class Verified:
     words: list[ChosenWord]  # for each of the evidence's slots
     lacking: dict[int, str]  # the placed words that the language does not have
     freedom: float  # of the transcript
+    spelling: Spelling
 
     @cached_property
     def placed(self) -> list[ChosenWord]:
         return [self.words[word.slot] for word in self.cutter.evidence.placed]
 
 
-def _with_lacking(risks: Risks, lacking: dict[int, str]) -> Risks:
-    risks.words[list(lacking)] = risks.words[list(lacking)].clip(LACKING_RISK)
-    return risks
+def _lacking(evidence: Evidence, words: Sequence[ChosenWord], risks: Risks, spelling: Spelling) -> dict[int, str]:
+    """Return the words that the language lacks, and raise the risks of those that a machine has written."""
+    lacking = spelling.lacking(evidence, words)
+    for index in lacking:
+        if not spelling.is_careful or words[evidence.placed[index].slot].source is None:
+            risks.words[index] = max(risks.words[index], LACKING_RISK)
+    return lacking
 
 
-def verify_transcript(evidence: Evidence, language: Language, fixed: Sequence[Span] = ()) -> Verified:
+def verify_transcript(evidence: Evidence, spelling: Spelling, fixed: Sequence[Span] = ()) -> Verified:
     """Judge the aligned transcript by the phone head and the dictionary alone."""
     cuts = possible_cuts(evidence, fixed)
     risks = with_skips(verify(evidence, cuts), evidence)
-    freedom, lacking = (
-        freedom_of(evidence, risks),
-        lacking_words(evidence, names_in(evidence.slots, language), language),
-    )
+    risks = with_freedom(risks, freedom := freedom_of(evidence, risks))
     words = [ChosenWord(slot, at, "unasked", owns=[at]) for at, slot in enumerate(evidence.slots)]
-    return Verified(
-        Cutter(evidence, _with_lacking(with_freedom(risks, freedom), lacking), cuts, fixed), words, lacking, freedom
-    )
+    lacking = _lacking(evidence, words, risks, spelling)
+    return Verified(Cutter(evidence, risks, BY_PHONES, cuts, fixed, lacking), words, lacking, freedom, spelling)
 
 
 def verify_best_reading(
@@ -55,15 +60,15 @@ def verify_best_reading(
 ) -> Verified:
     """Choose between the transcript and the recogniser wherever they were compared, and judge the result."""
     written = first.cutter.evidence
-    words = best_reading(written, comparisons, family, first.freedom)
+    reliability = reliability_of(written, first.cutter.risks.words, comparisons, family)
+    words = best_reading(written, comparisons, reliability, first.freedom)
     evidence = evidence_for(words, written.signal)
-    cuts, lacking = possible_cuts(evidence, fixed), lacking_words(evidence, names_in(written.slots, language), language)
-    risks = risks_of([word for word in words if word.placed], evidence, cuts, family, first.freedom, language)
-    return Verified(
-        Cutter(evidence, _with_lacking(with_skips(risks, evidence), lacking), cuts, fixed),
-        words,
-        lacking,
-        first.freedom,
+    placed = [word for word in words if word.placed]
+    cuts = possible_cuts(evidence, fixed, set(jumps_in(placed)))
+    risks = with_skips(risks_of(placed, evidence, cuts, reliability, first.freedom, language), evidence)
+    lacking = _lacking(evidence, words, risks, first.spelling)
+    return replace(
+        first, cutter=Cutter(evidence, risks, WITH_OPINION, cuts, fixed, lacking), words=words, lacking=lacking
     )
 
 

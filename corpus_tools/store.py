@@ -84,7 +84,7 @@ class Recording(Struct, frozen=True, kw_only=True):
     sha256: str = ""  # of the source; empty if it could not be decoded
     seconds: float = 0.0
     key: str = ""  # of the transcript and settings that its segments come from
-    recogniser: str = ""  # the name of the one that gave a second opinion on it
+    recognisers: tuple[str, ...] = ()  # the names of those whose second opinion its segments rest on
     imported: bool = False
     problem: str | None = None  # why nothing of it is accepted
     transcript_words: int = 0

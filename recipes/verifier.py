@@ -16,7 +16,7 @@ from functools import partial
 from itertools import chain
 from multiprocessing import get_context
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 import numpy as np
@@ -33,7 +33,6 @@ from recipes.material import SPELLED_AS_SAID, open_sounds, open_speech, set_asid
 from recipes.verifier_examples import Rehearsal, Rows, choice_rows, opinion_rows, phone_rows, rehearsals
 from schemas.files import whole
 
-WIDTH = 48  # of the phone head's judges; the others have too few examples to be more than linear
 _KNOWN = "cs el es et fi hu it lv pl ro"  # those of the languages that both recognisers know
 # Each language's clips are mixed so often: which clips, the recogniser that hears them, and in which languages.
 MIXINGS = [
@@ -44,22 +43,35 @@ MIXINGS = [
     ("new", WHISPER_BASE, "es fi it"),
     ("learned", WHISPER_TURBO, "fi hu"),
 ]
-STEPS, BATCH = 6000, 512
+BATCH = 512
 
 
-def fit(rows: Rows, width: int) -> Judge:
+class Plan(NamedTuple):
+    """How the judges of one stage are trained. Those with fewer examples are smaller."""
+
+    rows_of: Callable[[Rehearsal], dict[str, Rows]]
+    width: int
+    weight_decay: float
+    steps: int
+
+
+PLANS = [Plan(phone_rows, 48, 0.1, 6000), Plan(choice_rows, 12, 0.5, 1500), Plan(opinion_rows, 12, 0.5, 4000)]
+
+
+def fit(rows: Rows, plan: Plan) -> Judge:
     features, faults = (
         torch.from_numpy(np.array([row for row, _ in rows], np.float32)),
         torch.tensor([f for _, f in rows]),
     )
-    judge = Judge(rows[0][0]._fields, width)
+    judge = Judge(rows[0][0]._fields, plan.width)
 
     def loss(batch: Tensor) -> Tensor:
         return functional.binary_cross_entropy_with_logits(judge(features[batch]), faults[batch].float())
 
-    schedule = Schedule(5e-3 if width else 3e-2, weight_decay=0.1 if width else 0.02)
-    trainer = Trainer(judge, loss, schedule, Device(torch.device("cpu"), torch.float32))
-    list(trainer.steps(spread(list(torch.randint(len(rows), (STEPS if width else STEPS // 4, BATCH))))))
+    trainer = Trainer(
+        judge, loss, Schedule(5e-3, weight_decay=plan.weight_decay), Device(torch.device("cpu"), torch.float32)
+    )
+    list(trainer.steps(spread(list(torch.randint(len(rows), (plan.steps, BATCH))))))
     return judge
 
 
@@ -105,14 +117,14 @@ def main(data: Path, work: Path) -> None:
         jobs = {work / f"{name}.pickle": arguments for name, arguments in _jobs(data)}
         for done in [pool.submit(_rehearse, *job) for job in jobs.items() if not job[0].exists()]:
             done.result()
-        for rows_of, width in ((phone_rows, WIDTH), (choice_rows, 0), (opinion_rows, 0)):
+        for plan in PLANS:
             examples: dict[str, Rows] = defaultdict(list)
-            for found in chain.from_iterable(pool.map(partial(_rows_in, rows_of), jobs)):
+            for found in chain.from_iterable(pool.map(partial(_rows_in, plan.rows_of), jobs)):
                 for name, rows in found.items():
                     examples[name] += rows
             for name, rows in sorted(examples.items()):
                 click.echo(f"{name}: {len(rows)} examples, {sum(fault for _, fault in rows)} faults", err=True)
-                judges[name] = fit(rows, width)
+                judges[name] = fit(rows, plan)
             save_judges(judges, VERIFIER)
 
 

@@ -1,7 +1,7 @@
 """The verifier's examples: a build's own features on reworded programmes, labelled by what was really said."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -17,16 +17,17 @@ from annotation.align import Placed, align
 from annotation.cut import possible_cuts
 from annotation.events import signal_of
 from annotation.evidence import Evidence, Signal
+from annotation.opinion.chosen import ChosenWord
 from annotation.opinion.compare import Comparison, Reading, compare
 from annotation.opinion.differences import paired
 from annotation.opinion.excerpts import excerpts_of
-from annotation.opinion.revise import ChosenWord, best_reading, evidence_for
+from annotation.opinion.revise import Reliability, best_reading, evidence_for, reliability_of
 from annotation.opinion.risks import contested_gaps, questions
 from annotation.recognisers.catalogue import load_recogniser
 from annotation.recognisers.hypothesis import Recogniser
 from annotation.script import Slot, prepare
 from annotation.transcripts.cues import Cue, Transcript
-from annotation.verify import HEAD, JOINED, SIDES, TAIL, gap_questions, verify
+from annotation.verify import HEAD, JOINED, SIDES, TAIL, gap_questions, verify, word_risks
 from g2p.tokens import Break
 from recipes.material import Clip
 from recipes.programmes import programme_of, training_language
@@ -152,10 +153,18 @@ def phone_rows(rehearsal: Rehearsal) -> dict[str, Rows]:
     return rows
 
 
+def _compared(rehearsal: Rehearsal) -> Iterator[tuple[Evidence, list[Comparison], Reliability]]:
+    """Yield each transcript that was compared with a recogniser's."""
+    for transcript, comparisons in zip(rehearsal.transcripts, rehearsal.comparisons, strict=True):
+        if comparisons:
+            evidence = Evidence(rehearsal.signal, *transcript)
+            yield evidence, comparisons, reliability_of(evidence, word_risks(evidence), comparisons, rehearsal.family)
+
+
 def choice_rows(rehearsal: Rehearsal) -> dict[str, Rows]:
     """Label each difference at which exactly one of the readings is right, by whether that is the recogniser's."""
     rows: Rows = []
-    for found in (found for own in rehearsal.comparisons for found in own):
+    for found, reliability in ((found, how) for _, own, how in _compared(rehearsal) for found in own):
         said = [at for at, word in enumerate(rehearsal.truth.placed) if found.excerpt.holds(word.middle)]
         truth = Truth([rehearsal.truth.readings[at] for at in said], [rehearsal.truth.placed[at] for at in said])
         faults = _faults(found.written, truth), _faults(found.recognised, truth)
@@ -168,8 +177,8 @@ def choice_rows(rehearsal: Rehearsal) -> dict[str, Rows]:
                 )
                 for (wrong, missing), span in zip(faults, pair[:2], strict=True)
             )
-            rows += [(features, recognised)] * (written != recognised)
-    return {f"{rehearsal.family}-choice": rows} if rows else {}
+            rows += [(features._replace(**reliability._asdict()), recognised)] * (written != recognised)
+    return {"choice": rows}
 
 
 def _loser_is_right(words: Sequence[ChosenWord], index: int, said: str) -> bool:
@@ -188,19 +197,17 @@ def _loser_is_right(words: Sequence[ChosenWord], index: int, said: str) -> bool:
 def opinion_rows(rehearsal: Rehearsal) -> dict[str, Rows]:
     """Label the faults of the best reading. A wrong choice is not among them: its own judge answers for that."""
     rows: dict[str, Rows] = defaultdict(list)
-    for transcript, comparisons in zip(rehearsal.transcripts, rehearsal.comparisons, strict=True):
-        if not comparisons:
-            continue
-        chosen = best_reading(Evidence(rehearsal.signal, *transcript), comparisons, rehearsal.family, 1.0)
+    for written, comparisons, reliability in _compared(rehearsal):
+        chosen = best_reading(written, comparisons, reliability, 1.0)
         evidence, placed = evidence_for(chosen, rehearsal.signal), [word for word in chosen if word.placed]
         cuts, (words, gaps) = possible_cuts(evidence), _labels(evidence, rehearsal.truth)
-        asked = questions(placed, evidence, cuts, verify(evidence, cuts), training_language(rehearsal.language))
+        asked = questions(
+            placed, evidence, cuts, verify(evidence, cuts), reliability, training_language(rehearsal.language)
+        )
         said = "".join(reading.spelled().spellings[0] for reading in rehearsal.truth.readings)
         for index in words.keys() & asked.words.keys():
             if not (words[index] and _loser_is_right(placed, index, said)):
-                rows[f"{rehearsal.family}-{placed[index].standing}"].append((asked.words[index], words[index]))
+                rows["opinion-word"].append((asked.words[index], words[index]))
         contested = {(index, side) for index, side, _ in contested_gaps(placed, evidence)}
-        rows[f"{rehearsal.family}-gap"] += [
-            (asked.gaps[at], gaps[at]) for at in gaps.keys() & asked.gaps.keys() - contested
-        ]
+        rows["opinion-gap"] += [(asked.gaps[at], gaps[at]) for at in gaps.keys() & asked.gaps.keys() - contested]
     return rows

@@ -7,6 +7,7 @@ from msgspec import Struct
 Status = Literal["accepted", "review", "rejected"]
 STATUSES: tuple[Status, ...] = ("accepted", "review", "rejected")
 Origin = Literal["transcript", "repaired", "import", "draft"]
+MACHINE_MADE: tuple[Origin, ...] = ("repaired", "draft")  # a recogniser wrote some or all of such a text
 Cause = Literal[
     "",
     "doubt",
@@ -92,7 +93,7 @@ class Segment(Struct, frozen=True, gc=False, kw_only=True):
     cause: Cause = ""  # the kind of `reason`
     reason: str = ""
     confidence: float = 0.0  # the probability that `text` is right
-    suggestion: str | None = None  # the best reading of the audio, where it is not `text`
+    suggestion: str | None = None  # the best reading of the audio, for a person to take
     origin: Origin = "transcript"
     checked: Check | None = None  # who accepted or rejected it
     edited: Check | None = None  # who last changed its text, edges, marks or speaker

@@ -25,12 +25,19 @@ class Layers:
             with safe_open(file, "pt", backend="pread") as stored:  # a mapped file would count twice in memory
                 for name in (key.removeprefix(prefix) for key in stored.offset_keys() if key.startswith(prefix)):
                     tensor, (layer, _, part) = stored.get_tensor(prefix + name), name.rpartition(".")
-                    if int8 and part == "weight" and re.search(int8, layer) and has_int8(device):
-                        self.quantised[layer] = Int8Linear(tensor, device.dtype)
+                    if int8 and part == "weight" and re.search(int8, layer):
+                        self.add_linear(layer, tensor)
                     else:
                         self.tensors[name] = tensor.to(device.place, device.dtype)
         except (OSError, SafetensorError) as error:
             raise ModelError(f"{file}: cannot be read as weights. Download or copy it again.") from error
+
+    def add_linear(self, name: str, weight: Tensor) -> None:
+        """Keep a linear layer's weights, in int8 where that is faster."""
+        if has_int8(self.device):
+            self.quantised[name] = Int8Linear(weight, self.device.dtype)
+        else:
+            self.tensors[f"{name}.weight"] = weight.to(self.device.place, self.device.dtype)
 
     def __getitem__(self, name: str) -> Tensor:
         return self.tensors[name]
@@ -40,7 +47,7 @@ class Layers:
         bias = self.tensors.get(f"{name}.bias")
         if name in self.quantised:
             return self.quantised[name](states, bias)
-        return functional.linear(states, self[f"{name}.weight"].flatten(1), bias)
+        return functional.linear(states.to(self.device.dtype), self[f"{name}.weight"].flatten(1), bias)
 
     def norm(self, name: str, states: Tensor) -> Tensor:
         return functional.layer_norm(states, states.shape[-1:], self[f"{name}.weight"], self[f"{name}.bias"])

@@ -39,7 +39,6 @@ class ChoiceFeatures(NamedTuple):
     recognised_shortfall: float  # of the recogniser's reading beside free phone recognition
     written_shortfall: float
     doubt: float  # the logarithm of the recogniser's cost for its own words
-    excerpt_doubt: float  # the same for its mean cost of a word in this excerpt
     recognised_lacking: float  # whether the language lacks one of the recogniser's words
     written_lacking: float
     written_name: float
@@ -47,8 +46,9 @@ class ChoiceFeatures(NamedTuple):
     is_omission: float  # the transcript has nothing here
     is_addition: float  # the recogniser has nothing here
     is_other_ending: float
-    is_respelling: float  # the two are alike, but not by sharing a stem
     extra_units: float  # that the recogniser's reading has
+    is_whisper: float = 0.0  # these two are the same throughout a recording, as in Reliability
+    disagreement: float = 0.0
 
 
 class Reading(NamedTuple):
@@ -80,7 +80,6 @@ class Comparison(NamedTuple):
     recognised: list[Reading]
     placed: list[Placed]  # each recognised slot
     doubts: list[float]  # of each recognised slot
-    excerpt_doubt: float
     pairs: list[Pair]
     features: dict[Pair, ChoiceFeatures]  # of each pair that differs, if both its readings can be pronounced
 
@@ -89,26 +88,31 @@ def _doubt(log_probability: float) -> float:
     return math.log(0.002 - min(log_probability, 0.0))
 
 
-def _unfound(evidence: Evidence, found: set[int], slot: int, step: int) -> list[int]:
-    """Return the slots on one side of a placed one that the aligner found nowhere, as far as they may be said here."""
-    run: list[int] = []
-    whole = 0  # so many of them end at a sentence's edge
-    while 0 <= (slot := slot + step) < len(evidence.slots) and slot not in found and len(run) <= MOST_SKIPPED:
-        whole = len(run) if evidence.slots[slot - (step > 0)].after == Break.SENTENCE else whole
-        if step < 0 and evidence.slots[slot].after == Break.SENTENCE:  # earlier sentences go with the word before them
-            break
-        run.append(slot)
-    return run[:whole] if len(run) > MOST_SKIPPED else run
+def _unfound(evidence: Evidence, slot: int, step: int) -> list[int]:
+    """Return the slots that the aligner found nowhere and that go with a placed one, before or after it.
+
+    Those after the last full stop go with the next word, and all others with the word before them. Of a long run, only
+    the words of the placed one's own sentence are tried.
+    """
+    run, beyond = list[int](), slot + step
+    while 0 <= beyond < len(evidence.slots) and beyond not in evidence.found and len(run) <= MOST_SKIPPED:
+        run.append(beyond)
+        beyond += step
+    lefts = [slot, *run] if step > 0 else [*run, beyond]  # the slot to the left of each junction
+    ends = [count for count, at in enumerate(lefts) if at < 0 or evidence.slots[at].after == Break.SENTENCE]
+    if not ends:
+        return run if step > 0 and len(run) <= MOST_SKIPPED else []
+    return run[: ends[-1] if step > 0 and len(run) <= MOST_SKIPPED else ends[0]]
 
 
 def written_in(excerpt: Excerpt, evidence: Evidence) -> list[Reading]:
     """Return the transcript's words that were placed in an excerpt, with those near them that were not found."""
-    found, readings = {word.slot for word in evidence.placed}, list[Reading]()
-    for word in (word for word in evidence.placed if excerpt.holds(word.middle)):
-        before = [] if readings and readings[-1].source == word.slot - 1 else _unfound(evidence, found, word.slot, -1)
-        for slot in (*reversed(before), word.slot, *_unfound(evidence, found, word.slot, 1)):
-            readings.append(Reading(evidence.slots[slot], word.choice * (slot == word.slot), slot))
-    return readings
+    return [
+        Reading(evidence.slots[slot], word.choice * (slot == word.slot), slot)
+        for span in excerpt.spans
+        for word in evidence.placed[evidence.words_in(span).slice]
+        for slot in (*reversed(_unfound(evidence, word.slot, -1)), word.slot, *_unfound(evidence, word.slot, 1))
+    ]
 
 
 def as_written(readings: Sequence[Reading], script: Script) -> str:
@@ -145,7 +149,7 @@ class _Scorer:
                 yield self.language.lower(bare[:1]) + bare[1:] + closing
 
     def recogniser_margin(self, pair: Pair) -> float:
-        """The word on each side is rewritten too where the change leaves it another case or another punctuation mark."""
+        """Score the best wording, which may change the punctuation before it and the case of the next word."""
         if max(pair.recognised.length, pair.written.length) > MOST_SCORED:
             return LARGEST_MARGIN
         text, slots = self.hypothesis.text, [reading.slot for reading in self.found.recognised]
@@ -223,7 +227,6 @@ class _Scorer:
                     recognised_shortfall=recognised_shortfall / 8,
                     written_shortfall=written_shortfall / 8,
                     doubt=max(found.doubts[pair.recognised.slice], default=0.0) / 3,
-                    excerpt_doubt=found.excerpt_doubt,
                     recognised_lacking=any(map(self.language.lacks, words[1])),
                     written_lacking=any(map(self.language.lacks, words[0])),
                     written_name=any(reading.slot.is_name for reading in written),
@@ -231,7 +234,6 @@ class _Scorer:
                     is_omission=not written,
                     is_addition=not recognised,
                     is_other_ending=is_ending,
-                    is_respelling=not is_ending and Levenshtein.normalized_similarity(*spellings) > 0.5,
                     extra_units=len(units[1]) - len(units[0]),
                 ),
             )
@@ -249,8 +251,7 @@ def compare(
     )
     certainties = [hypothesis.certainty(Span(reading.slot.start, reading.slot.end)) for reading in recognised]
     pairs = paired(*([reading.spelled() for reading in own] for own in (written, recognised)))
-    mean_doubt = _doubt(float(np.mean(certainties or [-1.0])))
-    found = Comparison(excerpt, written, recognised, placed, list(map(_doubt, certainties)), mean_doubt, pairs, {})
+    found = Comparison(excerpt, written, recognised, placed, list(map(_doubt, certainties)), pairs, {})
     scorer = _Scorer(found, hypothesis, script, evidence, language)
     for agrees, run in groupby(pairs, lambda pair: pair.agrees):
         found.features.update(() if agrees else scorer.features(list(run)))

@@ -34,9 +34,9 @@ def consult(
     language: Language,
     each: Mapper = map,
 ) -> list[Comparison]:
-    """Recognise the sentences that are not settled and the speech without text, and compare them with the transcript."""
+    """Recognise the unsettled sentences and the speech without text, and compare them with the transcript."""
     evidence, recogniser = cutter.evidence, consultant.recogniser
-    sentences = [(cutter.edges(words), cutter.confidence(words) < SETTLED) for words in cutter.sentences()]
+    sentences = [(cutter.edges(words), not cutter.holds(words, SETTLED)) for words in cutter.sentences()]
     excerpts = excerpts_of(sorted([*sentences, *((span, True) for span in untexted)]), quiet, recogniser.window)
 
     def ask(excerpt: Excerpt) -> Comparison:
@@ -44,11 +44,8 @@ def consult(
         return compare(excerpt, hypothesis, script, evidence, language)
 
     comparisons = list(each(ask, excerpts))
-    sure = sum(
-        risk < 1 - SETTLED and any(excerpt.holds(word.middle) for excerpt in excerpts)
-        for word, risk in zip(evidence.placed, cutter.risks.words, strict=True)
-        if not consultant.is_known
-    )
+    risks = (cutter.risks.words[evidence.words_in(span).slice] for excerpt in excerpts for span in excerpt.spans)
+    sure = 0 if consultant.is_known else sum(int((own < 1 - SETTLED).sum()) for own in risks)
     if sure >= FEWEST_SURE and sum(pair.agrees for own in comparisons for pair in own.pairs) < LEAST_AGREED * sure:
         raise ModelError(
             f"--recogniser {consultant.name}: it recognises almost none of the words that are clearly said. "

@@ -69,12 +69,21 @@ def _by_sentence(words: Sequence[Spelled], span: Span) -> list[Span]:
     return [Span(*pair) for pair in pairwise([span.start, *ends, span.end])]
 
 
+def _at_an_end(span: Span, others: Sequence[Span]) -> list[Span]:
+    start, end = Span(span.start, span.start), Span(span.end, span.end)
+    return [span, end] if others[0].length > others[-1].length else [start, span]
+
+
 def _unlike(written: Sequence[Spelled], recognised: Sequence[Spelled], left: Span, right: Span) -> Iterator[Pair]:
     """Pair words that have nothing in common, without joining what belongs to two sentences."""
     lefts, rights = _by_sentence(written, left), _by_sentence(recognised, right)
-    if min(len(lefts), len(rights)) == 1:
+    if len(lefts) == len(rights) == 1:
         yield Pair(left, right)
         return
+    if len(lefts) == 1:  # what lies within one sentence goes with the longer of the other reading's outer parts
+        lefts = _at_an_end(left, rights)
+    elif len(rights) == 1:
+        rights = _at_an_end(right, lefts)
     nothing = Span(lefts[-1].start, lefts[-1].start), Span(rights[-1].start, rights[-1].start)
     for one, other in zip_longest(lefts[:-1], rights[:-1]):
         yield Pair(one or nothing[0], other or nothing[1])

@@ -8,10 +8,12 @@ from scipy.special import expit, logit
 
 from annotation.evidence import Evidence
 from annotation.judges import log_odds
-from annotation.opinion.revise import ChosenWord, Contest
+from annotation.opinion.chosen import ChosenWord, Contest
+from annotation.opinion.revise import Reliability
 from annotation.verify import HEAD, JOINED, SIDES, TAIL, Risks, gap_questions, verify, with_freedom
 from g2p.language import Language
 
+SHIFT = -0.7  # of the judges' log-odds, by the benchmarks' tuning seeds: their training speech is harder
 SUREST = 1e-5  # the phone head's risks are kept this far from 0 and from 1
 
 
@@ -20,11 +22,14 @@ class OpinionWordFeatures(NamedTuple):
 
     phone_log_odds: float
     doubt: float  # the recogniser's, as in ChoiceFeatures
-    excerpt_doubt: float
     lacking: float  # whether the language lacks it
     units: float
     is_unheard: float  # the recogniser has nothing in its place
     contested_neighbours: float
+    is_kept: float
+    is_restored: float
+    is_whisper: float
+    disagreement: float
 
 
 class OpinionGapFeatures(NamedTuple):
@@ -32,12 +37,13 @@ class OpinionGapFeatures(NamedTuple):
 
     phone_log_odds: float
     doubt: float  # the higher of those of the words beside it
-    excerpt_doubt: float
     repetition_gain: float  # recognisers leave out repetitions and false starts as subtitlers do
     units_heard: float
     kept_neighbours: float
     restored_neighbours: float
     is_edge: float
+    is_whisper: float
+    disagreement: float
 
 
 class Questions(NamedTuple):
@@ -52,7 +58,12 @@ def _beside(index: int, side: int) -> list[int]:
 
 
 def questions(
-    words: Sequence[ChosenWord], evidence: Evidence, cuts: Sequence[bool], risks: Risks, language: Language
+    words: Sequence[ChosenWord],
+    evidence: Evidence,
+    cuts: Sequence[bool],
+    risks: Risks,
+    reliability: Reliability,
+    language: Language,
 ) -> Questions:
     """Return the features of all that the recogniser was asked about. `words` are the placed ones."""
     found = Questions({}, {})
@@ -62,9 +73,11 @@ def questions(
             found.words[index] = OpinionWordFeatures(
                 phone_log_odds=word_odds[index],
                 doubt=word.doubt / 3,
-                excerpt_doubt=word.excerpt_doubt,
                 lacking=any(language.lacks(said.word) for said in evidence.said(index)),
                 units=len(evidence.units[index]),
+                is_kept=word.standing == "kept",
+                is_restored=word.standing == "restored",
+                **reliability._asdict(),
                 is_unheard=bool(word.contest and not word.contest.recognised),
                 contested_neighbours=sum(
                     bool(other.contest) for other in words[max(index - 1, 0) : index + 2] if other is not word
@@ -77,12 +90,12 @@ def questions(
             found.gaps[index, side] = OpinionGapFeatures(
                 phone_log_odds=gap_odds[index, side],
                 doubt=max(word.doubt for word in beside) / 3,
-                excerpt_doubt=beside[0].excerpt_doubt,
                 repetition_gain=phones.repetition_gain / 4,
                 units_heard=phones.units_heard,
                 kept_neighbours=sum(word.standing == "kept" for word in beside),
                 restored_neighbours=sum(word.standing == "restored" for word in beside),
                 is_edge=side != JOINED,
+                **reliability._asdict(),
             )
     return found
 
@@ -110,25 +123,25 @@ def risks_of(
     words: Sequence[ChosenWord],
     evidence: Evidence,
     cuts: Sequence[bool],
-    family: str,
+    reliability: Reliability,
     freedom: float,
     language: Language,
 ) -> Risks:
     """Return the risks of the placed words. The transcript's freedom has no bearing on the recogniser's own words."""
     phones = verify(evidence, cuts)
     asked, risks, shift = (
-        questions(words, evidence, cuts, phones, language),
+        questions(words, evidence, cuts, phones, reliability, language),
         with_freedom(phones, freedom),
         np.log(freedom),
     )
-    for standing in ("agreed", "kept", "restored"):
-        own = [index for index in asked.words if words[index].standing == standing]
-        odds = log_odds(f"{family}-{standing}", [asked.words[index] for index in own])
-        risks.words[own] = expit(odds + shift * (standing != "restored"))
-    for (place, features), odds in zip(
-        asked.gaps.items(), log_odds(f"{family}-gap", list(asked.gaps.values())), strict=True
+    for (index, own), odds in zip(
+        asked.words.items(), log_odds("opinion-word", list(asked.words.values())), strict=True
     ):
-        risks.gaps[place] = expit(odds + shift * (not features.restored_neighbours))
+        risks.words[index] = expit(odds + SHIFT + shift * (not own.is_restored))
+    for (place, features), odds in zip(
+        asked.gaps.items(), log_odds("opinion-gap", list(asked.gaps.values())), strict=True
+    ):
+        risks.gaps[place] = expit(odds + SHIFT + shift * (not features.restored_neighbours))
     for index, word in enumerate(words):
         if word.contest:
             risks.words[index] = 1 - (1 - risks.words[index]) * (1 - word.contest.risk) ** (

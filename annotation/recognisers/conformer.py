@@ -80,7 +80,9 @@ class Conformer:
         mixed = functional.conv2d(
             gated[None, None].permute(0, 3, 1, 2), kernel, padding=(0, kernel.shape[3] // 2), groups=len(kernel)
         )
-        mean, variance, scale, shift = (layers[f"{block}.norm.{part}"] for part in ("running_mean", "running_var", "weight", "bias"))
+        mean, variance, scale, shift = (
+            layers[f"{block}.norm.{part}"] for part in ("running_mean", "running_var", "weight", "bias")
+        )
         hidden = functional.silu(functional.batch_norm(mixed[0, :, 0].T, mean, variance, scale, shift))
         return states + layers.linear(f"{block}.pointwise_conv2", hidden)
 

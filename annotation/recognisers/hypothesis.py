@@ -77,7 +77,7 @@ class Hypothesis(ABC):
         return sum(self.certainties[self._edges[first] : self._edges[last]])
 
     def margin(self, characters: Span, replacements: Sequence[str]) -> float:
-        """Return by how much the log-probability of the text exceeds that of the best replacement of some characters."""
+        """Return the log-probability by which the text beats the best replacement of some of its characters."""
         first, last = self._words(characters)
         first, last = max(first - 1, 0), min(last + LOOKAHEAD, len(self._edges) - 1)
         before = self.text[self._starts[first] : characters.start]
@@ -93,7 +93,7 @@ class Hypothesis(ABC):
 
 
 class Recogniser(Protocol):
-    family: str  # it says which of the verifier's weights fit its scores
+    family: str  # `whisper` or `transducer`, whose scores are on different scales
     window: int  # the most frames of audio that it takes at once
 
     def __call__(self, wave: Floats, expected: str = "") -> Hypothesis:

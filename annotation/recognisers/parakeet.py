@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from numba import njit
+from rapidfuzz.distance import Postfix, Prefix
 from torch import Tensor
 from torch.nn import functional
 
@@ -19,8 +20,10 @@ from annotation.recognisers.hypothesis import Hypothesis, Vocabulary
 from schemas.clock import Span, frames
 
 MOST_AT_ONCE = 10  # tokens at one encoder state, as in NeMo
-LARGE_LAYERS = r"(linear[12]|\.[qkvo]_proj|pointwise_conv[12])$"
-CELLS = 128  # of the lattice, whose logits are computed at once
+LARGE_LAYERS = r"(linear[12]|\.[qkvo]_proj|pointwise_conv[12]|joint\.head)$"
+SLACK = 4  # encoder states by which a token may move when the words beside it change
+LOST = -1e4  # the log-probability of a cell that is not computed
+CELLS = 64  # of the lattice, whose logits are computed at once
 
 
 class _Prediction(NamedTuple):
@@ -28,6 +31,7 @@ class _Prediction(NamedTuple):
 
     output: Tensor
     memory: list[tuple[Tensor, Tensor]]  # the hidden state and the cell of each LSTM layer
+    following: dict[int, "_Prediction"]  # after each next token that has been asked for
 
 
 @njit(cache=True, nogil=True)
@@ -37,7 +41,7 @@ def transducer_score(emit: Floats, blank: Floats, jumps: Floats, durations: Ints
     The inputs are log-probabilities at [frames, tokens + 1] cells: of the next token, of a blank, and of each duration.
     """
     count, size = blank.shape
-    forward = np.full((count + 1, size), -1e4)
+    forward = np.full((count + 1, size), LOST)
     forward[0, 0] = 0
     for t in range(count):
         for u in range(size):
@@ -59,6 +63,13 @@ class Parakeet:
         self.encoder = Conformer(self.layers, 2 * self.window)
         self.blank, self.durations = settings["blank_token_id"], np.array(settings["durations"], np.int32)
         self.depth, self.size = settings["num_decoder_layers"], settings["vocab_size"]
+        for at in range(self.depth):  # each LSTM layer's two products become one
+            matrices, biases = (
+                [self.layers.tensors.pop(f"decoder.lstm.{part}_{side}_l{at}") for side in ("ih", "hh")]
+                for part in ("weight", "bias")
+            )
+            self.layers.add_linear(f"gates.{at}", torch.cat(matrices, 1))
+            self.layers.tensors[f"gates.{at}.bias"] = biases[0].float().add(biases[1]).to(device.dtype)
         self.vocabulary = Vocabulary(tokenizer, self.size, "▁")
         self.barred = torch.tensor(
             [
@@ -74,24 +85,22 @@ class Parakeet:
 
     def predict(self, token: int, before: _Prediction | None) -> _Prediction:
         """Advance the prediction network by a token."""
-        states, memory = self.layers["decoder.embedding.weight"][token][None], []
+        if before and token in before.following:
+            return before.following[token]
+        states, memory = self.layers["decoder.embedding.weight"][token][None].float(), []
         for at in range(self.depth):
             hidden, cell = before.memory[at] if before else (torch.zeros_like(states),) * 2
-            gates = sum(
-                functional.linear(
-                    given, *(self.layers[f"decoder.lstm.{part}_{side}_l{at}"] for part in ("weight", "bias"))
-                ).float()
-                for side, given in (("ih", states), ("hh", hidden))
-            )
-            write, keep, new, show = torch.as_tensor(gates).chunk(4, 1)
+            gates = self.layers.linear(f"gates.{at}", torch.cat([states, hidden], 1))
+            write, keep, new, show = gates.float().chunk(4, 1)
             cell = keep.sigmoid() * cell + write.sigmoid() * new.tanh()
-            states = (show.sigmoid() * cell.tanh()).to(states.dtype)
+            states = show.sigmoid() * cell.tanh()
             memory.append((states, cell))
-        return _Prediction(self.layers.linear("decoder.decoder_projector", states), memory)
+        after = _Prediction(self.layers.linear("decoder.decoder_projector", states), memory, {})
+        return before.following.setdefault(token, after) if before else after
 
     def joint(self, summed: Tensor) -> tuple[Tensor, Tensor]:
         """Return the logits of the tokens and of the durations, given rows of encoder plus prediction outputs."""
-        logits = self.layers.linear("joint.head", summed.relu()).float().cpu()
+        logits = self.layers.linear("joint.head", summed.float().relu_()).float().cpu()
         return logits[:, : self.size], logits[:, self.size :]
 
     @torch.no_grad()
@@ -137,11 +146,34 @@ class _Decoded(Hypothesis):
             predictions.append(model.predict(token, predictions[-1]))
         first = min(self.times[place.start - 1] + 1, self.times[place.start]) if place.start else 0
         last = max(self.times[place.end], self.times[place.end - 1] + 1) if self.times[place.end :] else None
-        summed = self.encoded[first:last, None] + torch.cat([prediction.output for prediction in predictions])
-        wanted = torch.tensor([[token, model.blank] for token in (*tokens, model.blank)]).repeat(len(summed), 1)
-        rows = []
-        for cells, own in zip(summed.flatten(0, 1).split(CELLS), wanted.split(CELLS), strict=True):
-            logits, jumps = (part[: len(own)] for part in model.joint(functional.pad(cells, (0, 0, 0, -len(own) % 32))))
-            rows.append(torch.cat([logits.log_softmax(1).gather(1, own), jumps.log_softmax(1)], 1))
-        lattice = torch.cat(rows).unflatten(0, summed.shape[:2]).numpy()
-        return transducer_score(lattice[:, :, 0], lattice[:, :, 1], lattice[:, :, 2:], model.durations)
+        encoded, outputs = self.encoded[first:last], torch.cat([prediction.output for prediction in predictions])
+        earliest, latest = self._band(place, tokens)
+        clock = first + np.arange(len(encoded))[:, None]
+        cells = torch.from_numpy(np.argwhere((earliest <= clock) & (clock <= latest)))
+        wanted = torch.tensor([[token, model.blank] for token in (*tokens, model.blank)])
+        lattice = torch.full((len(encoded), len(outputs), 2 + len(model.durations)), LOST)
+        for frame, emitted in (part.T for part in cells.split(CELLS)):
+            summed = functional.pad(encoded[frame] + outputs[emitted], (0, 0, 0, -len(frame) % (CELLS // 4)))
+            logits, jumps = (part[: len(frame)].log_softmax(1) for part in model.joint(summed))
+            lattice[frame, emitted] = torch.cat([logits.gather(1, wanted[emitted]), jumps], 1)
+        scores = lattice.numpy()
+        return transducer_score(scores[:, :, 0], scores[:, :, 1], scores[:, :, 2:], model.durations)
+
+    def _band(self, place: Span, tokens: Sequence[int]) -> tuple[Floats, Floats]:
+        """Return the first and last frame at which each count of `tokens` may have been emitted.
+
+        Those at both ends that the hypothesis has too stay near their own frames, and the others lie between them.
+        """
+        own, times = self.tokens[place.slice], np.array(self.times[place.slice], np.float32)
+        head = Prefix.similarity(own, tokens)
+        tail = Postfix.similarity(own[head:], tokens[head:])
+        before, after, between = (
+            np.r_[-np.inf, times[:head]],
+            np.r_[times[len(own) - tail :], np.inf],
+            len(tokens) - head - tail,
+        )
+        earliest, latest = (
+            np.r_[before, [before[-1]] * between, after[:-1]],
+            np.r_[before[1:], [after[0]] * between, after],
+        )
+        return earliest - SLACK, latest + SLACK

@@ -11,7 +11,6 @@ from torch import Tensor
 from annotation.acoustics.arrays import Floats
 from annotation.acoustics.device import Device
 from annotation.acoustics.frontend import log_mel
-from annotation.acoustics.int8 import Int8Linear, has_int8
 from annotation.acoustics.layers import attend
 from annotation.acoustics.whisper import LARGE_LAYERS, WhisperEncoder, WhisperLayers
 from annotation.recognisers.hypothesis import Hypothesis, Vocabulary
@@ -47,7 +46,7 @@ class _Decoder(WhisperLayers):
             (query,) = self.projected(f"{name}.encoder_attn", self.norm(f"{name}.encoder_attn_layer_norm", states), "q")
             states = states + self.linear(f"{name}.encoder_attn.out_proj", attend(query, *audio[at]))
             states = self.feed_forward(name, states)
-        return self.linear("embed_tokens", self.norm("layer_norm", states)).float().cpu(), memory
+        return self.linear("output", self.norm("layer_norm", states)).float().cpu(), memory
 
 
 def _guess(tokens: Sequence[int], expected: Sequence[int]) -> list[int]:
@@ -69,8 +68,7 @@ class Whisper:
     def __init__(self, weights: Path, tokenizer: Path, generation: Path, lang: str, device: Device) -> None:
         self.encoder = WhisperEncoder(weights, device, int8=True)
         self.decoder = _Decoder(weights, device, "model.decoder.", LARGE_LAYERS)
-        if has_int8(device):  # the embeddings are the output layer too
-            self.decoder.quantised["embed_tokens"] = Int8Linear(self.decoder["embed_tokens.weight"], device.dtype)
+        self.decoder.add_linear("output", self.decoder["embed_tokens.weight"])
         self.vocabulary = Vocabulary(tokenizer, len(self.decoder["embed_tokens.weight"]), "Ġ")
         settings = json.loads(generation.read_bytes())
         task = [settings["lang_to_id"][f"<|{lang}|>"], settings["task_to_id"]["transcribe"]]
@@ -81,7 +79,7 @@ class Whisper:
 
     @torch.no_grad()
     def __call__(self, wave: Floats, expected: str = "") -> Hypothesis:
-        """Decode greedily. Each pass also checks a guess at the next tokens, since a pass costs the same for several."""
+        """Decode greedily. Each pass also checks a guess at the next tokens, which costs it little more."""
         mel = log_mel(np.pad(wave, (0, samples(INPUT_SECONDS) - len(wave))), self.encoder.bands)
         for states in self.encoder.outputs(mel):
             encoded = states

@@ -25,7 +25,7 @@ from corpus_tools.store import Recording, Store
 from schemas.clock import Span, frames
 from schemas.errors import CorpusError, ModelError, UsageError, unforeseen
 from schemas.progress import Progress
-from schemas.records import AudioChoice, Segment
+from schemas.records import MACHINE_MADE, AudioChoice, Segment
 
 HELD_FRAMES = frames(6 * 3600)  # of recordings that were encoded whole for the sample, and wait for their turn
 Task = tuple[Job, list[Segment], str]  # with the segments that are kept, and the name of the audio that they are of
@@ -138,7 +138,11 @@ class Engine:
                 return False
             reserved, gone = current.reserved if current else None, store.fact("removed speakers", set[str]) or set()
             segments = [held_for_review(s, reserved) for s in linker.link(name, result.segments, result.voices)]
-            store.put_recording(replace(result.recording, reserved=reserved), msgspec.json.encode(job.cues))
+            earlier = current.recognisers if current and any(s.origin in MACHINE_MADE for s in kept) else ()
+            recognisers = tuple(dict.fromkeys([*earlier, *result.recording.recognisers]))
+            store.put_recording(
+                replace(result.recording, reserved=reserved, recognisers=recognisers), msgspec.json.encode(job.cues)
+            )
             store.put_segments(
                 name, [withdrawn(segment) if segment.speaker in gone else segment for segment in segments]
             )

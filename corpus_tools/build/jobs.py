@@ -162,8 +162,13 @@ class _Planner:
                 raise CorpusError(f"{problem} What was built before is kept.")
             key = _key(cues, self.decisive, bool(source.utterances))
             if not (digest and is_done and key == old.key):
-                own = {"sha256": digest, "key": key, "imported": bool(source.utterances), "problem": problem}
-                own["recogniser"] = public_name(self.recogniser or "")
+                own: dict[str, Any] = {
+                    "sha256": digest,
+                    "key": key,
+                    "imported": bool(source.utterances),
+                    "problem": problem,
+                }
+                own["recognisers"] = (public_name(self.recogniser),) if self.recogniser and not problem else ()
                 return Job(source, replace(old, **files, **own, choice=choice), packed_cues(cues), has_result)
             files["problem"] = problem or old.problem
             self.problems += filter(None, [files["problem"]])

@@ -13,10 +13,13 @@ def _complaint(words: list[str], lang: str) -> str:
     return f"is not in the language of --lang {lang}" + f", and looks like {other}" * bool(other)
 
 
-def in_language(jobs: Sequence[Job], lang: str, problems: list[str]) -> list[Job]:
-    """Return the jobs whose text is not foreign, and add a problem for each other. If none is clearly right, stop."""
+def in_language(jobs: Sequence[Job], lang: str, problems: list[str], is_any_right: bool) -> list[Job]:
+    """Return the jobs whose text is not foreign, and add a problem for each other.
+
+    The build stops if none is clearly in the language, unless `is_any_right` of the corpus's earlier recordings.
+    """
     language, kept, foreign = get_language(lang), list[Job](), list[tuple[Job, list[str]]]()
-    undecided, is_any_right = list[str](), False  # the words of texts that are too short to tell alone
+    undecided = list[str]()  # the words of texts that are too short to tell alone
     for job in jobs:
         if is_foreign(words := sample_of(cue.text for cue in job.cues), language):
             foreign.append((job, words))

@@ -2,6 +2,7 @@
 
 import dataclasses
 import threading
+import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
@@ -42,11 +43,12 @@ class Setup(NamedTuple):
     pronunciations: dict[str, list[str]]
     profile: Packed | None
     device: str | None
+    token: str  # new for each build, so that a worker keeps no model, or failure, from the last
 
 
 def setup_of(store: Store, device: str | None) -> Setup:
     profile = stored_profile(store, model_kind(store.settings.acoustic_model))
-    return Setup(store.folder.absolute(), store.settings, pronunciations(store), profile, device)
+    return Setup(store.folder.absolute(), store.settings, pronunciations(store), profile, device, uuid.uuid4().hex)
 
 
 def listener_of(setup: Setup) -> Listener:
@@ -69,7 +71,7 @@ class Listening:
     def _consultant(self, job: Job) -> Future[Consultant] | None:
         """Start loading the recogniser, beside the other work, when the first job comes that will need it."""
         source = recogniser_of(self.setup.settings)
-        if not source or job.recording.imported or not (job.packed or self.setup.settings.draft):
+        if not source or not job.recording.recognisers:
             return None
         with self._lock:
             if source not in self._loading:

@@ -11,7 +11,7 @@ from schemas.progress import Progress
 
 
 def recogniser_of(settings: Settings) -> str | None:
-    """Return the name or folder of the recogniser. The built-in model, which needs no download, has one only to draft."""
+    """Return the recogniser's name or folder. The built-in model, which needs no download, has one only to draft."""
     is_offline = settings.acoustic_model == BUILTIN and not settings.draft
     source = settings.recogniser or (NO_RECOGNISER if is_offline else default_recogniser(get_language(settings.lang)))
     return None if source == NO_RECOGNISER else source

@@ -78,11 +78,14 @@ class Cluster(Workers):
         super().__init__(None)
         self.recordings, self.intakes = ThreadPoolExecutor(MOST_TASKS), ThreadPoolExecutor(MOST_TASKS)
 
-    def width(self) -> int:
-        """Twice its threads, so that a long recording, whose turn to be stored it is, leaves none idle."""
+    def cores(self) -> int:
         if time.monotonic() > self._counted[0]:
             self._counted = time.monotonic() + RECOUNT, sum(self.client.nthreads().values())
-        return min(2 * max(self._counted[1], 1), MOST_TASKS)
+        return max(self._counted[1], 1)
+
+    def width(self) -> int:
+        """Twice its threads, so that a long recording, whose turn to be stored it is, leaves none idle."""
+        return min(2 * self.cores(), MOST_TASKS)
 
     def as_seen(self, path: Path) -> Path:
         return path.absolute()

@@ -91,9 +91,8 @@ def _settings(corpus: Path, options: Options) -> Settings:
         )
     accept = old.accept_drafts if options.accept_drafts is None else options.accept_drafts
     is_drafted = options.draft != "off" and bool(options.draft or old.draft or options.accept_drafts)
-    recogniser = (
-        options.recogniser or (options.draft if options.draft not in ("auto", "off") else None) or old.recogniser
-    )
+    named = (options.draft if options.draft not in ("auto", "off") else None, old.recogniser, old.draft)
+    recogniser = options.recogniser or next(filter(None, named), None)
     settings = replace(
         old,
         acoustic_model=_model(options.acoustic_model or old.acoustic_model),
@@ -135,9 +134,10 @@ def _do(
         seconds = feed.seconds([job for job in jobs if job.packed])
         next(feed.ahead_of(jobs))
         announce_encoder(store.settings, progress)
-        if source := recogniser_of(store.settings) if any(job.recording.recogniser for job in jobs) else None:
+        if (asked := [job for job in jobs if job.recording.recognisers]) and (source := recogniser_of(store.settings)):
             with workers.turn(False):
-                announce_time(source, seconds.result(), workers.jobs, progress)
+                length = feed.seconds(asked) if store.settings.draft else seconds
+                announce_time(source, length.result(), workers.cores(), progress)
             fetch_recogniser(source, store.settings.lang, progress)
         from annotation.acoustics.device import one_thread_each
         from corpus_tools.build.engine import Engine
@@ -156,10 +156,13 @@ def _run(sources: Sequence[Source], corpus: Path, options: Options, problems: li
         previous = store.fact("settings", Settings)
         store.set_fact("settings", settings := _settings(corpus, options))  # the build that it waited for had its own
         try:
-            if options.recogniser and (source := recogniser_of(settings)) and source not in PINS:
+            is_import = any(source.utterances for source in sources)
+            if not is_import and (source := recogniser_of(settings)) and source not in PINS:
                 fetch_recogniser(source, settings.lang, progress)  # a recording's key needs its weights
             jobs = list(plan_jobs(store, sources, workers, options.readapt, choice, problems, progress))
-            jobs = in_language(jobs, settings.lang, problems)
+            jobs = in_language(
+                jobs, settings.lang, problems, any(r.key and not r.problem for r in store.recordings().values())
+            )
             for problem in problems:
                 progress.say(problem)
             for fault in _do(jobs, store, workers, options, progress) if jobs else ():

@@ -59,6 +59,9 @@ class Workers:
         self._processes, self._idle = list[Any](), deque[Any]()
         self._is_closed = False
 
+    def cores(self) -> int:
+        return self.jobs
+
     def width(self) -> int:
         """Recordings at a time."""
         return min(self.jobs, MOST_RECORDINGS)

@@ -139,7 +139,10 @@ def _write_audio(store: Store, folder: Path, with_audio: bool, count: int, progr
 
 
 def _notes(store: Store) -> list[str]:
-    audit, names = audit_of(store), {r.recogniser for r in store.recordings().values() if not r.removed} - {""}
+    audit, names = (
+        audit_of(store),
+        {name for r in store.recordings().values() if not r.removed for name in r.recognisers},
+    )
     return [*[second_opinion(sorted(names))] * bool(names), *([audit.sentence] if audit and audit.checked else [])]
 
 

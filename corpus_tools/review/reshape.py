@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from schemas.errors import UsageError
 from schemas.marks import BEDS, MARKS, is_broken, spoken_words
-from schemas.records import CAUSES, Check, Event, Phone, Segment, Status, Word
+from schemas.records import CAUSES, MACHINE_MADE, Check, Event, Phone, Segment, Status, Word
 
 Timed = TypeVar("Timed", Word, Phone, Event)
 SHORTEST, LONGEST = 0.1, 60.0  # seconds, of a segment that a person shapes
@@ -101,6 +101,7 @@ def part(pool: Sequence[Segment], like: Segment, start: float, end: float) -> Se
         end=round(end, 3),
         words=tuple(clamped(word, start, end) for word in words),
         written=" ".join(filter(None, (_written(segment, start, end) for segment in pool))),
+        origin=next((s.origin for s in pool if s.origin in MACHINE_MADE and set(s.words) & set(words)), like.origin),
     )
     is_cut = any(start + 0.03 < word.end and word.start < start - 0.03 for s in pool for word in s.words) or any(
         word.start < end - 0.03 and end + 0.03 < word.end for s in pool for word in s.words

@@ -13,7 +13,7 @@ from annotation.opinion.compare import ChoiceFeatures
 from annotation.opinion.differences import Spelled, paired
 from annotation.opinion.excerpts import excerpts_of
 from annotation.script import prepare
-from annotation.spelling import names_in
+from annotation.spelling import Spelling
 from annotation.transcripts.cues import Cue, Transcript
 from g2p.identify import is_foreign, likely_language, sample_of
 from g2p.language import get_language
@@ -92,12 +92,12 @@ def test_the_dictionary_has_inflected_words_and_lacks_near_misses(lang, words, o
     assert not language.with_lexicon({others.split()[0]: ["a"]}).lacks(others.split()[0])
 
 
-def test_a_capital_at_the_start_is_a_sign_of_a_name_only_in_a_well_spelled_transcript():
+def test_a_capital_is_a_sign_of_a_name_only_in_a_well_spelled_transcript():
     def names(text):
-        return names_in(prepare(Transcript([Cue(text)]), get_language("pl")).slots, get_language("pl"))
+        return Spelling(prepare(Transcript([Cue(text)]), get_language("pl")), get_language("pl")).names
 
     assert {"zrwenkowski", "tadicza"} <= names("Zrwenkowski spotkał dziś Tadicza.")
-    assert names("Zrwenkowski spotkył dziś Tadicza.") == {"tadicza"}
+    assert names("Zrwenkowski spotkył dziś Tadicza.") == set()
     assert names("ZRWENKOWSKI SPOTKAŁ DZIŚ TADICZA.") == set()
 
 

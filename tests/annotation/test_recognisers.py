@@ -34,8 +34,7 @@ def wave():
 
 @pytest.fixture
 def unquantised(monkeypatch):
-    for module in ("annotation.acoustics.layers", "annotation.recognisers.whisper"):
-        monkeypatch.setattr(f"{module}.has_int8", lambda _: False)
+    monkeypatch.setattr("annotation.acoustics.layers.has_int8", lambda _: False)
 
 
 def test_each_language_has_its_recogniser():

@@ -154,7 +154,16 @@ def test_released_segments_keep_id_and_split_through_a_correction_and_another_mo
     needs.whisper()
     cli("release", built / "corpus", "-o", built / "one", "--split", "random")
     edit(built / "input/bulletin.srt", "morzem", "możem")
-    cli("build", built / "input", "-o", built / "corpus", "--acoustic-model", "openai/whisper-base", "--recogniser", "none")
+    cli(
+        "build",
+        built / "input",
+        "-o",
+        built / "corpus",
+        "--acoustic-model",
+        "openai/whisper-base",
+        "--recogniser",
+        "none",
+    )
     cli("release", built / "corpus", "-o", built / "two")
     changes = [
         c
@@ -303,7 +312,19 @@ def test_word_boundaries_on_real_speech_are_within_the_target(cli, tmp_path):
 
     folder = needs.shared("data/boundaries")
     needs.whisper()
-    cli("build", folder / "input", "--lang", "en", "--lexicon", folder / "lexicon.txt", "-o", tmp_path, "--recogniser", "none", status=1)
+    cli(
+        "build",
+        folder / "input",
+        "--lang",
+        "en",
+        "--lexicon",
+        folder / "lexicon.txt",
+        "-o",
+        tmp_path,
+        "--recogniser",
+        "none",
+        status=1,
+    )
     found = script(
         "score_boundaries", folder / "truth.json", saved(cli("segments", tmp_path, "--status", "all", "--json").stdout)
     ).lines[-1]

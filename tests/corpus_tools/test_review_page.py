@@ -108,6 +108,20 @@ def test_each_action_by_keyboard_outlasts_a_restart_and_a_rebuild_and_is_release
     assert sum(account["words_by_class"].values()) == account["words"]
 
 
+def test_an_unrelated_text_is_taken_only_when_it_is_confirmed(browser, built):
+    old = next(segment for segment in segments(built / "corpus") if "Piekarze" in segment.written)
+    with served(built / "corpus") as address:
+        find(page := opened(browser, address), "piekarze")
+        press(page, "e", "Control+a")
+        page.keyboard.type("mój kot lubi ciepłe mleko i długo śpi")
+        page.once("dialog", lambda dialog: dialog.dismiss())
+        press(page, "Enter")
+        assert stored(built / "corpus", page) == old and "does not fit" in page.inner_text("#message")
+        page.once("dialog", lambda dialog: dialog.accept())
+        press(page, "Enter")
+        assert "mój kot" in stored(built / "corpus", page).text
+
+
 def test_speech_without_text_is_transcribed_on_the_page(browser, cli, built):
     subtitles = built / "input/bulletin.srt"
     subtitles.write_text(subtitles.read_text().partition("\n\n")[2])

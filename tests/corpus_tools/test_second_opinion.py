@@ -10,7 +10,7 @@ from safetensors.torch import load_file, save_file
 
 from annotation.acoustics.hub import PARAKEET, WHISPER_BASE
 from annotation.acoustics.media import decode
-from annotation.cut import BAR
+from annotation.confidence import BAR
 from corpus_tools.demo import BULLETINS
 from corpus_tools.query import segments
 from g2p.language import get_language
@@ -46,7 +46,10 @@ def reworded(text, how):
 @pytest.fixture(scope="module")
 def edited(cli, tmp_path_factory):
     """A corpus, and what is said under each subtitle. The fourth sentence from the end has none."""
-    folder, clips = tmp_path_factory.mktemp("edited"), [clip for clip in clips_of("EB0") if len(clip[0].split()) > 4][:24]
+    folder, clips = (
+        tmp_path_factory.mktemp("edited"),
+        [clip for clip in clips_of("EB0") if len(clip[0].split()) > 4][:24],
+    )
     ways = ["first", "last", "inner", "added"] * 2
     said = {reworded(text, ways.pop()) if at % 2 and ways else text: text for at, (text, _) in enumerate(clips)}
     record(folder / "input/a.wav", clips)
@@ -103,7 +106,10 @@ def test_drafts_wait_for_review_or_are_accepted_at_the_usual_bar(cli, tmp_path):
     accepted = [spoken_words(segment.text) for segment in segments(tmp_path / "corpus")]
     assert accepted == [spoken_words(segment.text) for segment in drafts if segment.confidence >= BAR]
     assert len(accepted) >= 4 and all(text in [words(said) for said, _ in clips] for text in accepted)
-    assert "needs a recogniser" in cli("build", tmp_path / "a.wav", "-o", tmp_path / "corpus", "--recogniser", "none", status=2).stderr
+    assert (
+        "needs a recogniser"
+        in cli("build", tmp_path / "a.wav", "-o", tmp_path / "corpus", "--recogniser", "none", status=2).stderr
+    )
 
 
 def test_a_word_that_the_language_lacks_waits_until_a_lexicon_has_it(cli, built):
@@ -123,7 +129,10 @@ def test_random_weights_run_neither_as_the_encoder_nor_as_the_recogniser(cli, bu
     for name, file in zip(files, needs.model_file(WHISPER_BASE, *files), strict=True):
         shutil.copyfile(file, folder / name)
     torch.manual_seed(0)
-    save_file({name: 0.02 * torch.randn_like(own) for name, own in load_file(needs.whisper()).items()}, folder / "model.safetensors")
+    save_file(
+        {name: 0.02 * torch.randn_like(own) for name, own in load_file(needs.whisper()).items()},
+        folder / "model.safetensors",
+    )
     before = list(segments(built / "corpus", "all"))
     build = ("build", built / "input", "-o", built / "corpus")
     assert "not the encoder of openai/whisper-base" in cli(*build, "--acoustic-model", folder, status=1).stderr
@@ -134,8 +143,14 @@ def test_random_weights_run_neither_as_the_encoder_nor_as_the_recogniser(cli, bu
 def test_imported_texts_of_other_clips_and_of_silence_go_to_review(cli, tmp_path):
     clips = clips_of("KD0")[20:32]
     soundfile.write(tmp_path / "quiet.wav", np.zeros(48000), 16000)
-    rows = [*clips[:6], *((text, file) for (text, _), (_, file) in zip(clips[7:], clips[6:], strict=False)), ("Tak.", "quiet.wav")]
-    (tmp_path / "m.tsv").write_text("text\taudio\n" + "".join(f"{text}\t{file}\n" for text, file in rows), encoding="utf-8")
+    rows = [
+        *clips[:6],
+        *((text, file) for (text, _), (_, file) in zip(clips[7:], clips[6:], strict=False)),
+        ("Tak.", "quiet.wav"),
+    ]
+    (tmp_path / "m.tsv").write_text(
+        "text\taudio\n" + "".join(f"{text}\t{file}\n" for text, file in rows), encoding="utf-8"
+    )
     cli("import", tmp_path / "m.tsv", *OFFLINE, "-o", tmp_path / "corpus")
     found = {segment.written: (segment.status, segment.cause) for segment in segments(tmp_path / "corpus", "all")}
     assert [found[text] for text, _ in rows] == [("accepted", "")] * 6 + [("review", "mismatch")] * 6

@@ -32,6 +32,7 @@ function showFacts({ segment, split }) {
 /** The suggestion, with what it takes out and puts in. */
 function difference(text, suggestion) {
   const [old, wanted] = [spoken(text), spoken(suggestion)];
+  if (old.join() === wanted.join()) return ["The text as it is; no better reading was found."];
   const shared = Array.from({ length: old.length + 1 }, () => Array(wanted.length + 1).fill(0)); // words in both ends
   for (let i = old.length - 1; i >= 0; i--) {
     for (let j = wanted.length - 1; j >= 0; j--) {

@@ -1,0 +1,31 @@
+"""From the risks of a segment's words to the probability that it is right, and the bar that this must reach."""
+
+import math
+from typing import NamedTuple
+
+BAR = 0.87  # the confidence that a segment needs to be accepted, with any model
+REACH = 4.0  # log-odds beyond this are squashed, since the judges are too sure of themselves there
+SUREST = 1e-4
+
+
+class Calibration(NamedTuple):
+    """A logistic regression on the product of a segment's chances, and on the logarithm of its number of words.
+
+    The product alone is too low, and the more so the longer the segment is: the risks of neighbouring words rise
+    together, in noise or at a name.
+    """
+
+    scale: float
+    length: float
+    shift: float
+
+    def __call__(self, product: float, words: int) -> float:
+        product = min(max(product, SUREST), 1 - SUREST)
+        squashed = REACH * math.asinh(math.log(product / (1 - product)) / REACH)
+        return 1 / (1 + math.exp(-self.scale * squashed - self.length * math.log(words) - self.shift))
+
+
+# Each was fitted on the benchmarks' tuning seeds and rewordings, in both languages together.
+BY_PHONES = Calibration(0.8, 0.4, 0.6)  # the transcript, as the phone head alone judges it
+WITH_OPINION = Calibration(1.19, 0.36, 0.05)  # the best reading, after a second opinion
+OVERRULED = Calibration(0.43, -0.25, 0.07)  # the transcript, where the best reading differs from it

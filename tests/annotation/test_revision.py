@@ -1,0 +1,112 @@
+"""Speech is planted in made-up phone scores, and a scripted recogniser hears it. The segments must tell the truth."""
+
+import numpy as np
+import pytest
+
+from annotation.acoustics.inventory import UNITS
+from annotation.align import align
+from annotation.evidence import Evidence, Signal
+from annotation.leftovers import with_unsaid
+from annotation.opinion.compare import compare
+from annotation.opinion.excerpts import Excerpt
+from annotation.script import prepare
+from annotation.segments import Segmenter
+from annotation.spelling import Spelling
+from annotation.transcripts.cues import Cue, Transcript
+from annotation.verdicts import verify_best_reading, verify_transcript
+from g2p.language import get_language
+from schemas.clock import Span
+
+POLISH = get_language("pl")
+BEFORE, AFTER = "Wczoraj wieczorem padał gęsty śnieg.", "Jutro rano pociągi pojadą zwyczajnie."
+
+
+def script_of(text):
+    return prepare(Transcript([Cue(text)]), POLISH)
+
+
+class Scripted:
+    """The hypothesis of a recogniser that is sure of one text."""
+
+    def __init__(self, text):
+        self.text = text
+
+    def certainty(self, characters):
+        return 0.0
+
+    def margin(self, characters, replacements):
+        return 25.0
+
+
+def planted(said):
+    best = [0] * 15
+    for slot in script_of(said).slots:
+        best += [unit for spike in slot.choices[0].units for unit in (spike, 0, 0)] + [0] * 30 * (slot.after == 2)
+    scores = np.full((len(best), len(UNITS)), -12, np.float32)
+    scores[np.arange(len(best)), best] = 0
+    speech = (np.convolve(np.array(best) > 0, np.ones(7), "same") > 0).astype(np.float32)
+    return Signal(scores, speech, 40 * speech - 60, speech < 0)
+
+
+def built(said, written, recognised=None, drafting="suggest"):
+    """The segments between two sentences that are subtitled as they are said."""
+    said, written, recognised = (f"{BEFORE} {text} {AFTER}" for text in (said, written, recognised or said))
+    signal, script = planted(said), script_of(written)
+    evidence = Evidence(signal, script.slots, align(signal.scores, signal.speech, script.slots))
+    first, count = verify_transcript(evidence, Spelling(script, POLISH)), len(signal.speech)
+    comparisons = [compare(Excerpt([Span(0, count)]), Scripted(recognised), script, evidence, POLISH)]
+    verified = verify_best_reading(first, comparisons, "transducer", POLISH)
+    segmenter, pieces = Segmenter(verified, script, POLISH, "scripted", drafting), verified.cutter.pieces(lambda _: [])
+    segments = with_unsaid(list(map(segmenter, pieces)), list(map(segmenter.written_slots, pieces)), script)
+    assert sum(segment.transcript_words for segment in segments) == len([w for w in written.split() if w[0] != "#"])
+    outer = [segment for segment in segments if segment.written in (BEFORE, AFTER)]
+    assert [(segment.status, segment.origin) for segment in outer] == [("accepted", "transcript")] * 2
+    return [segment for segment in segments if segment not in outer]
+
+
+@pytest.mark.parametrize(
+    ("said", "written"),
+    [
+        ("Drogi były potem bardzo śliskie.", "Drogi były bardzo śliskie."),
+        ("Niestety drogi były śliskie.", "Drogi były śliskie."),
+        ("Drogi były śliskie wszędzie.", "Drogi były śliskie."),
+        ("Drogi były śliskie.", "Drogi były śliskie wszędzie."),
+        ("Drogi były były śliskie.", "Drogi były śliskie."),
+        ("Kierowcy jechali bardzo powoli.", "Kierowcy pojechaliby bardzo powoli."),
+        ("Zatrzymaliśmy.", "Zatrzymałabym."),
+    ],
+)
+def test_a_clear_difference_is_repaired_and_the_subtitle_is_kept(said, written):
+    (segment,) = built(said, written)
+    assert (segment.status, segment.origin) == ("accepted", "repaired")
+    assert (segment.text, segment.written) == (POLISH.normalize(said), written)
+
+
+def test_a_noise_mark_outlasts_the_word_that_it_follows():
+    (segment,) = built("Drogi były okropnie śliskie.", "Drogi były zupełnie #spk# śliskie.")
+    assert segment.text == "drogi były okropnie #spk# śliskie"
+
+
+def test_a_sentence_that_the_transcript_lacks_is_no_repair_of_its_neighbours():
+    advert = "Kup nasze nowe mydło w każdym dobrym sklepie."
+    (segment,) = built(advert, "")
+    assert (segment.cause, segment.text, segment.suggestion) == ("no-text", "", POLISH.normalize(advert))
+    (segment,) = built(advert, "", drafting="accept")
+    assert (segment.status, segment.origin, segment.written) == ("accepted", "draft", "")
+
+
+def test_a_restored_word_that_the_language_lacks_is_only_suggested():
+    (segment,) = built("Drogi były fraszumnie śliskie.", "Drogi były śliskie.")
+    assert (segment.status, segment.text) == ("review", "drogi były śliskie") and segment.confidence < 0.5
+    assert segment.suggestion == "drogi były fraszumnie śliskie" and "not in the dictionary" in segment.reason
+
+
+def test_the_transcript_stands_against_a_recogniser_whose_word_neither_exists_nor_is_heard():
+    said = "Drogi były potem bardzo śliskie."
+    (segment,) = built(said, said, "Drogi były kszatumi bardzo śliskie.")
+    assert (segment.text, segment.origin) == (POLISH.normalize(said), "transcript")
+
+
+def test_a_line_that_nobody_says_is_left_out():
+    (segment,) = built("", "Dobranoc państwu.")
+    assert (segment.cause, segment.written) == ("not-said", "Dobranoc państwu.")
