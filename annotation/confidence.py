@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-BAR = 0.87  # the confidence that a segment needs to be accepted, with any model
+BAR = 0.9  # the confidence that a segment needs to be accepted, with any model
 REACH = 4.0  # log-odds beyond this are squashed, since the judges are too sure of themselves there
 SUREST = 1e-4
 
@@ -26,6 +26,6 @@ class Calibration(NamedTuple):
 
 
 # Each was fitted on the benchmarks' tuning seeds and rewordings, in both languages together.
-BY_PHONES = Calibration(0.8, 0.4, 0.6)  # the transcript, as the phone head alone judges it
-WITH_OPINION = Calibration(1.19, 0.36, 0.05)  # the best reading, after a second opinion
-OVERRULED = Calibration(0.43, -0.25, 0.07)  # the transcript, where the best reading differs from it
+BY_PHONES = Calibration(0.9, 0.32, 1.5)  # the transcript, as the phone head alone judges it
+WITH_OPINION = Calibration(1.35, 0.15, 0.0)  # the best reading, after a second opinion
+OVERRULED = Calibration(0.43, -0.25, -0.2)  # the transcript, where the best reading differs from it

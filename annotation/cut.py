@@ -21,6 +21,7 @@ LEAD, TRAIL = frames(0.3), frames(0.4)  # of pause kept; a phone's spike lies ne
 LONGEST_MARGIN, QUIET_ENOUGH = frames(1.6), 15.0  # more is kept to reach a level this many dB above the lowest
 SENTENCE_PAUSE = frames(0.12)  # phone to phone, for a cut where the text has a full stop
 INNER_PAUSE = frames(0.26)  # the same inside a sentence, where only the pause shows that the cut is clean
+SILENT_PAUSE, SILENT_DROP = frames(0.16), 18.0  # a shorter pause will do where the level falls by so many dB
 PASSAGE = 3  # this many skipped words, or stray phones, are a passage of their own and not a slip
 SALVAGED_WORDS, SALVAGED_FRAMES = 2, frames(0.6)  # less is a fragment that nobody wants
 
@@ -44,12 +45,22 @@ def _pause(evidence: Evidence, index: int) -> int:
     return min(junction.left_pause.length, junction.right_pause.length)
 
 
+def _is_silent(evidence: Evidence, index: int) -> bool:
+    """Return whether the level falls far below that of both words, in the middle of the pause between them."""
+    levels, pause = evidence.signal.levels, evidence.junctions[index].left_pause
+    cut = pause.start + _left_share(pause)
+    words = min(levels[word.start : word.end].max() for word in evidence.placed[index - 1 : index + 1])
+    return bool(levels[max(cut - 1, 0) : cut + 1].max() < words - SILENT_DROP)
+
+
 def _least_pause(evidence: Evidence, index: int) -> int:
     """Return the pause that a cut needs. A word with no vowel leans on the next, and is easily found in other noise."""
     if _ends_sentence(evidence, index):
         return SENTENCE_PAUSE
     before = evidence.units[index - 1].tolist()
-    return INNER_PAUSE if not before or any(unit in VOWELS for unit in before) else LONGEST_GAP
+    if before and not any(unit in VOWELS for unit in before):
+        return LONGEST_GAP
+    return SILENT_PAUSE if _is_silent(evidence, index) else INNER_PAUSE
 
 
 def _words_in(evidence: Evidence, fixed: Sequence[Span]) -> dict[Span, Span]:

@@ -100,6 +100,8 @@ def _unfound(evidence: Evidence, slot: int, step: int) -> list[int]:
         beyond += step
     lefts = [slot, *run] if step > 0 else [*run, beyond]  # the slot to the left of each junction
     ends = [count for count, at in enumerate(lefts) if at < 0 or evidence.slots[at].after == Break.SENTENCE]
+    if beyond < 0 and len(run) <= MOST_SKIPPED:  # no word comes before them
+        return run
     if not ends:
         return run if step > 0 and len(run) <= MOST_SKIPPED else []
     return run[: ends[-1] if step > 0 and len(run) <= MOST_SKIPPED else ends[0]]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from annotation.acoustics.arrays import Audio, Floats
 from annotation.acoustics.device import Mapper
 from annotation.cut import Cutter
-from annotation.opinion.compare import Comparison, as_written, compare, written_in
+from annotation.opinion.compare import MOST_SKIPPED, Comparison, as_written, compare, written_in
 from annotation.opinion.excerpts import Excerpt, excerpts_of
 from annotation.recognisers.hypothesis import Recogniser
 from annotation.script import Script
@@ -24,6 +24,13 @@ class Consultant(NamedTuple):
     is_known: bool  # its weights are among those that the project is tested with
 
 
+def _is_settled(cutter: Cutter, words: Span) -> bool:
+    """Return whether a sentence is sure, with no short text beside it that the recogniser may yet find."""
+    before, after = (cutter.evidence.junctions[index].skipped for index in words)
+    is_alone = not 0 < after <= MOST_SKIPPED and not (words.start == 0 < before <= MOST_SKIPPED)
+    return is_alone and cutter.holds(words, SETTLED)
+
+
 def consult(
     consultant: Consultant,
     cutter: Cutter,
@@ -36,7 +43,7 @@ def consult(
 ) -> list[Comparison]:
     """Recognise the unsettled sentences and the speech without text, and compare them with the transcript."""
     evidence, recogniser = cutter.evidence, consultant.recogniser
-    sentences = [(cutter.edges(words), not cutter.holds(words, SETTLED)) for words in cutter.sentences()]
+    sentences = [(cutter.edges(words), not _is_settled(cutter, words)) for words in cutter.sentences()]
     excerpts = excerpts_of(sorted([*sentences, *((span, True) for span in untexted)]), quiet, recogniser.window)
 
     def ask(excerpt: Excerpt) -> Comparison:

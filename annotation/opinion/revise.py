@@ -20,7 +20,7 @@ from schemas.clock import Span
 SURE = 0.02  # the phone head's risk, below which a word counts as surely right
 # The scale and the shift of the choosing judge's log-odds, for a transducer and for Whisper. Edits made by rule are
 # often ungrammatical, and so easier to tell than a subtitler's. These were fitted on the benchmarks' tuning seeds.
-CHOICE_CALIBRATION = {False: (0.75, -0.2), True: (1.0, 0.6)}
+CHOICE_CALIBRATION = {False: (0.6, -0.8), True: (1.0, 0.6)}
 USUAL_DISAGREEMENT = 0.15  # of such words, by a large recogniser in the verifier's training
 
 

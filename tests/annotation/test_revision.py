@@ -58,7 +58,7 @@ def built(said, written, recognised=None, drafting="suggest"):
     verified = verify_best_reading(first, comparisons, "transducer", POLISH)
     segmenter, pieces = Segmenter(verified, script, POLISH, "scripted", drafting), verified.cutter.pieces(lambda _: [])
     segments = with_unsaid(list(map(segmenter, pieces)), list(map(segmenter.written_slots, pieces)), script)
-    assert sum(segment.transcript_words for segment in segments) == len([w for w in written.split() if w[0] != "#"])
+    assert sum(segment.transcript_words for segment in segments) == len(written.split())
     outer = [segment for segment in segments if segment.written in (BEFORE, AFTER)]
     assert [(segment.status, segment.origin) for segment in outer] == [("accepted", "transcript")] * 2
     return [segment for segment in segments if segment not in outer]
