@@ -4,7 +4,6 @@ import math
 from typing import NamedTuple
 
 BAR = 0.9  # the confidence that a segment needs to be accepted, with any model
-REACH = 4.0  # log-odds beyond this are squashed, since the judges are too sure of themselves there
 SUREST = 1e-4
 
 
@@ -15,17 +14,18 @@ class Calibration(NamedTuple):
     together, in noise or at a name.
     """
 
+    reach: float  # log-odds beyond this are squashed, since the judges are too sure of themselves there
     scale: float
     length: float
     shift: float
 
     def __call__(self, product: float, words: int) -> float:
         product = min(max(product, SUREST), 1 - SUREST)
-        squashed = REACH * math.asinh(math.log(product / (1 - product)) / REACH)
+        squashed = self.reach * math.asinh(math.log(product / (1 - product)) / self.reach)
         return 1 / (1 + math.exp(-self.scale * squashed - self.length * math.log(words) - self.shift))
 
 
 # Each was fitted on the benchmarks' tuning seeds and rewordings, in both languages together.
-BY_PHONES = Calibration(0.9, 0.32, 1.5)  # the transcript, as the phone head alone judges it
-WITH_OPINION = Calibration(1.35, 0.15, 0.0)  # the best reading, after a second opinion
-OVERRULED = Calibration(0.43, -0.25, -0.2)  # the transcript, where the best reading differs from it
+BY_PHONES = Calibration(1.0, 1.45, 0.22, 1.3)  # the transcript, as the phone head alone judges it
+WITH_OPINION = Calibration(4.0, 1.35, 0.15, 0.0)  # the best reading, after a second opinion
+OVERRULED = Calibration(4.0, 0.37, -0.25, -0.5)  # the transcript, where the best reading differs from it

@@ -8,6 +8,7 @@ put in. A gain is the log-likelihood by which such an alternative beats the text
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -54,6 +55,7 @@ class WordFeatures(NamedTuple):
     shortening_gain: float  # of leaving out a few units after the first two
     no_prefix_gain: float  # of leaving out the first few
     other_vowel_gain: float
+    doubling_gain: float  # of the word, or its beginning, said twice
     total_fit: float
     worst_fit: float
     best_fit: float
@@ -207,6 +209,7 @@ class Evidence:
         every_unit, every_fit = np.concatenate([_NO_UNITS, *self.units]), np.concatenate([sizes[:0], *self._fits])
         totals, counts = (np.bincount(every_unit, weights, len(UNITS)) for weights in (every_fit.clip(WORST_FIT), None))
         self._usual_fit = (totals + 5 * totals.sum() / max(counts.sum(), 1)) / (counts + 5)
+        self.word_features, self.gap_features = cache(self._word_features), cache(self._gap_features)
         self._level = np.array([signal.levels[word.start : word.end].max() for word in placed], np.float32)
 
     def _fit(self, index: int) -> Floats:
@@ -278,7 +281,7 @@ class Evidence:
         index = bisect_left(self.placed, frame, key=lambda word: word.end)
         return float(self._near[min(index, len(self.placed) - 1)]) if self.placed else USUAL_MISFIT
 
-    def word_features(self, index: int) -> WordFeatures:
+    def _word_features(self, index: int) -> WordFeatures:
         word, units, fit = self.placed[index], self.units[index], self._fits[index]
         if not len(units):
             return WordFeatures(*[0.0] * len(WordFeatures._fields))
@@ -300,6 +303,13 @@ class Evidence:
                 _best_shortening(odds, before, units, after, places[: len(units) > SHORT]) - written, -20
             ),
             other_vowel_gain=max(_best_vowel(odds, before, units, after, odds.max(0)) - written, -15),
+            doubling_gain=max(
+                -20,
+                *(
+                    filled(odds, before, np.concatenate((start, units)), after) - written
+                    for start in (units, units[:3])
+                ),
+            ),
             total_fit=float(fit.sum()),
             worst_fit=float(fit.min()),
             best_fit=float(fit.max()),
@@ -322,7 +332,7 @@ class Evidence:
             wide_misfit=self._wide[index],
         )
 
-    def gap_features(self, index: int, left: bool, right: bool) -> GapFeatures:
+    def _gap_features(self, index: int, left: bool, right: bool) -> GapFeatures:
         window, own = self.gap_window(index, left, right)
         odds, heard, before, after = self.odds(window), self.heard_in(own), window.before, window.after
         written = filled(odds, before, _NO_UNITS, after)

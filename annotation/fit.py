@@ -4,10 +4,13 @@ import numpy as np
 
 from annotation.acoustics.ctc_path import likelihood
 from annotation.evidence import Evidence
+from annotation.verify import word_risks
 
 # The log-likelihood, for each phone, by which a text may fall short of free recognition. A short text is allowed more.
 # With either acoustic model, about one true text in a hundred falls short by more, and one unrelated in twenty by less.
 MOST_SHORTFALL, SPARE_PHONES = 2.0, 4
+SOUND = 0.1  # the risk below which a word counts as heard
+LEAST_FITTING = 0.5  # a text whose heard words explain this share of the phones has a slip, and is not unrelated
 
 
 def shortfall(evidence: Evidence) -> float:
@@ -19,7 +22,10 @@ def shortfall(evidence: Evidence) -> float:
 
 def misfit_of(evidence: Evidence) -> str | None:
     """Return the reason why a whole text clearly does not fit its audio, if there is one."""
-    if not len(evidence.heard) and evidence.signal.speech.max() < 0.5:
+    sizes = np.array([len(units) for units in evidence.units])
+    if evidence.signal.speech.max() < 0.5 and (not len(evidence.heard) or word_risks(evidence).min() > SOUND):
         return "no speech was heard"
-    is_known = all(map(len, evidence.units))  # a word without phones may stand for any speech
-    return "the audio says something else" if is_known and shortfall(evidence) > MOST_SHORTFALL else None
+    if not sizes.all() or shortfall(evidence) <= MOST_SHORTFALL:  # a word without phones may stand for any speech
+        return None
+    fitting = sizes[word_risks(evidence) < SOUND].sum() / max(sizes.sum(), len(evidence.heard))
+    return "the audio says something else" if fitting < LEAST_FITTING else None

@@ -15,7 +15,7 @@ from annotation.opinion.revise import best_reading, evidence_for, reliability_of
 from annotation.opinion.risks import risks_of
 from annotation.opinion.sentences import jumps_in
 from annotation.spelling import Spelling
-from annotation.verify import Risks, freedom_of, verify, with_freedom
+from annotation.verify import Risks, freedom_of, verify, with_freedom, with_stumbles
 from g2p.language import Language
 from schemas.clock import Span
 
@@ -49,7 +49,7 @@ def verify_transcript(evidence: Evidence, spelling: Spelling, fixed: Sequence[Sp
     """Judge the aligned transcript by the phone head and the dictionary alone."""
     cuts = possible_cuts(evidence, fixed)
     risks = with_skips(verify(evidence, cuts), evidence)
-    risks = with_freedom(risks, freedom := freedom_of(evidence, risks))
+    risks = with_stumbles(with_freedom(risks, freedom := freedom_of(evidence, risks)), evidence)
     words = [ChosenWord(slot, at, "unasked", owns=[at]) for at, slot in enumerate(evidence.slots)]
     lacking = _lacking(evidence, words, risks, spelling)
     return Verified(Cutter(evidence, risks, BY_PHONES, cuts, fixed, lacking), words, lacking, freedom, spelling)
@@ -66,6 +66,7 @@ def verify_best_reading(
     placed = [word for word in words if word.placed]
     cuts = possible_cuts(evidence, fixed, set(jumps_in(placed)))
     risks = with_skips(risks_of(placed, evidence, cuts, reliability, first.freedom, language), evidence)
+    risks = with_stumbles(risks, evidence)
     lacking = _lacking(evidence, words, risks, first.spelling)
     return replace(
         first, cutter=Cutter(evidence, risks, WITH_OPINION, cuts, fixed, lacking), words=words, lacking=lacking

@@ -15,6 +15,7 @@ SIDES = ((True, True), (True, False), (False, True))  # which of a junction's tw
 EDIT_RATE = 0.04  # the share of words, and of gaps, that are faulty in the transcripts that the judges learned from
 PRIOR_WORDS = 40  # so many words at that rate are added to a recording's own, so that a short one is judged warily
 LEAST_FREEDOM, MOST_FREEDOM = 0.1, 2.0  # speakers stumble even over a script that is verbatim
+STUMBLE_GAIN, STUMBLE_RISK = -1.5, 0.55  # a repetition fits this well in under one right sentence in a hundred
 
 
 class Risks(NamedTuple):
@@ -51,6 +52,25 @@ def verify(evidence: Evidence, cuts: Sequence[bool]) -> Risks:
         rows = [evidence.gap_features(index, *SIDES[side]) for index, side in questions]
         gaps[tuple(zip(*questions, strict=True))] = expit(log_odds("gap", rows))
     return Risks(word_risks(evidence), gaps)
+
+
+def with_stumbles(risks: Risks, evidence: Evidence) -> Risks:
+    """Doubt each place where a word may come twice or be begun again, however close the transcript is to the speech.
+
+    A recogniser tidies these away as a subtitler does, so its agreement says nothing there.
+    """
+    words, gaps = risks.words.copy(), risks.gaps.copy()
+    for index in (index for index, units in enumerate(evidence.units) if len(units) > 1):
+        word = evidence.word_features(index)
+        if word.doubling_gain > STUMBLE_GAIN or (word.slowness > 2 and word.extra_units >= 3):
+            words[index] = max(words[index], STUMBLE_RISK)
+        if (
+            index
+            and gaps[index, JOINED] < STUMBLE_RISK
+            and evidence.gap_features(index, True, True).repetition_gain > STUMBLE_GAIN
+        ):
+            gaps[index, JOINED] = STUMBLE_RISK
+    return Risks(words, gaps)
 
 
 def scaled(risks: Floats, factor: float) -> Floats:

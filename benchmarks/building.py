@@ -1,12 +1,7 @@
 """The build: yield and wrong, speech detection, word boundaries, and drafts."""
 
-import json
 import shutil
 
-import numpy as np
-
-from annotation.acoustics.arrays import to_float
-from annotation.acoustics.media import decode
 from benchmarks.harness import DATA, corpus, saved, scratch, script, table
 from benchmarks.programmes import LANGUAGES, SEEDS, Built, built, mixed, percent, pooled, score, truth_of
 
@@ -58,28 +53,11 @@ def detection() -> None:
 
 
 def boundaries() -> None:
-    """In some files of this set the samples turn to full-scale noise part of the way through."""
     folder, target = DATA / "boundaries", scratch() / "corpus"
-    timed = corpus(
-        "build", folder / "input", "--lang", "en", "--lexicon", folder / "lexicon.txt", "-o", target, allowed=(0, 1)
-    )
+    corpus("build", folder / "input", "--lang", "en", "--lexicon", folder / "lexicon.txt", "-o", target)
     found = saved(corpus("segments", target, "--status", "all", "--json").output)
-    truth, rows = json.loads((folder / "truth.json").read_text(encoding="utf-8")), []
-    intact = {
-        name: marks
-        for name, marks in truth.items()
-        if np.abs(to_float(decode(folder / f"input/{name}.flac"))).max() < 0.99
-    }
-    for name, own in (("all files", truth), ("files without that noise", intact)):
-        rows.append(
-            [
-                name,
-                len(own),
-                *script("score_boundaries", saved(json.dumps(own)), found).lines[-1].values(),
-                timed.seconds,
-            ]
-        )
-    table("Word boundaries", ["", "files", "found", "mean error, ms", "within 25 ms", "build, s"], rows)
+    result = script("score_boundaries", folder / "truth.json", found).lines[-1]
+    table("Word boundaries", ["found", "mean error, ms", "within 25 ms"], [list(result.values())])
 
 
 def drafts() -> None:

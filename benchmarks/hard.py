@@ -71,8 +71,9 @@ def _reordered(programme: Programme) -> None:
 
 def _headlines(programme: Programme) -> None:
     long = [s for s in programme.sentences[10:] if s["written"] == s["spoken"] and s["end"] - s["start"] > 2.5]
+    wave = programme.wave  # each insertion moves the rest
     for sentence in long[:: len(long) // 4]:
-        clip = np.pad(programme.wave[samples(sentence["start"] - 0.15) : samples(sentence["end"] + 0.15)], samples(0.3))
+        clip = np.pad(wave[samples(sentence["start"] - 0.15) : samples(sentence["end"] + 0.15)], samples(0.3))
         programme.insert(1, clip, [_moved(sentence, 0.45 - sentence["start"])])
 
 

@@ -18,9 +18,9 @@ from torch.nn import functional
 
 from annotation.acoustics.ctc import Example, apart, ctc_loss, end_to_end, masked
 from annotation.acoustics.device import choose_device
-from annotation.acoustics.encoders import Spectrum, Whisper, find_whisper
+from annotation.acoustics.encoders import Spectrum, Whisper
 from annotation.acoustics.frontend import BANDS
-from annotation.acoustics.hub import WHISPER_BASE
+from annotation.acoustics.hub import WHISPER_BASE, find_whisper
 from annotation.acoustics.inventory import UNITS
 from annotation.acoustics.network import WEIGHTS, FrameNetwork, Shape
 from recipes.epochs import fit

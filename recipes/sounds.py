@@ -15,8 +15,8 @@ from torch.nn import functional
 
 from annotation.acoustics.ctc import end_to_end, masked
 from annotation.acoustics.device import Device, choose_device
-from annotation.acoustics.encoders import Encoder, Spectrum, Whisper, find_whisper
-from annotation.acoustics.hub import WHISPER_BASE
+from annotation.acoustics.encoders import Encoder, Spectrum, Whisper
+from annotation.acoustics.hub import WHISPER_BASE, find_whisper
 from annotation.acoustics.network import WEIGHTS, FrameNetwork, Shape
 from annotation.acoustics.sounds import KINDS
 from recipes.epochs import fit

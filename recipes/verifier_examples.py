@@ -1,5 +1,6 @@
 """The verifier's examples: a build's own features on reworded programmes, labelled by what was really said."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
@@ -120,9 +121,40 @@ def _faults(readings: Sequence[Reading], truth: Truth) -> Faults:
     return found
 
 
+def _timed_faults(evidence: Evidence, truth: Truth) -> Faults:
+    """Place each missing word by its time. The text cannot tell which of two copies of a word the aligner has taken.
+
+    A word that has been stretched over a missing one is itself wrong.
+    """
+    readings = [Reading(evidence.slots[word.slot], word.choice, None) for word in evidence.placed]
+    (wrong, by_text), placed, missing = _faults(readings, truth), evidence.placed, defaultdict(list)
+    middles = [word.middle for word in truth.placed]
+    for index, frames in by_text.items():
+        for frame in frames:
+            over = next(
+                (
+                    at
+                    for at in range(max(index - 1, 0), min(index + 1, len(placed)))
+                    if placed[at].start <= frame < placed[at].end
+                ),
+                None,
+            )
+            if over is None:
+                missing[min(max(bisect_left(placed, frame, key=lambda word: word.end), index - 1), index + 1)].append(
+                    frame
+                )
+                continue
+            own = middles[min(max(bisect_left(middles, frame) + (1 if over == index else -1), 0), len(middles) - 1)]
+            if placed[over].start <= own < placed[over].end:
+                wrong.add(over)
+            else:
+                missing[over + (over == index)].append(own)
+    return Faults(wrong, missing)
+
+
 def _labels(evidence: Evidence, truth: Truth) -> tuple[dict[int, bool], dict[tuple[int, int], bool]]:
     """Label words and gaps. Those right beside a fault are left out: they may look wrong, and no harm comes of it."""
-    wrong, missing = _faults([Reading(evidence.slots[word.slot], word.choice, None) for word in evidence.placed], truth)
+    wrong, missing = _timed_faults(evidence, truth)
     skips = {index for index, junction in enumerate(evidence.junctions) if junction.skipped}
     words = {
         index: index in wrong

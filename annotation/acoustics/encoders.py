@@ -12,7 +12,7 @@ from torch.nn import functional
 from annotation.acoustics.arrays import Floats
 from annotation.acoustics.device import Device
 from annotation.acoustics.frontend import BANDS, log_mel
-from annotation.acoustics.hub import WEIGHTS_FILE, WHISPER_BASE, model_files
+from annotation.acoustics.hub import WHISPER_BASE, find_whisper
 from annotation.acoustics.layers import Layers
 from annotation.acoustics.whisper import WhisperEncoder
 from schemas.clock import FRAME
@@ -65,15 +65,6 @@ class Whisper:
 
 def _other_weights(file: Path) -> ModelError:
     return ModelError(f"{file}: not the encoder of {WHISPER_BASE}, the only one that the shipped networks fit.")
-
-
-def find_whisper(source: str) -> Path:
-    """Return the weights file in a folder, or that of a model on the hub, which is downloaded once."""
-    remedy = (
-        f"Either put {WEIGHTS_FILE} of {WHISPER_BASE} in a folder and pass --acoustic-model FOLDER, or pass "
-        "--acoustic-model builtin, which needs no download but sends more to review."
-    )
-    return model_files(source, [WEIGHTS_FILE], remedy)[0]
 
 
 def require_whisper_base(source: str | None) -> None:

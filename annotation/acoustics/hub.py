@@ -85,3 +85,12 @@ def model_files(source: str, names: Sequence[str], remedy: str) -> list[Path]:
         raise ModelError(
             f"{source} is no folder, and cannot be downloaded ({type(error).__name__}). {remedy}"
         ) from error
+
+
+def find_whisper(source: str) -> Path:
+    """Return the weights file in a folder, or that of a model on the hub, which is downloaded once."""
+    remedy = (
+        f"Either put {WEIGHTS_FILE} of {WHISPER_BASE} in a folder and pass --acoustic-model FOLDER, or pass "
+        "--acoustic-model builtin, which needs no download but sends more to review."
+    )
+    return model_files(source, [WEIGHTS_FILE], remedy)[0]

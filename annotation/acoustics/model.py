@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from annotation.acoustics.device import Device
-from annotation.acoustics.encoders import Encoder, Spectrum, Whisper, find_whisper, require_whisper_base
-from annotation.acoustics.hub import WHISPER_BASE
+from annotation.acoustics.encoders import Encoder, Spectrum, Whisper, require_whisper_base
+from annotation.acoustics.hub import WHISPER_BASE, find_whisper
 from annotation.acoustics.kinds import BUILTIN, model_kind
 from annotation.acoustics.network import WEIGHTS, FrameNetwork, load_network
 

@@ -14,8 +14,10 @@ from g2p.language import Language
 from schemas.clock import Span
 from schemas.errors import ModelError
 
-SETTLED = 0.985  # a sentence with this confidence gains too little from a second opinion to pay for one
-FEWEST_SURE, LEAST_AGREED = 20, 0.05  # a recogniser that has less than this share of so many sure words does not work
+SETTLED = 0.99  # a sentence with this confidence gains too little from a second opinion to pay for one
+TRIAL_WORDS = 40  # of each recording, on which a recogniser with unknown weights is tried even if they are settled
+SURE = 0.1  # the risk below which a word counts in that trial
+FEWEST_SURE, LEAST_AGREED = 10, 0.05  # a recogniser that has less than this share of so many sure words does not work
 
 
 class Consultant(NamedTuple):
@@ -43,7 +45,10 @@ def consult(
 ) -> list[Comparison]:
     """Recognise the unsettled sentences and the speech without text, and compare them with the transcript."""
     evidence, recogniser = cutter.evidence, consultant.recogniser
-    sentences = [(cutter.edges(words), not _is_settled(cutter, words)) for words in cutter.sentences()]
+    trial = 0 if consultant.is_known else TRIAL_WORDS
+    sentences = [
+        (cutter.edges(words), words.start < trial or not _is_settled(cutter, words)) for words in cutter.sentences()
+    ]
     excerpts = excerpts_of(sorted([*sentences, *((span, True) for span in untexted)]), quiet, recogniser.window)
 
     def ask(excerpt: Excerpt) -> Comparison:
@@ -52,7 +57,7 @@ def consult(
 
     comparisons = list(each(ask, excerpts))
     risks = (cutter.risks.words[evidence.words_in(span).slice] for excerpt in excerpts for span in excerpt.spans)
-    sure = 0 if consultant.is_known else sum(int((own < 1 - SETTLED).sum()) for own in risks)
+    sure = 0 if consultant.is_known else sum(int((own < SURE).sum()) for own in risks)
     if sure >= FEWEST_SURE and sum(pair.agrees for own in comparisons for pair in own.pairs) < LEAST_AGREED * sure:
         raise ModelError(
             f"--recogniser {consultant.name}: it recognises almost none of the words that are clearly said. "

@@ -24,6 +24,8 @@ class OpinionWordFeatures(NamedTuple):
     doubt: float  # the recogniser's, as in ChoiceFeatures
     lacking: float  # whether the language lacks it
     units: float
+    doubling_gain: float  # recognisers leave out repetitions and false starts as subtitlers do
+    slowness: float
     is_unheard: float  # the recogniser has nothing in its place
     contested_neighbours: float
     is_kept: float
@@ -37,7 +39,8 @@ class OpinionGapFeatures(NamedTuple):
 
     phone_log_odds: float
     doubt: float  # the higher of those of the words beside it
-    repetition_gain: float  # recognisers leave out repetitions and false starts as subtitlers do
+    repetition_gain: float
+    loud_frames: float
     units_heard: float
     kept_neighbours: float
     restored_neighbours: float
@@ -75,6 +78,8 @@ def questions(
                 doubt=word.doubt / 3,
                 lacking=any(language.lacks(said.word) for said in evidence.said(index)),
                 units=len(evidence.units[index]),
+                doubling_gain=evidence.word_features(index).doubling_gain / 4,
+                slowness=evidence.word_features(index).slowness,
                 is_kept=word.standing == "kept",
                 is_restored=word.standing == "restored",
                 **reliability._asdict(),
@@ -91,6 +96,7 @@ def questions(
                 phone_log_odds=gap_odds[index, side],
                 doubt=max(word.doubt for word in beside) / 3,
                 repetition_gain=phones.repetition_gain / 4,
+                loud_frames=phones.loud_frames,
                 units_heard=phones.units_heard,
                 kept_neighbours=sum(word.standing == "kept" for word in beside),
                 restored_neighbours=sum(word.standing == "restored" for word in beside),

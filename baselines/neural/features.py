@@ -12,9 +12,9 @@ from torch.nn import functional
 
 from annotation.acoustics.arrays import Floats
 from annotation.acoustics.device import Device, all_cores
-from annotation.acoustics.encoders import Whisper, find_whisper
+from annotation.acoustics.encoders import Whisper
 from annotation.acoustics.frontend import cepstra, filter_bank, standardised, with_derivatives
-from annotation.acoustics.hub import WHISPER_BASE
+from annotation.acoustics.hub import WHISPER_BASE, find_whisper
 from baselines.neural.options import Options
 from schemas.clock import FRAME, samples
 from schemas.files import whole

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from annotation.acoustics.hub import WHISPER_BASE, missing_megabytes
+from annotation.acoustics.hub import WHISPER_BASE, find_whisper, missing_megabytes
 from annotation.acoustics.kinds import BUILTIN
 from annotation.recognisers.catalogue import NO_RECOGNISER, SPEEDS, default_recogniser, find_recogniser
 from corpus_tools.store import Settings
@@ -22,10 +22,12 @@ def public_name(source: str) -> str:
     return Path(source).name if Path(source).is_absolute() else source
 
 
-def announce_encoder(settings: Settings, progress: Progress) -> None:
+def fetch_encoder(settings: Settings, progress: Progress) -> None:
+    """Download the acoustic model's encoder, if it has one and need be."""
     source = settings.acoustic_model or WHISPER_BASE
     if source != BUILTIN and (size := missing_megabytes(source)):
         progress.say(f"Downloading {source} ({size:,} MB), once.")
+        find_whisper(source)
 
 
 def fetch_recogniser(source: str, lang: str, progress: Progress) -> None:

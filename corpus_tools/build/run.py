@@ -16,7 +16,7 @@ from corpus_tools.build.feed import Feed
 from corpus_tools.build.jobs import Job, plan_jobs
 from corpus_tools.build.language_check import in_language
 from corpus_tools.build.manifests import read_utterances
-from corpus_tools.build.models import announce_encoder, announce_time, fetch_recogniser, recogniser_of
+from corpus_tools.build.models import announce_time, fetch_encoder, fetch_recogniser, recogniser_of
 from corpus_tools.build.remote import Cluster
 from corpus_tools.build.sources import Source, find_sources
 from corpus_tools.build.workers import Workers
@@ -133,7 +133,7 @@ def _do(
     with workers.turn():
         seconds = feed.seconds([job for job in jobs if job.packed])
         next(feed.ahead_of(jobs))
-        announce_encoder(store.settings, progress)
+        fetch_encoder(store.settings, progress)
         if (asked := [job for job in jobs if job.recording.recognisers]) and (source := recogniser_of(store.settings)):
             with workers.turn(False):
                 length = feed.seconds(asked) if store.settings.draft else seconds

@@ -54,6 +54,8 @@ class Realigner:
             raise UsageError(f"{segment.id}: this text has no audio, so there is nothing to accept or correct.")
         if len(text) > LONGEST_TEXT or not spoken_words(language.normalize(text)):
             raise UsageError(f"{segment.id}: give its words, in at most {LONGEST_TEXT:,} characters; or reject it.")
+        typed = spoken_words(language.normalize(text))
+        must_fit &= 2 * len(set(typed) & set(segment.text.split())) <= len(set(typed))  # or it only mends a few words
         with self.lock:
             from annotation.acoustics.hearing import hear
             from annotation.acoustics.media import read_flac

@@ -153,7 +153,7 @@ def test_a_decision_and_a_removal_outlast_a_rebuild(cli, built):
 def test_released_segments_keep_id_and_split_through_a_correction_and_another_model(cli, built):
     needs.whisper()
     cli("release", built / "corpus", "-o", built / "one", "--split", "random")
-    edit(built / "input/bulletin.srt", "morzem", "możem")
+    edit(built / "input/bulletin.srt", "nad morzem", "nad Możem")  # a name, so that no dictionary is asked
     cli(
         "build",
         built / "input",
@@ -323,11 +323,8 @@ def test_word_boundaries_on_real_speech_are_within_the_target(cli, tmp_path):
         tmp_path,
         "--recogniser",
         "none",
-        status=1,
     )
     found = script(
         "score_boundaries", folder / "truth.json", saved(cli("segments", tmp_path, "--status", "all", "--json").stdout)
     ).lines[-1]
-    assert (
-        found["mean_ms"] <= 22 and found["found"] > 0.75
-    )  # a fifth of its files turn to noise part of the way through
+    assert found["mean_ms"] <= 22 and found["found"] > 0.95

@@ -133,10 +133,13 @@ def test_speech_without_text_is_transcribed_on_the_page(browser, cli, built):
         press(page, "a")
         assert "give its words" in page.inner_text("#message")
         press(page, "e")
-        page.keyboard.type("Dzień dobry państwu!")
+        page.keyboard.type("Dobry wieczór, zapraszamy na wiadomości!")
         press(page, "Enter")
         segment = stored(built / "corpus", page)
-    assert (segment.status, [word.text for word in segment.words]) == ("accepted", ["dzień", "dobry", "państwu"])
+    assert (segment.status, [word.text for word in segment.words]) == (
+        "accepted",
+        ["dobry", "wieczór", "zapraszamy", "na", "wiadomości"],
+    )
 
 
 def test_a_second_tab_is_shown_the_conflict_and_keeps_what_was_typed(browser, tmp_path):
