@@ -153,8 +153,8 @@ class Segmenter:
             word._replace(starts=word.starts + frames.start, end=word.end + frames.start)
             for word in place(signal.scores[frames.slice], signal.speech[frames.slice], slots)
         ]
-        odds = math.prod(change.risk / (1 - change.risk) for change in changes)
-        confidence = min(OVERRULED(piece.confidence * odds, piece.words.length), piece.confidence)
+        overruled = OVERRULED(math.prod(change.risk for change in changes), piece.words.length)
+        confidence = overruled if changes else piece.confidence
         own = self.verified.placed[piece.words.slice]
         kept = {
             word.source: 1 - float(risk)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.dask_cluster import cluster
 from benchmarks.harness import corpus, run, scratch, table
-from benchmarks.programmes import SEEDS, built, mixed, truth_of
+from benchmarks.programmes import NO_RECOGNISER, SEEDS, built, mixed, truth_of
 from benchmarks.stores import repeated
 from corpus_tools.query import segments
 
@@ -49,7 +49,7 @@ def kills() -> None:
 
 def _on_clusters(programmes: int) -> list[object]:
     """The workers are new, so each time includes their loading torch and the model."""
-    call, seconds, verdicts = ("build", _programmes("pl", programmes, 30), "--lang", "pl", "-o"), [], []
+    call, seconds, verdicts = ("build", _programmes("pl", programmes, 30), "--lang", "pl", *NO_RECOGNISER, "-o"), [], []
     local = corpus(*call, here := scratch())
     for count in (1, 2):
         with cluster(count) as (address, _):
@@ -67,7 +67,7 @@ def workers() -> None:
 
 
 def thousand_hours() -> None:
-    first, added, rows = built(mixed("pl", SEEDS[0]), "pl").corpus, mixed("pl", SEEDS[1]) / "input", []
+    first, added, rows = built(mixed("pl", SEEDS[0]), "pl", *NO_RECOGNISER).corpus, mixed("pl", SEEDS[1]) / "input", []
     for hours in (0, HOURS):
         folder = repeated(first, hours=hours)
         status = corpus("status", folder, "--json")

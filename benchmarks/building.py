@@ -3,7 +3,7 @@
 import shutil
 
 from benchmarks.harness import DATA, corpus, saved, scratch, script, table
-from benchmarks.programmes import LANGUAGES, SEEDS, Built, built, mixed, percent, pooled, score, truth_of
+from benchmarks.programmes import LANGUAGES, NO_RECOGNISER, SEEDS, Built, built, mixed, percent, pooled, score, truth_of
 
 
 def broadcast(lang: str, *options: str, seeds: tuple[int, ...] = SEEDS) -> list[Built]:
@@ -38,7 +38,7 @@ def variants() -> None:
     for lang, name in LANGUAGES.items():
         rows += [
             _row(f"{name}, clean", [built(mixed(lang, SEEDS[0], style="clean"), lang)]),
-            _row(f"{name}, no recogniser", broadcast(lang, "--recogniser", "none", seeds=SEEDS[:1])),
+            _row(f"{name}, no recogniser", broadcast(lang, *NO_RECOGNISER, seeds=SEEDS[:1])),
             _row(f"{name}, builtin", broadcast(lang, "--acoustic-model", "builtin", seeds=SEEDS[:1])),
         ]
     table("Yield and wrong", _HEADER, rows)

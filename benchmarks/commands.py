@@ -17,7 +17,7 @@ from schemas.tables import format_table
 SEED, MINUTES = 201, 3  # no setting was chosen on this seed
 # A name, and its arguments. `{x}` is one of the inputs, or what an earlier step has made; `{new}` is thrown away.
 STEPS = """\
-build {input} --lang pl -o {corpus}
+build {input} --lang pl -o {corpus} --recogniser none
 import {clips} --lang pl -o {read}
 status {corpus}
 segments {corpus} --json

@@ -7,10 +7,9 @@ from itertools import pairwise
 import numpy as np
 
 from benchmarks.harness import DATA, Json, corpus, run, scratch, table
-from benchmarks.programmes import LANGUAGES, SEEDS, Built, built, mixed, percent, pooled, score, truth_of
+from benchmarks.programmes import LANGUAGES, NO_RECOGNISER, SEEDS, Built, built, mixed, percent, pooled, score, truth_of
 
 BANDS = (0, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 1.01)
-NO_RECOGNISER = ("--recogniser", "none")
 
 
 def edited(lang: str, *options: str) -> list[Built]:

@@ -8,14 +8,14 @@ from loky import cpu_count
 
 from benchmarks.baselines import released
 from benchmarks.harness import corpus, scratch, table
-from benchmarks.programmes import SEEDS, airings, mixed, percent, score, truth_of
+from benchmarks.programmes import NO_RECOGNISER, SEEDS, airings, mixed, percent, score, truth_of
 
 ADDED = 2  # more would double the corpus, which then adapts again
 
 
 def _build(device: str, jobs: int) -> list[object]:
     folder, target, options = mixed("pl", SEEDS[0]), scratch() / "corpus", ("--device", device, "--jobs", jobs)
-    first = corpus("build", folder / "input", "--lang", "pl", "-o", target, *options)
+    first = corpus("build", folder / "input", "--lang", "pl", "-o", target, *NO_RECOGNISER, *options)
     result, seconds = (
         score([truth_of(folder)], [corpus("segments", target, "--json").lines]),
         truth_of(folder)["seconds"],

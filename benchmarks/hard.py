@@ -15,7 +15,7 @@ from scipy import signal
 from annotation.acoustics.arrays import Floats, to_audio, to_float
 from annotation.acoustics.media import decode, write_flac
 from benchmarks.harness import DATA, Json, scratch, table
-from benchmarks.programmes import LANGUAGES, SEEDS, built, mixed, percent, pooled, truth_of
+from benchmarks.programmes import LANGUAGES, NO_RECOGNISER, SEEDS, built, mixed, percent, pooled, truth_of
 from g2p.language import get_language
 from recipes.channel import at_level
 from schemas.clock import RATE, samples
@@ -120,7 +120,7 @@ def _no_pauses(programme: Programme) -> None:
 
 def _stumbles(programme: Programme) -> None:
     """In every fourth sentence the second word comes twice, or is begun and broken off. A build gives its times."""
-    timed = {s["written"]: s["words"] for s in built(programme.source, programme.lang, "--recogniser", "none").accepted}
+    timed = {s["written"]: s["words"] for s in built(programme.source, programme.lang, *NO_RECOGNISER).accepted}
     for index, sentence in reversed(list(enumerate(programme.sentences))[::4]):
         words, said = timed.get(sentence["spoken"], []), sentence["spoken"].split()
         if len(words) == len(said) > 3:

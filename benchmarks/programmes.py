@@ -18,6 +18,7 @@ SPEECH = {
 LANGUAGES = {"tr": "Turkish", "pl": "Polish"}
 SEEDS = (101, 102, 103, 104, 105)  # figures are reported on these
 TUNING_SEEDS = range(1, 9)  # and thresholds are chosen on these
+NO_RECOGNISER = ("--recogniser", "none")
 
 
 class Built(NamedTuple):

@@ -1,4 +1,4 @@
-"""The build's speed and memory: first and later recordings, a very long one, and many short ones."""
+"""The build's speed and memory without a recogniser: first and later recordings, a very long one, and many short ones."""
 
 import shutil
 from pathlib import Path
@@ -7,7 +7,7 @@ import numpy as np
 
 from annotation.acoustics.media import decode, write_flac
 from benchmarks.harness import corpus, run, scratch, table
-from benchmarks.programmes import SEEDS, built, mixed, truth_of
+from benchmarks.programmes import NO_RECOGNISER, SEEDS, built, mixed, truth_of
 from schemas.clock import samples
 
 COPIES = 10
@@ -33,11 +33,11 @@ def _sentence_files(folder: Path) -> Path:
 
 def main() -> None:
     folders = [mixed("pl", seed) for seed in SEEDS]
-    first, rows = built(folders[0], "pl"), []
+    first, rows = built(folders[0], "pl", *NO_RECOGNISER), []
 
     def measure(name: str, inputs: Path, onto: Path | None) -> None:
         target = shutil.copytree(onto, scratch() / "corpus") if onto else scratch() / "corpus"
-        timed = corpus("build", inputs, "--lang", "pl", "-o", target, allowed=(0, 1))
+        timed = corpus("build", inputs, "--lang", "pl", "-o", target, *NO_RECOGNISER, allowed=(0, 1))
         account = corpus("status", target, "--json").lines[-1]
         seconds = account["seconds"] - (first.truth["seconds"] if onto else 0)
         rows.append([name, seconds / 60, timed.seconds, seconds / timed.seconds, timed.megabytes])
