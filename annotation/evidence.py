@@ -6,32 +6,37 @@ put in. A gain is the log-likelihood by which such an alternative beats the text
 """
 
 from bisect import bisect_left
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from rapidfuzz.distance import Levenshtein
 
 from annotation.acoustics.arrays import Floats, Ints, Mask
 from annotation.acoustics.ctc_path import best_path, likelihood
 from annotation.acoustics.inventory import BLANK, BROAD_CLASS, UNITS, VOWELS
 from annotation.align import Placed
+from annotation.alternatives import (
+    ENDING,
+    SHORT,
+    best_ending,
+    best_filling,
+    best_shortening,
+    best_vowel,
+    commonest,
+    filled,
+)
 from annotation.junctions import PAUSE, Junction, junctions_of
 from annotation.script import Said, Slot
 from schemas.clock import Span, frames
 
 CONTEXT = 5  # units of each neighbour that are realigned with a word or gap
-SHORT_WORDS, SHORT = 40, 4  # so many of the transcript's commonest words of up to so many units are tried everywhere
 EDGE = frames(0.12)  # of a pause, taken with the word beside it
 LONGEST_GAP = frames(2.8)  # between two words; a longer one ends a segment whatever the text says
 NEAR, WIDE = 6, 80  # words on each side that show how well the model hears this speaker
 USUAL_MISFIT = 0.8
-ENDING = 3  # the most units that another ending replaces, and that it has
 WORST_FIT = -6.0  # a unit that fits worse than this is simply not heard
-FIRST_VOWEL, LAST_VOWEL = VOWELS[0], VOWELS[-1]
 _NO_UNITS = np.zeros(0, np.int32)
 
 
@@ -113,66 +118,6 @@ class Window(NamedTuple):
     after: Ints
 
 
-@njit(cache=True, nogil=True)
-def filled(odds: Floats, before: Ints, middle: Ints, after: Ints) -> float:
-    return likelihood(odds, np.concatenate((before, middle, after)))
-
-
-@njit(cache=True, nogil=True)
-def _best_filling(odds: Floats, before: Ints, after: Ints, words: Ints, costs: Floats, own: Ints) -> float:
-    """The best of `words`, each a row of units padded with blanks, other than `own`."""
-    best, peaks = -1e3, np.zeros(odds.shape[1], np.float32)
-    for row in odds:
-        peaks = np.maximum(peaks, row)
-    for index in range(len(words)):
-        word = words[index][words[index] != BLANK]
-        if peaks[word].prod() > 1e-4 ** len(word) ** 0.5 and not np.array_equal(word, own):
-            best = max(best, filled(odds, before, word, after) - costs[index])
-    return best
-
-
-@njit(cache=True, nogil=True)
-def _best_ending(odds: Floats, before: Ints, units: Ints, after: Ints, endings: Ints, costs: Floats) -> float:
-    """Return the best score of a word whose last few units give way to one of `endings`."""
-    best = -1e3
-    for stem in range(max(len(units) - ENDING, 2), len(units) + 1):
-        best = max(
-            best, _best_filling(odds, np.concatenate((before, units[:stem])), after, endings, costs, units[stem:])
-        )
-    return best
-
-
-@njit(cache=True, nogil=True)
-def _best_shortening(odds: Floats, before: Ints, units: Ints, after: Ints, firsts: Ints) -> float:
-    """Return the best score of a word without a run of two or three units that starts at one of `firsts`."""
-    best = -1e3
-    for first in firsts:
-        for last in range(first + 2, min(first + ENDING, len(units)) + 1):
-            best = max(best, filled(odds, before, np.concatenate((units[:first], units[last:])), after))
-    return best
-
-
-@njit(cache=True, nogil=True)
-def _best_vowel(odds: Floats, before: Ints, units: Ints, after: Ints, peaks: Floats) -> float:
-    """Return the best score of a word with one vowel changed or left out. `peaks` has each unit's best probability."""
-    best, rivals = -1e3, [vowel for vowel in range(FIRST_VOWEL, LAST_VOWEL + 1) if peaks[vowel] > 0.05]
-    for at in range(len(units)):
-        if FIRST_VOWEL <= units[at] <= LAST_VOWEL:
-            best = max(best, filled(odds, before, np.concatenate((units[:at], units[at + 1 :])), after))
-            other = units.copy()
-            for vowel in rivals:
-                other[at] = vowel
-                best = max(best, filled(odds, before, other, after) if vowel != units[at] else best)
-    return best
-
-
-def _commonest(strings: Iterable[tuple[int, ...]]) -> tuple[Ints, Floats]:
-    """Return the commonest of some short strings of units, padded with blanks, and a cost for the rarity of each."""
-    common = Counter(strings).most_common(SHORT_WORDS)
-    rows = np.array([units + (BLANK,) * (SHORT - len(units)) for units, _ in common], np.int32).reshape(-1, SHORT)
-    return rows, np.array([np.log((common[0][1] + 1) / (count + 1)) for _, count in common], np.float32)
-
-
 def _vowels(units: Ints) -> int:
     return sum(unit in VOWELS for unit in units.tolist())
 
@@ -193,8 +138,8 @@ class Evidence:
         self.junctions = junctions_of(placed, self.heard_at, len(signal.scores), len(slots))
         self.units = [np.array(slots[word.slot].choices[word.choice].units, np.int32) for word in placed]
         written = [slot.choices[0].units for slot in slots]
-        self._short = _commonest(units for units in written if 0 < len(units) <= SHORT)
-        self._endings = _commonest(
+        self._short = commonest(units for units in written if 0 < len(units) <= SHORT)
+        self._endings = commonest(
             units[-size:] for units in written if len(units) > SHORT for size in range(1, ENDING + 1)
         )
         self._single = (np.arange(1, len(UNITS), dtype=np.int32)[:, None], np.zeros(len(UNITS), np.float32))
@@ -288,7 +233,7 @@ class Evidence:
         window, own = self.word_window(index)
         odds, heard, before, after = self.odds(window), self.heard_in(own), window.before, window.after
         written = filled(odds, before, units, after)
-        short = _best_filling(odds, before, after, *self._short, units) if len(units) <= SHORT + 2 else -1e3
+        short = best_filling(odds, before, after, *self._short, units) if len(units) <= SHORT + 2 else -1e3
         broad = [[BROAD_CLASS[unit] for unit in row.tolist()] for row in (heard, units)]
         places = np.arange(len(units), dtype=np.int32)
         relative = fit.clip(WORST_FIT) - self._usual_fit[units]
@@ -297,12 +242,12 @@ class Evidence:
             deletion_gain=filled(odds, before, _NO_UNITS, after) - written,
             free_gain=filled(odds, before, heard, after) - written,
             short_word_gain=max(short - written, -30),
-            other_ending_gain=max(_best_ending(odds, before, units, after, *self._endings) - written, -20),
-            shortening_gain=max(_best_shortening(odds, before, units, after, places[2:]) - written, -20),
+            other_ending_gain=max(best_ending(odds, before, units, after, *self._endings) - written, -20),
+            shortening_gain=max(best_shortening(odds, before, units, after, places[2:]) - written, -20),
             no_prefix_gain=max(
-                _best_shortening(odds, before, units, after, places[: len(units) > SHORT]) - written, -20
+                best_shortening(odds, before, units, after, places[: len(units) > SHORT]) - written, -20
             ),
-            other_vowel_gain=max(_best_vowel(odds, before, units, after, odds.max(0)) - written, -15),
+            other_vowel_gain=max(best_vowel(odds, before, units, after, odds.max(0)) - written, -15),
             doubling_gain=max(
                 -20,
                 *(
@@ -344,8 +289,8 @@ class Evidence:
         frames_per_unit = window.frames.length / (len(before) + len(after) + 1)
         return GapFeatures(
             free_gain=filled(odds, before, heard, after) - written,
-            short_word_gain=max(_best_filling(odds, before, after, *self._short, _NO_UNITS) - written, -15),
-            one_unit_gain=max(_best_filling(odds, before, after, *self._single, _NO_UNITS) - written, -15),
+            short_word_gain=max(best_filling(odds, before, after, *self._short, _NO_UNITS) - written, -15),
+            one_unit_gain=max(best_filling(odds, before, after, *self._single, _NO_UNITS) - written, -15),
             repetition_gain=max([-15, *(filled(odds, before, own, after) - written for own in repeats if len(own))]),
             window_free_gain=likelihood(odds, all_heard) - written,
             units_heard=len(heard),

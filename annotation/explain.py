@@ -10,7 +10,8 @@ from rapidfuzz.distance import Levenshtein
 
 from annotation.acoustics.arrays import Ints
 from annotation.acoustics.inventory import UNITS, units_of
-from annotation.evidence import Window, filled
+from annotation.alternatives import filled
+from annotation.evidence import Window
 from annotation.opinion.chosen import Contest
 from annotation.opinion.risks import contested_gaps
 from annotation.verdicts import Verified

@@ -1,4 +1,4 @@
-"""The build's speed and memory without a recogniser: first and later recordings, a very long one, and many short ones."""
+"""Speed and memory without a recogniser: first and later recordings, a very long one, and many short ones."""
 
 import shutil
 from pathlib import Path
