@@ -10,6 +10,7 @@ import numpy as np
 
 from annotation.acoustics.arrays import Floats
 from annotation.acoustics.inventory import VOWELS
+from annotation.alternatives import SHORT
 from annotation.confidence import BAR, Calibration
 from annotation.evidence import LONGEST_GAP, Evidence
 from annotation.verify import HEAD, JOINED, TAIL, Risks
@@ -88,6 +89,19 @@ def _must_cut(evidence: Evidence, index: int) -> bool:
     return other_speaker or junction.frames.length >= LONGEST_GAP or not 0 <= junction.skipped < PASSAGE
 
 
+def _is_torn(evidence: Evidence, index: int) -> bool:
+    """Return whether a long gap parts a short first or last word from its sentence, with no punctuation there.
+
+    Such a word has probably been matched to some other sound, and is really said with the rest.
+    """
+    if not 0 < index < len(evidence.placed) or evidence.junctions[index].frames.length < LONGEST_GAP:
+        return False
+    left, right, slots = evidence.placed[index - 1].slot, evidence.placed[index].slot, evidence.slots
+    opens, closes = not left or slots[left - 1].after == Break.SENTENCE, slots[right].after == Break.SENTENCE
+    is_short = (opens and len(evidence.units[index - 1]) <= SHORT) or (closes and len(evidence.units[index]) <= SHORT)
+    return is_short and right == left + 1 and slots[left].after == Break.NONE
+
+
 def with_skips(risks: Risks, evidence: Evidence) -> Risks:
     """Words of a sentence that were not found leave those beside them in doubt: they may have been mumbled.
 
@@ -95,6 +109,8 @@ def with_skips(risks: Risks, evidence: Evidence) -> Risks:
     """
     gaps = risks.gaps.copy()
     for index, junction in enumerate(evidence.junctions):
+        if _is_torn(evidence, index):
+            gaps[index] = 1
         if junction.skipped <= 0:
             continue
         left = evidence.placed[index - 1].slot if index else -1
