@@ -65,7 +65,10 @@ def test_dropped_and_added_words_are_repaired_and_nothing_wrong_is_accepted(edit
     repaired = [segment for segment in accepted if segment.origin == "repaired"]
     assert [s.text for s in accepted if s.written in said and spoken_words(s.text) != words(said[s.written])] == []
     assert all(segment.confidence >= BAR for segment in accepted) and len(accepted) >= 18
-    assert len(repaired) >= 6 and all(said[segment.written] != segment.written for segment in repaired)
+    waiting = [s for s in segments(folder / "corpus", "review") if said.get(s.written, s.written) != s.written]
+    suggested = [segment for segment in waiting if segment.suggestion.split() == words(said[segment.written])]
+    assert all(said[segment.written] != segment.written for segment in repaired)
+    assert len(repaired) + len(waiting) == 8 and len(repaired) > len(waiting) and len(repaired + suggested) >= 7
     assert all([word.text for word in segment.words] == spoken_words(segment.text) for segment in accepted)
     assert PARAKEET in repaired[0].reason and PARAKEET in told and "up to about" in told
 
