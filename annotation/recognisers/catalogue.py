@@ -19,7 +19,7 @@ WHISPER_LANGUAGES = """
 af am ar as az ba be bg bn bo br bs ca cs cy da de el en es et eu fa fi fo fr gl gu ha haw he hi hr ht hu hy id is it
 ja jw ka kk km kn ko la lb ln lo lt lv mg mi mk ml mn mr ms mt my ne nl nn no oc pa pl ps pt ro ru sa sd si sk sl sn
 so sq sr su sv sw ta te tg th tk tl tr tt uk ur uz vi yi yo yue zh"""
-SPEEDS = {PARAKEET: 15.0, WHISPER_TURBO: 3.0}  # of a whole build, in seconds of audio a second on one core
+SPEEDS = {PARAKEET: 13.0, WHISPER_TURBO: 3.0}  # of a whole build, in seconds of audio a second on one core
 _REMEDY = (
     "Put its files in a folder and pass --recogniser FOLDER, or pass --recogniser none, which sends more to review."
 )
