@@ -2,15 +2,16 @@
 
     python -m benchmarks.peer FOLDER LANG
 
-prints each subtitled sentence of a mix with its likeness to what was recognised. The peer is given each sentence's true
-edges, which no real tool has, so it can be wrong only in its text.
+prints each subtitled sentence of a mix with its likeness to the nearest recognised one. The peer is given each
+sentence's true edges, which no real tool has, so it can be wrong only in its text.
 """
 
 import json
+import re
 import sys
 from pathlib import Path
 
-from rapidfuzz import fuzz
+from rapidfuzz.distance import Levenshtein
 
 from benchmarks.harness import Json
 from benchmarks.programmes import truth_of
@@ -39,15 +40,17 @@ def recognise_and_match(folder: Path, lang: str) -> list[Json]:
     spans = [Span(frames(sentence["start"]), frames(sentence["end"])) for sentence in sentences]
     excerpts, found = excerpts_of([(span, True) for span in spans], -loudness(audio), recogniser.window), []
     with all_cores() as each:
-        texts = list(each(lambda excerpt: language.normalize(recogniser(excerpt.wave(audio)).text), excerpts))
+        texts = list(each(lambda excerpt: recogniser(excerpt.wave(audio)).text, excerpts))
     for sentence, span in zip(sentences, spans, strict=True):
         own = " ".join(
             text
             for text, excerpt in zip(texts, excerpts, strict=True)
             if excerpt.holds(span.start) or excerpt.holds(span.end - 1)
         )
+        parts = [letters(language.normalize(part)) for part in re.split(r"(?<=[.?!…])\s+", own)]
+        runs = ["".join(parts[first : first + size]) for first in range(len(parts)) for size in (1, 2, 3)]
         if text := language.normalize(sentence["written"] or ""):
-            likeness = fuzz.partial_ratio(letters(text), letters(own).ljust(len(text))) / 100
+            likeness = max(Levenshtein.normalized_similarity(letters(text), run) for run in runs)
             found.append(
                 {
                     "start": sentence["start"] - MARGIN,
