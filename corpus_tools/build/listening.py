@@ -62,7 +62,8 @@ class Listening:
         self.setup, self.workers, self.progress = setup, workers, progress
         self.listener = dataclasses.replace(listener_of(setup), each=workers.each)
         self.held: dict[str, Hearing] = {}
-        self._lock, self._loading = threading.Lock(), dict[str, Future[Consultant]]()
+        self._lock = threading.Lock()
+        self._loading: Future[Consultant] | None = None
 
     def _load_consultant(self, source: str) -> Consultant:
         recogniser = load_recogniser(source, self.listener.language, self.listener.model.device)
@@ -74,9 +75,9 @@ class Listening:
         if not source or not job.recording.recognisers:
             return None
         with self._lock:
-            if source not in self._loading:
-                self._loading[source] = ThreadPoolExecutor(1).submit(self._load_consultant, source)
-            return self._loading[source]
+            if self._loading is None:
+                self._loading = ThreadPoolExecutor(1).submit(self._load_consultant, source)
+            return self._loading
 
     def use(self, profile: Packed | None) -> None:
         self.listener = dataclasses.replace(self.listener, profile=unpacked(profile, self.listener.model))
