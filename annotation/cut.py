@@ -90,16 +90,21 @@ def _must_cut(evidence: Evidence, index: int) -> bool:
 
 
 def _is_torn(evidence: Evidence, index: int) -> bool:
-    """Return whether a long gap parts a short first or last word from its sentence, with no punctuation there.
+    """Return whether a cut here would part a first or last word from its sentence, with no punctuation there.
 
-    Such a word has probably been matched to some other sound, and is really said with the rest.
+    If that word is short, or runs on into the neighbouring sentence, it may have been matched to some other sound.
     """
-    if not 0 < index < len(evidence.placed) or evidence.junctions[index].frames.length < LONGEST_GAP:
+    if not 0 < index < len(evidence.placed):
         return False
     left, right, slots = evidence.placed[index - 1].slot, evidence.placed[index].slot, evidence.slots
+
+    def is_loose(word: int, outer: int) -> bool:
+        runs_on = 0 < outer < len(evidence.placed) and _pause(evidence, outer) < SENTENCE_PAUSE
+        return runs_on or len(evidence.units[word]) <= SHORT
+
     opens, closes = not left or slots[left - 1].after == Break.SENTENCE, slots[right].after == Break.SENTENCE
-    is_short = (opens and len(evidence.units[index - 1]) <= SHORT) or (closes and len(evidence.units[index]) <= SHORT)
-    return is_short and right == left + 1 and slots[left].after == Break.NONE
+    is_alone = (opens and is_loose(index - 1, index - 1)) or (closes and is_loose(index, index + 1))
+    return is_alone and right == left + 1 and slots[left].after == Break.NONE
 
 
 def with_skips(risks: Risks, evidence: Evidence) -> Risks:
@@ -110,7 +115,7 @@ def with_skips(risks: Risks, evidence: Evidence) -> Risks:
     gaps = risks.gaps.copy()
     for index, junction in enumerate(evidence.junctions):
         if _is_torn(evidence, index):
-            gaps[index] = 1
+            gaps[index, [TAIL, HEAD]] = 1
         if junction.skipped <= 0:
             continue
         left = evidence.placed[index - 1].slot if index else -1

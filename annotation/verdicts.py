@@ -13,13 +13,14 @@ from annotation.opinion.chosen import ChosenWord
 from annotation.opinion.compare import Comparison
 from annotation.opinion.revise import best_reading, evidence_for, reliability_of
 from annotation.opinion.risks import risks_of
-from annotation.opinion.sentences import jumps_in
+from annotation.opinion.sentences import jumps_in, strays_in
 from annotation.spelling import Spelling
 from annotation.verify import Risks, freedom_of, verify, with_freedom, with_stumbles
 from g2p.language import Language
 from schemas.clock import Span
 
 LACKING_RISK = 0.85  # of a word that a machine wrote and that the language lacks, at the least
+STRAY_RISK = 0.7  # of a word that is nearly all that was found of its sentence, at the least
 FOUND_SHARE = 0.15  # with less of both the transcript and the speech matched, the two do not belong together
 
 
@@ -67,6 +68,8 @@ def verify_best_reading(
     cuts = possible_cuts(evidence, fixed, set(jumps_in(placed)))
     risks = with_skips(risks_of(placed, evidence, cuts, reliability, first.freedom, language), evidence)
     risks = with_stumbles(risks, evidence)
+    for index in strays_in(placed, written.slots):
+        risks.words[index] = max(risks.words[index], STRAY_RISK)
     lacking = _lacking(evidence, words, risks, first.spelling)
     return replace(
         first, cutter=Cutter(evidence, risks, WITH_OPINION, cuts, fixed, lacking), words=words, lacking=lacking

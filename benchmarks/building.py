@@ -3,7 +3,7 @@
 import shutil
 
 from benchmarks.harness import DATA, corpus, saved, scratch, script, table
-from benchmarks.programmes import LANGUAGES, NO_RECOGNISER, SEEDS, Built, built, mixed, percent, pooled, score, truth_of
+from benchmarks.programmes import LANGUAGES, NO_RECOGNISER, SEEDS, Built, built, mixed, percent, pooled, score
 
 
 def broadcast(lang: str, *options: str, seeds: tuple[int, ...] = SEEDS) -> list[Built]:
@@ -60,23 +60,21 @@ def boundaries() -> None:
     table("Word boundaries", ["found", "mean error, ms", "within 25 ms"], [list(result.values())])
 
 
+def _drafted(lang: str, seed: int) -> Built:
+    """Build a programme without its transcript. Every sentence counts toward the yield."""
+    shutil.copytree(
+        mixed(lang, seed, minutes=4), alone := scratch(), dirs_exist_ok=True, ignore=shutil.ignore_patterns("*.txt")
+    )
+    build = built(alone, lang, "--draft", "--accept-drafts")
+    build.truth["sentences"] = [sentence | {"written": sentence["spoken"]} for sentence in build.truth["sentences"]]
+    return build
+
+
 def drafts() -> None:
-    """With no transcript at all. Every sentence counts toward the yield."""
     rows = []
     for lang, name in LANGUAGES.items():
-        folder, alone = mixed(lang, SEEDS[0], minutes=4), scratch()
-        shutil.copytree(folder, alone, dirs_exist_ok=True, ignore=shutil.ignore_patterns("*.txt"))
-        build, truth = built(alone, lang, "--draft", "--accept-drafts"), truth_of(folder)
-        truth["sentences"] = [sentence | {"written": sentence["spoken"]} for sentence in truth["sentences"]]
-        for what, own in (("accepted", build.accepted), ("all drafts", [s for s in build.segments if s["words"]])):
-            result = score([truth], [own])
-            rows.append(
-                [
-                    f"{name}, {what}",
-                    result["segments"],
-                    result["yield"],
-                    percent(result["wrong"]),
-                    truth["seconds"] / build.run.seconds,
-                ]
-            )
-    table("Drafts", ["", "segments", "yield", "wrong", "× real time"], rows)
+        builds = [_drafted(lang, seed) for seed in SEEDS]
+        every = score([b.truth for b in builds], [[s for s in b.segments if s["words"]] for b in builds])
+        for what, result in (("accepted", pooled(builds)), ("all drafts", every)):
+            rows.append([f"{name}, {what}", result["segments"], result["yield"], percent(result["wrong"])])
+    table("Drafts", ["", "segments", "yield", "wrong"], rows)

@@ -58,6 +58,11 @@ def _foreign() -> Floats:
     return np.concatenate([at_level(to_float(decode(path)), SPEECH_LEVEL) for path in clips])
 
 
+def _mistimed(programme: Programme) -> None:
+    programme.subtitles.shift(s=60)
+    programme.subtitles.transform_framerate(25, 23.976)
+
+
 def _adverts(programme: Programme) -> None:
     advert = {"start": 0.3, "end": 599.7, "speaker": "advert", "spoken": "advert", "written": None, "tags": []}
     programme.insert(len(programme.sentences) // 2, np.pad(np.resize(_foreign(), samples(599)), samples(0.5)), [advert])
@@ -135,8 +140,7 @@ def _stumbles(programme: Programme) -> None:
 
 CASES: dict[str, Callable[[Programme], object]] = {
     "as mixed": lambda programme: None,
-    "subtitles a minute late": lambda programme: programme.subtitles.shift(s=60),
-    "another frame rate": lambda programme: programme.subtitles.transform_framerate(25, 23.976),
+    "subtitles a minute late, at another frame rate": _mistimed,
     "ten minutes of adverts": _adverts,
     "stories in another order": _reordered,
     "headlines said twice": _headlines,
@@ -173,7 +177,7 @@ def spoiled(lang: str, case: str, seed: int) -> Path:
 def main() -> None:
     rows = []
     for case in CASES:
-        results = [pooled([built(spoiled(lang, case, SEEDS[0]), lang)]) for lang in LANGUAGES]
+        results = [pooled([built(spoiled(lang, case, seed), lang) for seed in SEEDS]) for lang in LANGUAGES]
         rows.append(
             [case, *(cell for r in results for cell in (r["yield"], f"{percent(r['wrong'])} of {r['segments']}"))]
         )

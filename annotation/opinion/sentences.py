@@ -1,5 +1,6 @@
 """Where the sentences of the best reading end, and which of the transcript's words each of its words answers for."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -10,6 +11,7 @@ from annotation.script import Slot, sentence_numbers
 from g2p.tokens import Break
 
 FEWEST_WRITTEN, LEAST_WRITTEN = 4, 0.25  # with neither so many of the transcript's words nor this share, it is a draft
+MOST_STRAYS = 2  # words
 LONGEST_OPENING = 4  # restored words; more of them between two sentences may be a sentence of their own
 
 
@@ -81,3 +83,18 @@ def jumps_in(words: Sequence[ChosenWord]) -> Iterator[int]:
         follows = right.owns[:1] == [slot + 1 for slot in left.owns[-1:]]
         if left.slot.after == Break.SENTENCE and left.owns and right.owns and not follows:
             yield at
+
+
+def strays_in(words: Sequence[ChosenWord], slots: Sequence[Slot]) -> Iterator[int]:
+    """Yield the words that the recogniser lacks and that are nearly all that is left of their sentence.
+
+    A word from a line that nobody says is easily matched to a breath, or to the edge of a neighbouring sentence.
+    """
+    sentence_of = sentence_numbers(slots)
+    written = Counter(sentence_of)
+    found = Counter(sentence_of[at] for word in words for at in _written_for(word))
+    for at, word in enumerate(words):
+        if word.standing == "kept" and word.source is not None:
+            own = sentence_of[word.source]
+            if found[own] <= MOST_STRAYS and 2 * found[own] < written[own]:
+                yield at

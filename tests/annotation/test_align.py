@@ -158,13 +158,24 @@ def test_words_missing_at_the_edge_of_a_sentence_leave_the_rest_in_doubt(missing
     assert (gaps[first, TAIL], gaps[first, HEAD]) == (tail, head)
 
 
-@pytest.mark.parametrize(("gap", "after", "risk"), [(200, Break.NONE, 1), (200, Break.CLAUSE, 0), (20, Break.NONE, 0)])
-def test_a_short_first_word_found_long_before_its_sentence_leaves_both_in_doubt(gap, after, risk):
-    words = [(1, 2, 3), (4, 5, 6, 7, 8), (9, 10, 11, 12, 13)]
-    slots = [Slot((Choice(word),), end) for word, end in zip(words, (after, Break.NONE, Break.SENTENCE), strict=True)]
+@pytest.mark.parametrize(
+    ("opening", "before", "after", "risk"),
+    [
+        ((1, 2, 3), 30, Break.NONE, 1),
+        ((1, 2, 3), 30, Break.CLAUSE, 0),
+        ((1, 2, 3, 14, 15, 16), 30, Break.NONE, 0),
+        ((1, 2, 3, 14, 15, 16), 0, Break.NONE, 1),
+    ],
+)
+def test_a_first_word_that_is_short_or_runs_on_from_the_last_sentence_is_not_cut_from_its_own(
+    opening, before, after, risk
+):
+    words = [(20, 21, 22, 23, 24), opening, (4, 5, 6, 7, 8), (9, 10, 11, 12, 13)]
+    ends = (Break.SENTENCE, after, Break.NONE, Break.SENTENCE)
+    slots = [Slot((Choice(word),), end) for word, end in zip(words, ends, strict=True)]
     scores, starts = planted([words], np.random.default_rng(0))
-    scores = np.insert(scores, starts[1], np.repeat(scores[:1], gap, 0), 0)
+    scores = np.insert(scores, [starts[1]] * before + [starts[2]] * 40, scores[0], 0)
     level = np.ones(len(scores), np.float32)
     evidence = Evidence(Signal(scores, level, level, level < 0), slots, force(scores, level, slots))
-    gaps = with_skips(Risks(np.zeros(3), np.zeros((4, 3))), evidence).gaps
-    assert (gaps[1, TAIL], gaps[1, HEAD]) == (risk, risk)
+    gaps = with_skips(Risks(np.zeros(4), np.zeros((5, 3))), evidence).gaps
+    assert (gaps[2, TAIL], gaps[2, HEAD]) == (risk, risk)

@@ -7,8 +7,10 @@ from annotation.acoustics.inventory import UNITS
 from annotation.align import align
 from annotation.evidence import Evidence, Signal
 from annotation.leftovers import with_unsaid
+from annotation.opinion.chosen import ChosenWord
 from annotation.opinion.compare import compare
 from annotation.opinion.excerpts import Excerpt
+from annotation.opinion.sentences import strays_in
 from annotation.script import prepare
 from annotation.segments import Segmenter
 from annotation.spelling import Spelling
@@ -110,3 +112,11 @@ def test_the_transcript_stands_against_a_recogniser_whose_word_neither_exists_no
 def test_a_line_that_nobody_says_is_left_out():
     (segment,) = built("", "Dobranoc państwu.")
     assert (segment.cause, segment.written) == ("not-said", "Dobranoc państwu.")
+
+
+@pytest.mark.parametrize(
+    ("standing", "sources", "strays"), [("kept", [3], [0]), ("agreed", [3], []), ("kept", [1, 2, 3], [])]
+)
+def test_a_lone_word_of_an_unsaid_line_is_a_stray_unless_the_recogniser_has_it(standing, sources, strays):
+    slots = script_of("Czy to nie dziwne?").slots
+    assert list(strays_in([ChosenWord(slots[at], at, standing) for at in sources], slots)) == strays
