@@ -3,44 +3,42 @@
 import dataclasses
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
-from annotation.acoustics.arrays import Audio, Floats
-from annotation.acoustics.device import Mapper
-from annotation.acoustics.hearing import Hearing, phone_scores
+from annotation.acoustics.encoding import Hearing
 from annotation.acoustics.inventory import UNITS, units_of
 from annotation.acoustics.model import AcousticModel
-from annotation.adapt import Lesson, Profile, head_of_frames, lessons, sentence_keys
-from annotation.align import Placed, align, force
-from annotation.boundaries import refined
-from annotation.cut import Piece
-from annotation.events import has_overlap, signal_of, tagged
-from annotation.evidence import Evidence, Signal
-from annotation.fit import misfit_of
-from annotation.leftovers import no_text_segment, untexted, with_unsaid
-from annotation.opinion.consult import Consultant, consult
-from annotation.quality import quality_of
-from annotation.script import Script, Slot
-from annotation.segments import Drafting, Segmenter, shifted
-from annotation.speakers import voice_changes
-from annotation.spelling import Spelling
-from annotation.verdicts import Verified, belongs_elsewhere, verify_best_reading, verify_transcript
-from annotation.verify import word_risks
-from g2p.language import Language
+from annotation.acoustics.posteriors import Signal, phone_scores
+from annotation.adaptation import Lesson, Profile, head_of_frames, lessons, sentence_keys
+from annotation.alignment.boundaries import refined
+from annotation.alignment.result import Alignment
+from annotation.alignment.text import Script, Slot
+from annotation.alignment.viterbi import Placed, align, force
+from annotation.audio.arrays import Floats
+from annotation.confidence.errors import verify
+from annotation.confidence.features import extract_features
+from annotation.confidence.misfit import misfit_of
+from annotation.networks.device import Mapper
+from annotation.opinion.compare import Comparison
+from annotation.opinion.excerpts import excerpts_of
+from annotation.opinion.recognise import SETTLED, SecondOpinion, Sentence, consult, wanted_frames
+from annotation.segmentation.cutter import Cutter, Piece
+from annotation.segmentation.leftovers import no_text_segment, untexted, with_unsaid
+from annotation.segmentation.segments import Segmenter, shifted
+from annotation.segmentation.spelling import Spelling
+from annotation.segmentation.verification import Verified, belongs_elsewhere, verify_best_reading, verify_transcript
+from annotation.tagging.events import has_overlap, signal_of, tagged
+from annotation.tagging.quality import quality_of
+from annotation.tagging.speakers import voice_changes
+from g2p.definition import Language
 from schemas.clock import Span, frames
 from schemas.records import CAUSES, Segment
 
 Aligner = Callable[[Floats, Floats, Sequence[Slot]], list[Placed]]
-
-
-class SecondOpinion(NamedTuple):
-    consultant: Consultant
-    audio: Audio  # of the recording
-    drafting: Drafting
-    each: Mapper = map  # over its excerpts
 
 
 class Annotation(NamedTuple):
@@ -70,23 +68,23 @@ class Listener:
         return signal_of(hearing, phone_scores(hearing, profile.heads, heads, self.units, self.model.device, self.each))
 
 
-def gather_evidence(hearing: Hearing, script: Script, listener: Listener, aligner: Aligner = align) -> Evidence:
+def align_text(hearing: Hearing, script: Script, listener: Listener, aligner: Aligner = align) -> Alignment:
     """Align a script, and score each of its sentences by a head that did not learn from it."""
     signal, keys = listener.listen(hearing), sentence_keys(script.slots)
     placed = aligner(signal.scores, signal.speech, script.slots)
     if any(keys[word.slot] in listener.profile.left_out_by for word in placed):
         signal = listener.listen(hearing, placed, keys)
         placed = aligner(signal.scores, signal.speech, script.slots)
-    return Evidence(signal, script.slots, placed)
+    return Alignment(signal, script.slots, placed)
 
 
 def lessons_from(hearing: Hearing, script: Script, listener: Listener, trusted: bool = False) -> list[Lesson]:
     """What a profile can learn from a stretch of a recording, or from an utterance whose text is `trusted`."""
-    evidence = gather_evidence(hearing, script, listener, force if trusted else align)
-    if trusted and misfit_of(evidence):
+    alignment = align_text(hearing, script, listener, force if trusted else align)
+    if trusted and misfit_of(alignment):
         return []
-    risks = np.zeros(len(evidence.placed), np.float32) if trusted else word_risks(evidence)
-    return list(lessons(hearing, evidence, risks, sentence_keys(script.slots)))
+    risks = np.zeros(len(alignment.placed), np.float32) if trusted else verify(extract_features(alignment)).words
+    return list(lessons(hearing, alignment, risks, sentence_keys(script.slots)))
 
 
 def _described(segment: Segment, hearing: Hearing, listener: Listener) -> Segment:
@@ -102,21 +100,18 @@ def _unless_overlapped(segment: Segment, hearing: Hearing) -> Segment:
     return segment
 
 
-def _with_opinion(
+def _comparisons(
     first: Verified, opinion: SecondOpinion, hearing: Hearing, script: Script, language: Language, fixed: Sequence[Span]
-) -> Verified:
-    cutter = first.cutter
+) -> list[Comparison]:
+    """Ask the recogniser about the sentences that are not settled, and about the speech that has no text."""
+    cutter, alignment = Cutter(first, fixed), first.alignment
+    sentences = [Sentence(words, cutter.edges(words), first.holds(words, SETTLED)) for words in cutter.sentences()]
     rest = untexted(
-        hearing.speech, hearing.quiet, cutter.evidence.heard_at, [*fixed, *map(cutter.edges, cutter.sentences())]
+        hearing.speech, hearing.quiet, alignment.greedy.frames, [*fixed, *(one.frames for one in sentences)]
     )
-    comparisons = consult(
-        opinion.consultant, cutter, rest, opinion.audio, hearing.quiet, script, language, opinion.each
-    )
-    return (
-        verify_best_reading(first, comparisons, opinion.consultant.recogniser.family, language, fixed)
-        if comparisons
-        else first
-    )
+    spans = [*wanted_frames(opinion.consultant, sentences, alignment), *((span, True) for span in rest)]
+    excerpts = excerpts_of(sorted(spans), hearing.quiet, opinion.consultant.recogniser.window)
+    return consult(opinion, excerpts, script, alignment, first.risks.words, language)
 
 
 def annotate(
@@ -130,20 +125,20 @@ def annotate(
 
     The words in each of the `fixed` frames become one segment with exactly those edges.
     """
-    language, evidence = listener.language, gather_evidence(hearing, script, listener)
-    verified = verify_transcript(evidence, spelling := Spelling(script, language), fixed)
+    language, alignment = listener.language, align_text(hearing, script, listener)
+    verified = verify_transcript(alignment, spelling := Spelling(script, language), fixed)
     is_matched = not belongs_elsewhere(verified)
     if not is_matched:
-        verified = verify_transcript(Evidence(evidence.signal, script.slots, []), spelling, fixed)
-    if opinion and (opinion.drafting != "suggest" or (is_matched and script.slots)):
-        verified = _with_opinion(verified, opinion, hearing, script, language, fixed)
-    cutter = verified.cutter
-    pieces = cutter.pieces(lambda words: voice_changes(hearing, cutter, words))
+        verified = verify_transcript(Alignment(alignment.signal, script.slots, []), spelling, fixed)
+    is_asked = opinion and (opinion.drafting != "suggest" or (is_matched and script.slots))
+    if opinion and is_asked and (comparisons := _comparisons(verified, opinion, hearing, script, language, fixed)):
+        verified = verify_best_reading(verified, comparisons, opinion.consultant.recogniser.family, spelling, fixed)
+    pieces = Cutter(verified, fixed).pieces(partial(voice_changes, hearing, verified.alignment.placed, verified.cuts))
     segmenter = Segmenter(verified, script, language, *((opinion.consultant.name, opinion.drafting) if opinion else ()))
     segments = [_unless_overlapped(segmenter(piece), hearing) for piece in pieces]
     segments = with_unsaid(segments, list(map(segmenter.written_slots, pieces)), script)
     taken = [*fixed, *(piece.frames for piece in pieces)]
-    segments += map(no_text_segment, untexted(hearing.speech, hearing.quiet, evidence.heard_at, taken))
+    segments += map(no_text_segment, untexted(hearing.speech, hearing.quiet, alignment.greedy.frames, taken))
     described = (_described(segment, hearing, listener) for segment in segments)
     return Annotation(sorted(described, key=lambda segment: (segment.start, segment.end)), is_matched)
 
@@ -157,18 +152,18 @@ def annotate_trusted(
     """
     span = Span(frames(start), min(frames(end), len(hearing.speech)))
     own = hearing.part(span)
-    evidence = gather_evidence(own, script, listener, force)
+    alignment = align_text(own, script, listener, force)
     words = sum(slot.written_words for slot in script.slots)
-    if not script.slots or len(evidence.placed) < len(script.slots):
+    if not script.slots or len(alignment.placed) < len(script.slots):
         text, written = listener.language.normalize(script.text), " ".join(script.text.split())
         segment = Segment(start=start, end=end, text=text, written=written, status="review", transcript_words=words)
         if script.slots:
             return replace(segment, cause="mismatch", reason="the text is too long for this audio")
         return replace(segment, cause="no-text", reason="the utterance has no text")
     unchecked = Spelling(script, dataclasses.replace(listener.language, is_dictionary_complete=False))
-    verified = verify_transcript(evidence, unchecked, [everything := Span(0, span.length)])
-    piece = Piece(whole := Span(0, len(evidence.placed)), everything, verified.cutter.confidence(whole), "trusted")
+    verified = verify_transcript(alignment, unchecked, [everything := Span(0, span.length)])
+    piece = Piece(whole := Span(0, len(alignment.placed)), everything, verified.confidence(whole), "trusted")
     segment = _described(Segmenter(verified, script, listener.language)(piece), own, listener)
-    if must_fit and (reason := misfit_of(evidence)):
+    if must_fit and (reason := misfit_of(alignment)):
         segment = replace(segment, status="review", cause="mismatch", reason=reason)
     return replace(shifted(segment, span.start, start, end), transcript_words=words)

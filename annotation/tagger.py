@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from annotation.acoustics.device import all_cores, choose_device
-from annotation.acoustics.hearing import hear
-from annotation.acoustics.media import decode
-from annotation.acoustics.memory import keep_freed_memory
+from annotation.acoustics.encoding import hear
 from annotation.acoustics.model import load_model
 from annotation.acoustics.vad import silero
-from annotation.events import find_events
+from annotation.audio.media import decode
+from annotation.networks.device import all_cores, choose_device
+from annotation.networks.memory import keep_freed_memory
+from annotation.tagging.events import find_events
 from schemas.records import Event
 
 

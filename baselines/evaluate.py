@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from annotation.acoustics.device import choose_device
+from annotation.networks.device import choose_device
 from baselines import scoring
 from baselines.folder import HEARD, is_hmm, read_json
 from baselines.heard import already_heard

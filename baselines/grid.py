@@ -14,10 +14,11 @@ from typing import Any, NamedTuple
 import torch
 from loky import ProcessPoolExecutor, cpu_count
 
-from annotation.acoustics.memory import keep_freed_memory
+from annotation.networks.memory import keep_freed_memory
 from baselines.plots import Point, plot_sweep
 from schemas.errors import UsageError
 from schemas.progress import Progress
+from schemas.tables import markdown_table
 
 Grid = Mapping[str, Sequence[Any]]  # the values of each option that varies
 Trial = dict[str, float]  # by measure
@@ -78,7 +79,7 @@ def _tables(study: Study, rows: Sequence[Row]) -> dict[str, str]:
     )
     opening = rf"\begin{{tabular}}{{{'r' * len(header)}}}"
     latex = [opening, r"\hline", first, r"\hline", *others, r"\hline", r"\end{tabular}"]
-    markdown = "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---:"] * len(header), *body])
+    markdown = markdown_table([header, *body], "---:")
     return {"results.csv": text.getvalue(), "results.md": markdown, "results.tex": "\n".join(latex) + "\n"}
 
 

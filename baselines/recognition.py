@@ -9,10 +9,10 @@ from typing import NamedTuple, Protocol
 import numpy as np
 import torch
 
-from annotation.acoustics.arrays import Floats
-from annotation.acoustics.device import all_cores, choose_device
-from annotation.acoustics.frontend import filter_bank
 from annotation.acoustics.hmm import STEPS_A_SECOND
+from annotation.audio.arrays import Floats
+from annotation.audio.features import filter_bank
+from annotation.networks.device import all_cores, choose_device
 from baselines.decoding.decoder import Decoder, Units
 from baselines.decoding.lattice import Lattice, Weights
 from baselines.decoding.tying import untied

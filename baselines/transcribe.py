@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import torch
 
-from annotation.acoustics.arrays import Floats, to_float
-from annotation.acoustics.chunks import chunks_of, loudness, quietness
-from annotation.acoustics.device import choose_device
-from annotation.acoustics.media import decode
 from annotation.acoustics.vad import silero
+from annotation.audio.arrays import Floats, to_float
+from annotation.audio.chunks import chunks_of, loudness, quietness
+from annotation.audio.media import decode
+from annotation.networks.device import choose_device
 from baselines.decoding.lattice import Lattice
 from baselines.folder import is_hmm
 from baselines.neural.features import extractor, network_input

@@ -11,9 +11,9 @@ import numpy as np
 import torch
 from loky import cpu_count
 
-from annotation.acoustics.ctc import ctc_loss
-from annotation.acoustics.device import choose_device
-from annotation.acoustics.frontend import cepstra, filter_bank, standardised, with_derivatives
+from annotation.audio.features import cepstra, filter_bank, standardised, with_derivatives
+from annotation.networks.ctc import ctc_loss
+from annotation.networks.device import choose_device
 from benchmarks.harness import DATA, WORK, Json, corpus, scratch, script, table
 from benchmarks.releases import copy_of, imported
 from g2p.data import read_rows

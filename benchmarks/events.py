@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from annotation.acoustics.arrays import Floats, runs, to_audio, to_float
-from annotation.acoustics.chunks import loudness
-from annotation.acoustics.media import decode, write_flac
+from annotation.audio.arrays import Floats, runs, to_audio, to_float
+from annotation.audio.chunks import loudness
+from annotation.audio.media import decode, write_flac
 from benchmarks.harness import DATA, WORK, corpus, table
 from benchmarks.programmes import LANGUAGES, SEEDS, SPEECH, Built, built, mixed, percent, pooled, sentence_at
 from g2p.data import read_rows

@@ -12,8 +12,8 @@ import numpy as np
 import pysubs2
 from scipy import signal
 
-from annotation.acoustics.arrays import Floats, to_audio, to_float
-from annotation.acoustics.media import decode, write_flac
+from annotation.audio.arrays import Floats, to_audio, to_float
+from annotation.audio.media import decode, write_flac
 from benchmarks.harness import DATA, Json, scratch, table
 from benchmarks.programmes import LANGUAGES, NO_RECOGNISER, SEEDS, built, mixed, percent, pooled, truth_of
 from g2p.language import get_language

@@ -6,9 +6,10 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Sequence
-from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from schemas.tables import markdown_table
 
 SHARED = Path(os.environ.get("CORPUS_SHARED", Path(__file__).parents[2] / "shared")).resolve()
 DATA = SHARED / "data"
@@ -79,6 +80,4 @@ def table(title: str, header: Sequence[object], rows: Iterable[Sequence[object]]
             else str(value)
         )
 
-    print(f"\n### {title}\n")
-    for row in chain([header, ["---"] * len(header)], rows):
-        print(f"| {' | '.join(map(cell, row))} |", flush=True)
+    print(f"\n### {title}\n\n{markdown_table(map(cell, row) for row in [header, *rows])}", flush=True)

@@ -20,10 +20,10 @@ MARGIN = 0.04  # seconds added to the true edges
 
 
 def recognise_and_match(folder: Path, lang: str) -> list[Json]:
-    from annotation.acoustics.chunks import loudness
-    from annotation.acoustics.device import all_cores, choose_device
-    from annotation.acoustics.media import decode
-    from annotation.acoustics.memory import keep_freed_memory
+    from annotation.audio.chunks import loudness
+    from annotation.audio.media import decode
+    from annotation.networks.device import all_cores, choose_device
+    from annotation.networks.memory import keep_freed_memory
     from annotation.opinion.differences import letters
     from annotation.opinion.excerpts import excerpts_of
     from annotation.recognisers.catalogue import default_recogniser, load_recogniser

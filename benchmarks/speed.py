@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from annotation.acoustics.media import decode, write_flac
+from annotation.audio.media import decode, write_flac
 from benchmarks.harness import corpus, run, scratch, table
 from benchmarks.programmes import NO_RECOGNISER, SEEDS, built, mixed, truth_of
 from schemas.clock import samples

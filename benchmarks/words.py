@@ -6,9 +6,9 @@ from itertools import product
 
 import numpy as np
 
-from annotation.acoustics.arrays import to_float
-from annotation.acoustics.hub import WHISPER_BASE
-from annotation.acoustics.media import decode
+from annotation.audio.arrays import to_float
+from annotation.audio.media import decode
+from annotation.networks.hub import WHISPER_BASE
 from baselines.words.model import UNKNOWN, load_word_model
 from baselines.words.options import MODELS, Clip, Options, Testing
 from baselines.words.train import score_words, train_words

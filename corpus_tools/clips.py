@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from annotation.acoustics.arrays import Audio
-from annotation.acoustics.media import read_flac
+from annotation.audio.arrays import Audio
+from annotation.audio.media import read_flac
 from corpus_tools.store import Recording, audio_path
 from schemas.clock import Span, samples
 

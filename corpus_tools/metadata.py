@@ -22,12 +22,7 @@ _INFO_FIELDS = {
     "address": ("webpage_url",),
     "licence": ("license",),
 }
-_COLUMNS = {
-    "recording": ("file", "filename"),
-    "speaker": ("speaker_id",),
-    "licence": ("license",),
-    "address": ("url",),
-}
+_COLUMNS = {"recording": ("file", "filename"), "speaker": ("speaker_id",), "licence": ("license",), "address": ("url",)}
 
 
 def with_info_json(source: Source) -> Source:

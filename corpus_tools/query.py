@@ -8,7 +8,8 @@ from pathlib import Path
 
 from corpus_tools.metadata import speaker_metadata
 from corpus_tools.store import Store
-from g2p.language import Language, get_language
+from g2p.definition import Language
+from g2p.language import get_language
 from g2p.lexicon.build import Said, Tally
 from g2p.lexicon.check import Usage
 from schemas.errors import UsageError

@@ -1,35 +1,31 @@
 """Clips joined into one file for listening away from the screen, with a cue sheet."""
 
-import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 import soundfile
 
-from annotation.acoustics.arrays import Audio
+from annotation.audio.arrays import Audio, to_audio, to_float
 from corpus_tools.clips import clip_of
 from corpus_tools.store import Store
-from schemas.clock import RATE
+from schemas.clock import RATE, samples
 from schemas.errors import CorpusError, UsageError
 from schemas.files import require_new, whole
 from schemas.records import Segment
 
-with warnings.catch_warnings(action="ignore"):  # it misses the ffmpeg command, which nothing here needs
-    from pydub import AudioSegment
-
 FORMATS = {".wav": "WAV", ".flac": "FLAC", ".mp3": "MP3", ".ogg": "OGG"}
 LEVEL, HEADROOM = -23.0, 1.0  # dB below full scale: the mean, as in broadcasting; and the peak
-FADE, PAUSE = 15, 600  # milliseconds
+FADE, PAUSE = samples(0.015), samples(0.6)
 CUE_FRAMES = 75  # a second
 
 
 def _levelled(audio: Audio) -> Audio:
-    clip = AudioSegment(audio.tobytes(), sample_width=2, frame_rate=RATE, channels=1)
-    if clip.rms:
-        clip = clip.apply_gain(min(LEVEL - clip.dBFS, -HEADROOM - clip.max_dBFS))
-    fade = max(1, min(FADE, len(clip) // 2))
-    return np.frombuffer((clip.fade_in(fade).fade_out(fade) + AudioSegment.silent(PAUSE, RATE)).raw_data, np.int16)
+    """Bring a clip to the reel's level, fade its edges, and add the pause after it."""
+    wave, steps = to_float(audio), np.arange(len(audio))
+    if wave.any():
+        wave *= min(10 ** (LEVEL / 20) / np.sqrt(np.mean(wave**2)), 10 ** (-HEADROOM / 20) / np.abs(wave).max())
+    return np.pad(to_audio(wave * np.minimum(1, np.minimum(steps, steps[::-1]) / FADE)), (0, PAUSE))
 
 
 def _quoted(text: str) -> str:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from annotation.acoustics.media import write_flac
+from annotation.audio.media import write_flac
 from baselines.word_errors import comparable
 from baselines.words.options import Clip
 from corpus_tools.build.kept import slug

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from itertools import islice
 
-from g2p.language import Language, get_language
+from g2p.definition import Language
+from g2p.language import get_language
 
 SAMPLE, FEWEST = 300, 8  # words that are looked up, and the fewest that say anything
 FOREIGN_SHARE = 0.75  # of them lacking; a text that has lost its diacritics still has half of its words

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from g2p.data import read_words
+from g2p.definition import Language, Variants
 from g2p.dictionary import dictionary_of
-from g2p.language import Language, Variants
 from g2p.tokens import Tokeniser
 from g2p.turkish.numerals import lower as turkic_lower
 from g2p.xsampa import from_ipa

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from itertools import islice, product
 from pathlib import Path
 
-from g2p.language import Language, Variants, get_language
+from g2p.definition import Language, Variants
+from g2p.language import get_language
 from g2p.tokens import MOST_READINGS
 from schemas.marks import MARKS, is_broken
 

@@ -16,13 +16,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from annotation.acoustics.ctc import Example, apart, ctc_loss, end_to_end, masked
-from annotation.acoustics.device import choose_device
 from annotation.acoustics.encoders import Spectrum, Whisper
-from annotation.acoustics.frontend import BANDS
-from annotation.acoustics.hub import WHISPER_BASE, find_whisper
 from annotation.acoustics.inventory import UNITS
-from annotation.acoustics.network import WEIGHTS, FrameNetwork, Shape
+from annotation.acoustics.kinds import WEIGHTS
+from annotation.audio.features import BANDS
+from annotation.networks.ctc import Example, apart, ctc_loss, end_to_end, masked
+from annotation.networks.device import choose_device
+from annotation.networks.frame_network import FrameNetwork, Shape
+from annotation.networks.hub import WHISPER_BASE, find_whisper
 from recipes.epochs import fit
 from recipes.material import open_sounds, open_speech, set_aside
 from recipes.scenes import scenes

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import signal
 
-from annotation.acoustics.arrays import Floats
+from annotation.audio.arrays import Floats
 from schemas.clock import RATE
 
 Rng = np.random.Generator

@@ -11,7 +11,7 @@ import numpy as np
 import soundfile
 from scipy import signal
 
-from annotation.acoustics.arrays import Floats
+from annotation.audio.arrays import Floats
 from annotation.transcripts.tiers import Interval
 from annotation.transcripts.writers import srt_text
 from corpus_tools.demo import BULLETINS, LANGUAGES

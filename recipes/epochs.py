@@ -7,10 +7,10 @@ import click
 import numpy as np
 from torch import Tensor
 
-from annotation.acoustics.ctc import deal
-from annotation.acoustics.device import Device
-from annotation.acoustics.network import FrameNetwork, save_network
-from annotation.acoustics.training import Schedule, Trainer, spread
+from annotation.networks.ctc import deal
+from annotation.networks.device import Device
+from annotation.networks.frame_network import FrameNetwork, save_network
+from annotation.networks.training import Schedule, Trainer, spread
 
 BATCH_FRAMES = 2500
 

@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from annotation.acoustics.arrays import Floats, to_float
 from annotation.acoustics.inventory import units_of
-from annotation.acoustics.media import decode
+from annotation.audio.arrays import Floats, to_float
+from annotation.audio.media import decode
 from g2p.data import read_rows
 from g2p.phones import POLISH
 from g2p.polish.pronounce import RULES

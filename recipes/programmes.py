@@ -7,14 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotation.acoustics.arrays import Audio, to_audio
-from annotation.acoustics.hearing import hear, phone_scores
+from annotation.acoustics.encoding import hear
 from annotation.acoustics.inventory import UNITS
 from annotation.acoustics.model import AcousticModel
-from annotation.align import force
-from annotation.script import prepare
+from annotation.acoustics.posteriors import phone_scores
+from annotation.alignment.text import prepare
+from annotation.alignment.viterbi import force
+from annotation.audio.arrays import Audio, to_audio
 from annotation.transcripts.cues import Cue, Transcript
-from g2p.language import Language, Variants, get_language
+from g2p.definition import Language, Variants
+from g2p.language import get_language
 from recipes.channel import Rng
 from recipes.material import Clip, espeak
 from recipes.scenes import Sounds, scenes

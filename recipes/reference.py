@@ -11,6 +11,7 @@ from pathlib import Path
 import click
 
 from corpus_tools.cli import SECTIONS, corpus
+from schemas.tables import markdown_table
 
 PAGE = Path(__file__).parents[1] / "docs/commands.md"
 _HEAD = """# Commands
@@ -30,16 +31,13 @@ def _entries(command: click.Command, parent: click.Context) -> Iterator[str]:
     text, _, examples = inspect.cleandoc(command.help or "").partition("\b\n")
     usage = " ".join(piece for piece in command.collect_usage_pieces(context) if piece != "[OPTIONS]")
     records = filter(None, (own.get_help_record(context) for own in command.params if isinstance(own, click.Option)))
-    rows = "".join(
-        f"| `{name}` | {said} |\n".replace("|", r"\|").replace(r"\| ", "| ").replace(" \\|", " |")
-        for name, said in records
-    )
+    rows = [(f"`{name}`", re.sub(r"  +\[", " [", said)) for name, said in records]
     yield (
         f"### {context.command_path}\n\n"
         + f"`{usage}`. " * bool(usage)
         + f"{text.strip()}\n\n```text\n{examples}\n```\n"
     )
-    yield from [re.sub(r"  +\[", " [", f"| Option | |\n|---|---|\n{rows}")] * bool(rows)
+    yield from [markdown_table([("Option", "What it does"), *rows])] * bool(rows)
 
 
 def page() -> str:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from g2p.language import Language
+from g2p.definition import Language
 from recipes.channel import Rng
 
 REWORDED_WORDS = 0.075  # the chance that an edit starts at a word

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annotation.acoustics.arrays import Floats
+from annotation.audio.arrays import Floats
 from recipes.channel import Rng, at_level, band_limited, coloured, faster, looped, reverberant
 from recipes.material import Clip
 from schemas.clock import samples

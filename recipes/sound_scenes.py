@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotation.acoustics.arrays import Floats, runs, to_audio
-from annotation.acoustics.chunks import loudness
-from annotation.acoustics.sounds import KINDS
+from annotation.acoustics.inventory import KINDS
+from annotation.audio.arrays import Floats, runs, to_audio
+from annotation.audio.chunks import loudness
 from recipes import synthesis
 from recipes.channel import Rng, at_level, band_limited, coloured, faster, looped, reverberant
 from recipes.material import Clip

@@ -13,12 +13,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from annotation.acoustics.ctc import end_to_end, masked
-from annotation.acoustics.device import Device, choose_device
 from annotation.acoustics.encoders import Encoder, Spectrum, Whisper
-from annotation.acoustics.hub import WHISPER_BASE, find_whisper
-from annotation.acoustics.network import WEIGHTS, FrameNetwork, Shape
-from annotation.acoustics.sounds import KINDS
+from annotation.acoustics.inventory import KINDS
+from annotation.acoustics.kinds import WEIGHTS
+from annotation.networks.ctc import end_to_end, masked
+from annotation.networks.device import Device, choose_device
+from annotation.networks.frame_network import FrameNetwork, Shape
+from annotation.networks.hub import WHISPER_BASE, find_whisper
 from recipes.epochs import fit
 from recipes.material import open_sounds, open_speech
 from recipes.sound_scenes import SoundScene, sound_scenes, with_synthetic

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import linalg, signal
 
-from annotation.acoustics.arrays import Floats, runs
+from annotation.audio.arrays import Floats, runs
 from recipes.channel import Rng, at_level, coloured, faster, reverberant
 from recipes.material import Clip
 from schemas.clock import RATE, samples

@@ -24,11 +24,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from annotation.acoustics.device import Device
-from annotation.acoustics.hub import PARAKEET, WHISPER_BASE, WHISPER_TURBO
-from annotation.acoustics.memory import keep_freed_memory
-from annotation.acoustics.training import Schedule, Trainer, spread
-from annotation.judges import VERIFIER, Judge, load_judges, save_judges
+from annotation.confidence.classifiers import VERIFIER, Judge, load_judges, save_judges
+from annotation.networks.device import Device
+from annotation.networks.hub import PARAKEET, WHISPER_BASE, WHISPER_TURBO
+from annotation.networks.memory import keep_freed_memory
+from annotation.networks.training import Schedule, Trainer, spread
 from recipes.material import SPELLED_AS_SAID, open_sounds, open_speech, set_aside
 from recipes.verifier_examples import Rehearsal, Rows, choice_rows, opinion_rows, phone_rows, rehearsals
 from schemas.files import whole

@@ -9,26 +9,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotation.acoustics.device import choose_device
-from annotation.acoustics.hearing import hear, phone_scores
+from annotation.acoustics.encoding import hear
 from annotation.acoustics.kinds import BUILTIN
 from annotation.acoustics.model import AcousticModel, load_model
+from annotation.acoustics.posteriors import Signal, phone_scores
 from annotation.acoustics.vad import silero
-from annotation.align import Placed, align
-from annotation.cut import possible_cuts
-from annotation.events import signal_of
-from annotation.evidence import Evidence, Signal
+from annotation.alignment.result import Alignment
+from annotation.alignment.text import Slot, prepare
+from annotation.alignment.viterbi import Placed, align
+from annotation.confidence.errors import verify
+from annotation.confidence.features import extract_features
+from annotation.confidence.windows import HEAD, JOINED, TAIL, gap_questions
+from annotation.networks.device import choose_device
 from annotation.opinion.chosen import ChosenWord
 from annotation.opinion.compare import Comparison, Reading, compare
 from annotation.opinion.differences import paired
+from annotation.opinion.errors import contested_gaps, questions
 from annotation.opinion.excerpts import excerpts_of
-from annotation.opinion.revise import Reliability, best_reading, evidence_for, reliability_of
-from annotation.opinion.risks import contested_gaps, questions
+from annotation.opinion.revise import Reliability, alignment_for, best_reading, reliability_of
 from annotation.recognisers.catalogue import load_recogniser
 from annotation.recognisers.hypothesis import Recogniser
-from annotation.script import Slot, prepare
+from annotation.segmentation.cuts import possible_cuts
+from annotation.tagging.events import signal_of
 from annotation.transcripts.cues import Cue, Transcript
-from annotation.verify import HEAD, JOINED, SIDES, TAIL, gap_questions, verify, word_risks
 from g2p.tokens import Break
 from recipes.material import Clip
 from recipes.programmes import programme_of, training_language
@@ -90,7 +93,7 @@ def rehearsals(
         )
     if recogniser:
         large, last = _recogniser(recogniser, language.code), found[-1]
-        evidence = [Evidence(last.signal, *transcript) for transcript in last.transcripts]
+        alignment = [Alignment(last.signal, *transcript) for transcript in last.transcripts]
         pauses = [
             word.end + (other.start - word.end) // 2
             for word, other in pairwise(said)
@@ -100,7 +103,7 @@ def rehearsals(
         for excerpt in excerpts_of(spans, hearing.quiet, large.window):
             expected = truth.written([word.slot for word in said if excerpt.holds(word.middle)])
             hypothesis = large(excerpt.wave(audio), expected)
-            for own, script, judged in zip(last.comparisons, scripts, evidence, strict=True):
+            for own, script, judged in zip(last.comparisons, scripts, alignment, strict=True):
                 own.append(compare(excerpt, hypothesis, script, judged, language))
         found[-1] = last._replace(family=large.family)
     return found
@@ -121,13 +124,13 @@ def _faults(readings: Sequence[Reading], truth: Truth) -> Faults:
     return found
 
 
-def _timed_faults(evidence: Evidence, truth: Truth) -> Faults:
+def _timed_faults(alignment: Alignment, truth: Truth) -> Faults:
     """Place each missing word by its time. The text cannot tell which of two copies of a word the aligner has taken.
 
     A word that has been stretched over a missing one is itself wrong.
     """
-    readings = [Reading(evidence.slots[word.slot], word.choice, None) for word in evidence.placed]
-    (wrong, by_text), placed, missing = _faults(readings, truth), evidence.placed, defaultdict(list)
+    readings = [Reading(alignment.slots[word.slot], word.choice, None) for word in alignment.placed]
+    (wrong, by_text), placed, missing = _faults(readings, truth), alignment.placed, defaultdict(list)
     middles = [word.middle for word in truth.placed]
     for index, frames in by_text.items():
         for frame in frames:
@@ -152,19 +155,19 @@ def _timed_faults(evidence: Evidence, truth: Truth) -> Faults:
     return Faults(wrong, missing)
 
 
-def _labels(evidence: Evidence, truth: Truth) -> tuple[dict[int, bool], dict[tuple[int, int], bool]]:
+def _labels(alignment: Alignment, truth: Truth) -> tuple[dict[int, bool], dict[tuple[int, int], bool]]:
     """Label words and gaps. Those right beside a fault are left out: they may look wrong, and no harm comes of it."""
-    wrong, missing = _timed_faults(evidence, truth)
-    skips = {index for index, junction in enumerate(evidence.junctions) if junction.skipped}
+    wrong, missing = _timed_faults(alignment, truth)
+    skips = {index for index, junction in enumerate(alignment.junctions) if junction.skipped}
     words = {
         index: index in wrong
-        for index in range(len(evidence.placed))
-        if len(evidence.units[index])
+        for index in range(len(alignment.placed))
+        if len(alignment.units[index])
         and (index in wrong or not ({index - 1, index + 1} & wrong or {index, index + 1} & {*missing}))
     }
     gaps = {}
-    for index, side in gap_questions(evidence, possible_cuts(evidence)):
-        junction, frames = evidence.junctions[index], missing.get(index, [])
+    for index, side in gap_questions(alignment, possible_cuts(alignment)):
+        junction, frames = alignment.junctions[index], missing.get(index, [])
         if index in skips or {index - 1, index} & wrong or (not frames and {index - 1, index + 1} & {*missing}):
             continue
         inside = {
@@ -179,18 +182,23 @@ def _labels(evidence: Evidence, truth: Truth) -> tuple[dict[int, bool], dict[tup
 def phone_rows(rehearsal: Rehearsal) -> dict[str, Rows]:
     rows: dict[str, Rows] = defaultdict(list)
     for transcript in rehearsal.transcripts:
-        words, gaps = _labels(evidence := Evidence(rehearsal.signal, *transcript), rehearsal.truth)
-        rows["word"] += [(evidence.word_features(index), fault) for index, fault in words.items()]
-        rows["gap"] += [(evidence.gap_features(index, *SIDES[side]), fault) for (index, side), fault in gaps.items()]
+        words, gaps = _labels(alignment := Alignment(rehearsal.signal, *transcript), rehearsal.truth)
+        features = extract_features(alignment, possible_cuts(alignment))
+        rows["word"] += [(features.words[index], fault) for index, fault in words.items()]
+        rows["gap"] += [(features.gaps[gap], fault) for gap, fault in gaps.items()]
     return rows
 
 
-def _compared(rehearsal: Rehearsal) -> Iterator[tuple[Evidence, list[Comparison], Reliability]]:
+def _compared(rehearsal: Rehearsal) -> Iterator[tuple[Alignment, list[Comparison], Reliability]]:
     """Yield each transcript that was compared with a recogniser's."""
     for transcript, comparisons in zip(rehearsal.transcripts, rehearsal.comparisons, strict=True):
         if comparisons:
-            evidence = Evidence(rehearsal.signal, *transcript)
-            yield evidence, comparisons, reliability_of(evidence, word_risks(evidence), comparisons, rehearsal.family)
+            alignment = Alignment(rehearsal.signal, *transcript)
+            yield (
+                alignment,
+                comparisons,
+                reliability_of(alignment, verify(extract_features(alignment)).words, comparisons, rehearsal.family),
+            )
 
 
 def choice_rows(rehearsal: Rehearsal) -> dict[str, Rows]:
@@ -231,15 +239,18 @@ def opinion_rows(rehearsal: Rehearsal) -> dict[str, Rows]:
     rows: dict[str, Rows] = defaultdict(list)
     for written, comparisons, reliability in _compared(rehearsal):
         chosen = best_reading(written, comparisons, reliability, 1.0)
-        evidence, placed = evidence_for(chosen, rehearsal.signal), [word for word in chosen if word.placed]
-        cuts, (words, gaps) = possible_cuts(evidence), _labels(evidence, rehearsal.truth)
+        alignment, placed = alignment_for(chosen, rehearsal.signal), [word for word in chosen if word.placed]
+        features, (words, gaps) = (
+            extract_features(alignment, possible_cuts(alignment)),
+            _labels(alignment, rehearsal.truth),
+        )
         asked = questions(
-            placed, evidence, cuts, verify(evidence, cuts), reliability, training_language(rehearsal.language)
+            placed, alignment, features, verify(features), reliability, training_language(rehearsal.language)
         )
         said = "".join(reading.spelled().spellings[0] for reading in rehearsal.truth.readings)
         for index in words.keys() & asked.words.keys():
             if not (words[index] and _loser_is_right(placed, index, said)):
                 rows["opinion-word"].append((asked.words[index], words[index]))
-        contested = {(index, side) for index, side, _ in contested_gaps(placed, evidence)}
+        contested = {(index, side) for index, side, _ in contested_gaps(placed, alignment)}
         rows["opinion-gap"] += [(asked.gaps[at], gaps[at]) for at in gaps.keys() & asked.gaps.keys() - contested]
     return rows

@@ -10,11 +10,11 @@ import numpy as np
 from safetensors.numpy import save_file
 from scipy import linalg
 
-from annotation.acoustics.arrays import to_audio
-from annotation.acoustics.chunks import loudness
-from annotation.acoustics.frontend import log_mel
-from annotation.acoustics.network import WEIGHTS
-from annotation.acoustics.voices import VOICE_WIDTH, spectrum_shapes, statistics
+from annotation.acoustics.kinds import WEIGHTS
+from annotation.audio.arrays import to_audio
+from annotation.audio.chunks import loudness
+from annotation.audio.features import log_mel, spectrum_shapes
+from annotation.tagging.voices import VOICE_WIDTH, statistics
 from recipes.material import open_sounds, open_speech
 from recipes.sound_scenes import sound_scenes, with_synthetic
 

@@ -144,3 +144,9 @@ def parse_own_table(text: str) -> list[dict[str, str]]:
         [re.sub(r"^'(?=[=+\-@\"])", "", cell) for cell in line.split("\t")] for line in lines_of(text) or [""]
     )
     return [dict(zip(header, row, strict=False)) for row in rows]
+
+
+def markdown_table(rows: Iterable[Iterable[str]], rule: str = "---") -> str:
+    """Write a header and its rows, whose cells are Markdown already. The rule `---:` aligns the columns right."""
+    header, *body = ([cell.replace("|", r"\|") for cell in row] for row in rows)
+    return "".join(f"| {' | '.join(row)} |\n" for row in [header, [rule] * len(header), *body])

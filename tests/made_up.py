@@ -4,7 +4,7 @@ import hashlib
 
 import numpy as np
 
-from annotation.acoustics.media import write_flac
+from annotation.audio.media import write_flac
 from corpus_tools.build.kept import identified
 from corpus_tools.store import Recording, Settings, Store, audio_path
 from g2p.language import get_language

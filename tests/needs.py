@@ -35,7 +35,7 @@ def whisper():
 
 
 def model_file(name, *files):
-    from annotation.acoustics.hub import model_files
+    from annotation.networks.hub import model_files
     from schemas.errors import CorpusError
 
     try:

@@ -12,7 +12,7 @@ import pytest
 import soundfile
 from click.testing import CliRunner
 
-from annotation.acoustics.media import decode
+from annotation.audio.media import decode
 from corpus_tools.cli import corpus
 from corpus_tools.demo import BULLETINS
 from recipes import reference

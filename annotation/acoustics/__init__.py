@@ -1,1 +1,1 @@
-"""Audio to phone scores: decoding, features, speech detection, networks and their training."""
+"""The acoustic models: speech detection, phone posteriors and HMMs."""

@@ -1,17 +1,24 @@
 """Reading CTC scores: the best path, and the likelihood of a given string of units."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numba import njit
 
-from annotation.acoustics.arrays import Floats, Ints
 from annotation.acoustics.inventory import BLANK
+from annotation.audio.arrays import Floats, Ints
 
 
-def best_path(scores: Floats) -> tuple[Ints, Ints]:
+class BestPath(NamedTuple):
+    units: Ints
+    frames: Ints  # at which each unit starts
+
+
+def best_path(scores: Floats) -> BestPath:
     """Free recognition of [frames, units] scores: the units, and the frame at which each starts."""
     best = scores.argmax(1).astype(np.int32)
     starts = np.flatnonzero((best != BLANK) & (np.diff(best, prepend=BLANK) != 0)).astype(np.int32)
-    return best[starts], starts
+    return BestPath(best[starts], starts)
 
 
 @njit(cache=True, nogil=True)

@@ -9,12 +9,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from annotation.acoustics.arrays import Floats
-from annotation.acoustics.device import Device
-from annotation.acoustics.frontend import BANDS, log_mel
-from annotation.acoustics.hub import WHISPER_BASE, find_whisper
-from annotation.acoustics.layers import Layers
-from annotation.acoustics.whisper import WhisperEncoder
+from annotation.audio.arrays import Floats
+from annotation.audio.features import BANDS, log_mel
+from annotation.networks.device import Device
+from annotation.networks.hub import WHISPER_BASE, find_whisper
+from annotation.networks.layers import Layers
+from annotation.networks.whisper import WhisperEncoder
 from schemas.clock import FRAME
 from schemas.errors import ModelError
 

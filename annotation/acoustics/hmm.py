@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from annotation.acoustics.arrays import Floats, Ints, Mask
-from annotation.acoustics.device import Mapper
 from annotation.acoustics.mixtures import UNUSED, Mixtures, component_score, reestimated
+from annotation.audio.arrays import Floats, Ints, Mask
+from annotation.networks.device import Mapper
 from g2p.phones import SILENCE
 from schemas.records import Word
 
@@ -127,11 +127,7 @@ def flattened(chains: Sequence[Chain], tie: Callable[[Chain], Ints]) -> tuple[Fl
 
 
 def trained(
-    chains: Sequence[Chain],
-    mixtures: Mixtures,
-    tie: Callable[[Chain], Ints],
-    reach: int,
-    each: Mapper = map,
+    chains: Sequence[Chain], mixtures: Mixtures, tie: Callable[[Chain], Ints], reach: int, each: Mapper = map
 ) -> tuple[list[Chain], Mixtures, float]:
     """Realign, then estimate again. Also returns the log-likelihood of a step before that."""
     results = list(each(lambda chain: realigned(chain, mixtures, tie(chain), reach), chains))

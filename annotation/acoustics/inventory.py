@@ -14,6 +14,8 @@ UNITS = (
     "ʁ", "w", "j",
 )  # fmt: skip
 
+KINDS = ("sta", "int", "fil", "spk", "music", "overlap")  # the outputs of the network that tags each frame
+
 _MERGED = {
     "a": "ɑ ɐ ʌ ä", "e": "ɛ", "ə": "ɜ ɘ ɚ ɝ", "i": "ɪ ᵻ", "ɨ": "ɯ ɤ", "o": "ɔ ɒ", "ø": "œ ɵ", "u": "ʊ", "y": "ʏ ʉ",
     "ẽ": "ɛ̃ œ̃", "õ": "ɔ̃ ɑ̃", "b": "β", "t": "ʈ", "d": "ɖ", "k": "q c", "ɡ": "g ɟ ɢ", "f": "ɸ", "v": "ʋ", "ʃ": "ʂ ɬ r̝̊",

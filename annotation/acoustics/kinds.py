@@ -1,5 +1,8 @@
 """The kinds of acoustic model. Importing this does not load torch."""
 
+from pathlib import Path
+
+WEIGHTS = Path(__file__).parent / "weights"  # the folder of those that ship with the package
 BUILTIN, ON_WHISPER = "builtin", "whisper"
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from annotation.acoustics.arrays import Floats, Ints
+from annotation.audio.arrays import Floats, Ints
 
 UNUSED = -1e30  # the constant of a component that a state does not have
 FRAMES_A_COMPONENT = 60  # fewer cannot support another Gaussian

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from annotation.acoustics.device import Device
 from annotation.acoustics.encoders import Encoder, Spectrum, Whisper, require_whisper_base
-from annotation.acoustics.hub import WHISPER_BASE, find_whisper
-from annotation.acoustics.kinds import BUILTIN, model_kind
-from annotation.acoustics.network import WEIGHTS, FrameNetwork, load_network
+from annotation.acoustics.kinds import BUILTIN, WEIGHTS, model_kind
+from annotation.networks.device import Device
+from annotation.networks.frame_network import FrameNetwork, load_network
+from annotation.networks.hub import WHISPER_BASE, find_whisper
 
 
 @dataclass(frozen=True)

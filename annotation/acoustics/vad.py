@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from annotation.acoustics.arrays import Audio, Floats, runs, to_float
-from annotation.acoustics.chunks import loudness
-from annotation.acoustics.media import decode
+from annotation.audio.arrays import Audio, Floats, runs, to_float
+from annotation.audio.chunks import loudness
+from annotation.audio.media import decode
 from schemas.clock import FRAME, RATE, Span, frame_seconds, frames
 
 SILERO_HOP, SILERO_CONTEXT = 512, 64  # samples, fixed by the model

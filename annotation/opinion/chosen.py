@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from annotation.align import Placed
+from annotation.alignment.text import Slot
+from annotation.alignment.viterbi import Placed
 from annotation.opinion.compare import Reading
-from annotation.script import Slot
 from schemas.clock import Span
 
 # How a word came into the best reading: the recogniser was not asked, agreed, was overruled, or gave the word.

@@ -10,14 +10,14 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein, Prefix
 
 from annotation.acoustics.ctc_path import best_path, likelihood
-from annotation.align import Placed, place
-from annotation.evidence import Evidence
+from annotation.alignment.result import Alignment
+from annotation.alignment.text import Script, Slot, prepare
+from annotation.alignment.viterbi import Placed, place
 from annotation.opinion.differences import Pair, Spelled, letters, paired
 from annotation.opinion.excerpts import Excerpt
 from annotation.recognisers.hypothesis import Hypothesis
-from annotation.script import Script, Slot, prepare
 from annotation.transcripts.cues import Cue, Transcript
-from g2p.language import Language
+from g2p.definition import Language
 from g2p.tokens import Break
 from schemas.clock import Span
 
@@ -88,18 +88,18 @@ def _doubt(log_probability: float) -> float:
     return math.log(0.002 - min(log_probability, 0.0))
 
 
-def _unfound(evidence: Evidence, slot: int, step: int) -> list[int]:
+def _unfound(alignment: Alignment, slot: int, step: int) -> list[int]:
     """Return the slots that the aligner found nowhere and that go with a placed one, before or after it.
 
     Those after the last full stop go with the next word, and all others with the word before them. Of a long run, only
     the words of the placed one's own sentence are tried.
     """
     run, beyond = list[int](), slot + step
-    while 0 <= beyond < len(evidence.slots) and beyond not in evidence.found and len(run) <= MOST_SKIPPED:
+    while 0 <= beyond < len(alignment.slots) and beyond not in alignment.found and len(run) <= MOST_SKIPPED:
         run.append(beyond)
         beyond += step
     lefts = [slot, *run] if step > 0 else [*run, beyond]  # the slot to the left of each junction
-    ends = [count for count, at in enumerate(lefts) if at < 0 or evidence.slots[at].after == Break.SENTENCE]
+    ends = [count for count, at in enumerate(lefts) if at < 0 or alignment.slots[at].after == Break.SENTENCE]
     if beyond < 0 and len(run) <= MOST_SKIPPED:  # no word comes before them
         return run
     if not ends:
@@ -107,13 +107,13 @@ def _unfound(evidence: Evidence, slot: int, step: int) -> list[int]:
     return run[: ends[-1] if step > 0 and len(run) <= MOST_SKIPPED else ends[0]]
 
 
-def written_in(excerpt: Excerpt, evidence: Evidence) -> list[Reading]:
+def written_in(excerpt: Excerpt, alignment: Alignment) -> list[Reading]:
     """Return the transcript's words that were placed in an excerpt, with those near them that were not found."""
     return [
-        Reading(evidence.slots[slot], word.choice * (slot == word.slot), slot)
+        Reading(alignment.slots[slot], word.choice * (slot == word.slot), slot)
         for span in excerpt.spans
-        for word in evidence.placed[evidence.words_in(span).slice]
-        for slot in (*reversed(_unfound(evidence, word.slot, -1)), word.slot, *_unfound(evidence, word.slot, 1))
+        for word in alignment.placed[alignment.words_in(span).slice]
+        for slot in (*reversed(_unfound(alignment, word.slot, -1)), word.slot, *_unfound(alignment, word.slot, 1))
     ]
 
 
@@ -125,16 +125,16 @@ class _Scorer:
     """Scores the transcript's words in the place of the recogniser's, with the rest of the hypothesis as context."""
 
     def __init__(
-        self, found: Comparison, hypothesis: Hypothesis, script: Script, evidence: Evidence, language: Language
+        self, found: Comparison, hypothesis: Hypothesis, script: Script, alignment: Alignment, language: Language
     ) -> None:
-        self.found, self.hypothesis, self.script, self.evidence, self.language = (
+        self.found, self.hypothesis, self.script, self.alignment, self.language = (
             found,
             hypothesis,
             script,
-            evidence,
+            alignment,
             language,
         )
-        self.scores = evidence.signal.scores[found.excerpt.frames]
+        self.scores = alignment.signal.scores[found.excerpt.frames]
 
     def _wordings(self, readings: Sequence[Reading], before: str, replaced: str) -> Iterator[str]:
         """Yield the transcript's words in the case and punctuation that the recogniser is likeliest to give them."""
@@ -216,7 +216,7 @@ class _Scorer:
                 and spellings[0][-2:] != spellings[1][-2:]
             )
             frames = self.frames_of(pair)
-            misfit = self.evidence.misfit_near(int(found.excerpt.frames[(frames.start + frames.end - 1) // 2]))
+            misfit = self.alignment.misfit_near(int(found.excerpt.frames[(frames.start + frames.end - 1) // 2]))
             phone_margin = written_shortfall - recognised_shortfall
             yield (
                 pair,
@@ -242,19 +242,19 @@ class _Scorer:
 
 
 def compare(
-    excerpt: Excerpt, hypothesis: Hypothesis, script: Script, evidence: Evidence, language: Language
+    excerpt: Excerpt, hypothesis: Hypothesis, script: Script, alignment: Alignment, language: Language
 ) -> Comparison:
     """Pair a hypothesis of an excerpt with the transcript's words there, and score the differences."""
     slots = prepare(Transcript([Cue(hypothesis.text)]), language).slots
-    placed = place(evidence.signal.scores[excerpt.frames], evidence.signal.speech[excerpt.frames], slots)
+    placed = place(alignment.signal.scores[excerpt.frames], alignment.signal.speech[excerpt.frames], slots)
     written, recognised = (
-        written_in(excerpt, evidence),
+        written_in(excerpt, alignment),
         [Reading(slots[word.slot], word.choice, None) for word in placed],
     )
     certainties = [hypothesis.certainty(Span(reading.slot.start, reading.slot.end)) for reading in recognised]
     pairs = paired(*([reading.spelled() for reading in own] for own in (written, recognised)))
     found = Comparison(excerpt, written, recognised, placed, list(map(_doubt, certainties)), pairs, {})
-    scorer = _Scorer(found, hypothesis, script, evidence, language)
+    scorer = _Scorer(found, hypothesis, script, alignment, language)
     for agrees, run in groupby(pairs, lambda pair: pair.agrees):
         found.features.update(() if agrees else scorer.features(list(run)))
     return found

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from annotation.acoustics.arrays import Audio, Floats, Ints, to_float
-from annotation.acoustics.chunks import split_span
+from annotation.audio.arrays import Audio, Floats, Ints, to_float
+from annotation.audio.chunks import split_span
 from schemas.clock import FRAME, Span, frames
 
 MARGIN = frames(0.25)  # taken beyond a segment's edges, so that a word which its text lacks is heard too

@@ -6,15 +6,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from annotation.acoustics.arrays import Floats
-from annotation.align import place
-from annotation.evidence import Evidence, Signal
-from annotation.judges import log_odds
+from annotation.acoustics.posteriors import Signal
+from annotation.alignment.result import Alignment
+from annotation.alignment.viterbi import place
+from annotation.audio.arrays import Floats
+from annotation.confidence.classifiers import log_odds
+from annotation.confidence.errors import PRIOR_WORDS
 from annotation.opinion.chosen import ChosenWord, Contest
 from annotation.opinion.compare import Comparison
 from annotation.opinion.differences import Pair
 from annotation.opinion.sentences import mark_sentences
-from annotation.verify import PRIOR_WORDS
 from schemas.clock import Span
 
 SURE = 0.02  # the phone head's risk, below which a word counts as surely right
@@ -31,9 +32,9 @@ class Reliability(NamedTuple):
     disagreement: float  # the logarithm of the share of the surely right words that it does not have, over the usual
 
 
-def reliability_of(evidence: Evidence, risks: Floats, comparisons: Sequence[Comparison], family: str) -> Reliability:
+def reliability_of(alignment: Alignment, risks: Floats, comparisons: Sequence[Comparison], family: str) -> Reliability:
     """Measure a recogniser on the words whose `risks`, by the phone head, are low."""
-    sure = {word.slot for word, risk in zip(evidence.placed, risks, strict=True) if risk < SURE}
+    sure = {word.slot for word, risk in zip(alignment.placed, risks, strict=True) if risk < SURE}
     missed = [
         not pair.agrees
         for own in comparisons
@@ -98,9 +99,9 @@ def _chosen(found: Comparison, reliability: Reliability, freedom: float) -> list
     return words
 
 
-def _aligned(words: list[ChosenWord], found: Comparison, evidence: Evidence) -> list[ChosenWord]:
+def _aligned(words: list[ChosenWord], found: Comparison, alignment: Alignment) -> list[ChosenWord]:
     """Give the words their places in the recording. One that would reach across a joint of the excerpt gets none."""
-    frames, signal = found.excerpt.frames, evidence.signal
+    frames, signal = found.excerpt.frames, alignment.signal
     for own in place(signal.scores[frames], signal.speech[frames], [word.slot for word in words]):
         placed = own._replace(starts=frames[own.starts], end=int(frames[own.end - 1]) + 1)
         words[own.slot].placed = placed if placed.end - placed.start == own.end - own.start else None
@@ -118,23 +119,23 @@ def _in_time(runs: Sequence[Sequence[ChosenWord]]) -> list[ChosenWord]:
 
 
 def best_reading(
-    evidence: Evidence, comparisons: Sequence[Comparison], reliability: Reliability, freedom: float
+    alignment: Alignment, comparisons: Sequence[Comparison], reliability: Reliability, freedom: float
 ) -> list[ChosenWord]:
     """Return the words of the whole recording in the order of the audio, with the ends of their sentences marked."""
-    asked, slots = np.zeros(len(evidence.signal.speech), bool), evidence.slots
+    asked, slots = np.zeros(len(alignment.signal.speech), bool), alignment.slots
     for found in comparisons:
         asked[found.excerpt.frames] = True
     unasked = [
-        ChosenWord(slots[word.slot], word.slot, "unasked", word) for word in evidence.placed if not asked[word.middle]
+        ChosenWord(slots[word.slot], word.slot, "unasked", word) for word in alignment.placed if not asked[word.middle]
     ]
     words = _in_time(
-        [unasked, *(_aligned(_chosen(found, reliability, freedom), found, evidence) for found in comparisons)]
+        [unasked, *(_aligned(_chosen(found, reliability, freedom), found, alignment) for found in comparisons)]
     )
     mark_sentences(words, slots)
     return words
 
 
-def evidence_for(words: Sequence[ChosenWord], signal: Signal) -> Evidence:
+def alignment_for(words: Sequence[ChosenWord], signal: Signal) -> Alignment:
     """Return the phone head's evidence on the best reading, whose slots are its words."""
     placed = [word.placed._replace(slot=at) for at, word in enumerate(words) if word.placed]
-    return Evidence(signal, [word.slot for word in words], placed)
+    return Alignment(signal, [word.slot for word in words], placed)

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from annotation.cut import INNER_PAUSE
+from annotation.alignment.junctions import INNER_PAUSE
+from annotation.alignment.text import Slot, sentence_numbers
 from annotation.opinion.chosen import ChosenWord
 from annotation.opinion.compare import MOST_SKIPPED
-from annotation.script import Slot, sentence_numbers
 from g2p.tokens import Break
 
 FEWEST_WRITTEN, LEAST_WRITTEN = 4, 0.25  # with neither so many of the transcript's words nor this share, it is a draft

@@ -4,13 +4,13 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from annotation.acoustics.hub import PARAKEET, PINS, WEIGHTS_FILE, WHISPER_TURBO, model_files
-from g2p.language import Language
+from annotation.networks.hub import PARAKEET, PINS, WEIGHTS_FILE, WHISPER_TURBO, model_files
+from g2p.definition import Language
 from schemas.errors import ModelError
 from schemas.files import sha256_of
 
 if TYPE_CHECKING:
-    from annotation.acoustics.device import Device
+    from annotation.networks.device import Device
     from annotation.recognisers.hypothesis import Recogniser
 
 NO_RECOGNISER = "none"

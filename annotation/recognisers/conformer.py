@@ -4,9 +4,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from annotation.acoustics.arrays import Floats
-from annotation.acoustics.frontend import HOP, WINDOW, mel_filters
-from annotation.acoustics.layers import Layers, attend
+from annotation.audio.arrays import Floats
+from annotation.audio.features import HOP, WINDOW, mel_filters
+from annotation.networks.layers import Layers, attend
 
 POINTS, PREEMPHASIS, SMALLEST_POWER = 512, 0.97, 2**-24  # of the front end that NeMo trained it with
 SUBSAMPLING = 8

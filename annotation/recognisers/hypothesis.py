@@ -11,7 +11,7 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor
 
-from annotation.acoustics.arrays import Floats
+from annotation.audio.arrays import Floats
 from schemas.clock import Span
 
 LOOKAHEAD = 2  # words after a change that are scored with it, since they depend on it

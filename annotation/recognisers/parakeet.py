@@ -12,9 +12,9 @@ from rapidfuzz.distance import Postfix, Prefix
 from torch import Tensor
 from torch.nn import functional
 
-from annotation.acoustics.arrays import Floats, Ints
-from annotation.acoustics.device import Device
-from annotation.acoustics.layers import Layers
+from annotation.audio.arrays import Floats, Ints
+from annotation.networks.device import Device
+from annotation.networks.layers import Layers
 from annotation.recognisers.conformer import Conformer
 from annotation.recognisers.hypothesis import Hypothesis, Vocabulary
 from schemas.clock import Span, frames

@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from annotation.acoustics.arrays import Floats
-from annotation.acoustics.device import Device
-from annotation.acoustics.frontend import log_mel
-from annotation.acoustics.layers import attend
-from annotation.acoustics.whisper import LARGE_LAYERS, WhisperEncoder, WhisperLayers
+from annotation.audio.arrays import Floats
+from annotation.audio.features import log_mel
+from annotation.networks.device import Device
+from annotation.networks.layers import attend
+from annotation.networks.whisper import LARGE_LAYERS, WhisperEncoder, WhisperLayers
 from annotation.recognisers.hypothesis import Hypothesis, Vocabulary
 from schemas.clock import RATE, Span, frames, samples
 

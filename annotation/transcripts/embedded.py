@@ -7,7 +7,7 @@ from pathlib import Path
 import av
 from av.subtitles.subtitle import AssSubtitle
 
-from annotation.acoustics.media import open_media
+from annotation.audio.media import open_media
 from annotation.transcripts.cues import Cue
 from annotation.transcripts.subtitles import seen_part, unsaid_styles
 from schemas.errors import CorpusError

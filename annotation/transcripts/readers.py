@@ -9,9 +9,9 @@ from pathlib import Path
 import ftfy
 
 from annotation.transcripts import markup, tiers
+from annotation.transcripts.cleaning import what_is_said
 from annotation.transcripts.cues import Cue, Transcript
 from annotation.transcripts.plain import read_plain, read_stm
-from annotation.transcripts.said import what_is_said
 from annotation.transcripts.subtitles import TIMING, TMP_LINE, read_timed_blocks, read_tmp, read_with_pysubs2
 from schemas.errors import CorpusError
 from schemas.text import read_bytes, to_text

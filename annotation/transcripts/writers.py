@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from pysubs2.formats.subrip import SubripFormat
+
 from annotation.transcripts.cues import Cue
 from annotation.transcripts.readers import EXTENSIONS, read_embedded, read_transcript
 from annotation.transcripts.tiers import Interval, textgrid_text
@@ -23,15 +25,11 @@ def _timed(cues: Sequence[Cue], path: Path) -> list[tuple[Interval, str | None]]
     ]
 
 
-def _srt_time(seconds: float) -> str:
-    ms = round(1000 * seconds)
-    return f"{ms // 3_600_000:02}:{ms // 60_000 % 60:02}:{ms // 1000 % 60:02},{ms % 1000:03}"
-
-
 def srt_text(intervals: Sequence[Interval]) -> str:
+    """Write SubRip. pysubs2 gives only the times, since it would take a backslash or brace in the text for a tag."""
     return "".join(
-        f"{at}\n{_srt_time(start)} --> {_srt_time(end)}\n{text}\n\n"
-        for at, (start, end, text) in enumerate(intervals, 1)
+        f"{at}\n{' --> '.join(SubripFormat.ms_to_timestamp(round(1000 * time)) for time in times)}\n{text}\n\n"
+        for at, (*times, text) in enumerate(intervals, 1)
     )
 
 
@@ -64,7 +62,7 @@ def convert(path: Path, kind: str, lang: str | None = None) -> str:
 
 
 def _has_length(path: Path) -> bool:
-    from annotation.acoustics.media import media_seconds
+    from annotation.audio.media import media_seconds
 
     return media_seconds(path) > 0
 

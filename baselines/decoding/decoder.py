@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 
-from annotation.acoustics.arrays import Floats
+from annotation.audio.arrays import Floats
 from baselines.decoding.lattice import Lattice, Weights
 from baselines.decoding.search import Settings, search
 from baselines.decoding.tree import prefix_tree
@@ -12,7 +12,7 @@ from baselines.decoding.tying import Tying
 from baselines.lm.model import SPECIAL, LanguageModel
 from baselines.lm.subwords import JOIN, rejoined
 from baselines.scoring import error_rate
-from g2p.language import Language
+from g2p.definition import Language
 from schemas.errors import CorpusError
 
 RESCORED = 100  # sentences of a lattice that a larger model chooses among

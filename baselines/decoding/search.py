@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from annotation.acoustics.arrays import Floats, Ints
+from annotation.audio.arrays import Floats, Ints
 from baselines.decoding.tree import NO_WORD, Tree, look_ahead
 from baselines.decoding.tying import BITS, Tying, column_of
 from baselines.lm.model import Grams, follow

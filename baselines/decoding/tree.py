@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from annotation.acoustics.arrays import Floats, Ints
+from annotation.audio.arrays import Floats, Ints
 from baselines.lm.model import Grams
 
 NO_WORD = -1  # ends a pause or noise, which the language model does not see

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from annotation.acoustics.arrays import Ints, Mask
+from annotation.audio.arrays import Ints, Mask
 
 BITS = 8  # of a unit in a packed context, whose latest unit is lowest
 LEAF = -1

@@ -9,10 +9,10 @@ from msgspec import Struct
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
-from annotation.acoustics.arrays import Floats
-from annotation.acoustics.device import all_cores
 from annotation.acoustics.hmm import STEPS_A_SECOND, Chain, chain_of, flattened, realigned, speech_only
 from annotation.acoustics.mixtures import Mixtures
+from annotation.audio.arrays import Floats
+from annotation.networks.device import all_cores
 from baselines.decoding.decoder import Decoder, Units
 from baselines.decoding.lattice import Lattice, Weights
 from baselines.decoding.tying import Tying

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from annotation.acoustics.arrays import Floats, Ints
-from annotation.acoustics.device import Mapper, all_cores
-from annotation.acoustics.frontend import filter_bank
 from annotation.acoustics.hmm import STATES, Chain, chain_of, context_free, flattened, speech_only, trained
 from annotation.acoustics.mixtures import UNUSED, Mixtures, doubled, single_gaussians
+from annotation.audio.arrays import Floats, Ints
+from annotation.audio.features import filter_bank
+from annotation.networks.device import Mapper, all_cores
 from baselines.folder import finish, release_identity, with_audio
 from baselines.hmm import transforms
 from baselines.hmm.model import PAUSES, Description, Hmm, Options, Stage

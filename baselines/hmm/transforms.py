@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from scipy import linalg
 
-from annotation.acoustics.arrays import Floats, Ints
-from annotation.acoustics.frontend import band_centres, cepstra, with_derivatives
 from annotation.acoustics.mixtures import Mixtures, doubled, reestimated, shares_of, single_gaussians
+from annotation.audio.arrays import Floats, Ints
+from annotation.audio.features import band_centres, cepstra, with_derivatives
 
 WARPS = tuple(np.round(np.arange(0.82, 1.181, 0.03), 2).tolist())
 WARP_STEPS = 6000  # of a speaker are enough to find the length of the vocal tract

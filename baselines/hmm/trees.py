@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from annotation.acoustics.arrays import Ints, Mask
 from annotation.acoustics.hmm import STATES, Chain
 from annotation.acoustics.mixtures import moments
+from annotation.audio.arrays import Ints, Mask
 from baselines.decoding.tying import BITS, LEAF, Tying, columns_of
 from g2p.data import read_rows
 

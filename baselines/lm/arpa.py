@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from numba import njit
 
-from annotation.acoustics.arrays import Ints
+from annotation.audio.arrays import Ints
 from baselines.lm.estimate import word_loop
 from baselines.lm.model import NEVER, SPECIAL, Grams, LanguageModel, follow
 from schemas.errors import CorpusError

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from annotation.acoustics.arrays import Ints, Mask
+from annotation.audio.arrays import Ints, Mask
 from baselines.lm.model import END, NEVER, SPECIAL, START, Grams, Keys, LanguageModel
 from schemas.errors import CorpusError
 

@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from annotation.acoustics.arrays import Floats, Ints
+from annotation.audio.arrays import Floats, Ints
 
 START, END, UNKNOWN = "<s>", "</s>", "<unk>"
 SPECIAL = (UNKNOWN, START, END)  # the first words of every vocabulary

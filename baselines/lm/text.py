@@ -10,7 +10,8 @@ from baselines.lm import subwords
 from baselines.lm.arpa import read_model, write_arpa
 from baselines.lm.estimate import estimate
 from baselines.lm.model import LanguageModel, Perplexity
-from g2p.language import Language, get_language
+from g2p.definition import Language
+from g2p.language import get_language
 from g2p.tokens import Break
 from schemas.errors import CorpusError, UsageError
 from schemas.marks import MARKS, is_broken

@@ -10,11 +10,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from annotation.acoustics.arrays import Floats
-from annotation.acoustics.device import Device, all_cores
 from annotation.acoustics.encoders import Whisper
-from annotation.acoustics.frontend import cepstra, filter_bank, standardised, with_derivatives
-from annotation.acoustics.hub import WHISPER_BASE, find_whisper
+from annotation.audio.arrays import Floats
+from annotation.audio.features import cepstra, filter_bank, standardised, with_derivatives
+from annotation.networks.ctc import masked
+from annotation.networks.device import Device, all_cores
+from annotation.networks.hub import WHISPER_BASE, find_whisper
 from baselines.neural.options import Options
 from schemas.clock import FRAME, samples
 from schemas.files import whole
@@ -51,11 +52,7 @@ class Cache(Sequence[Tensor]):
         if not self.path.exists():
             progress.stage("Computing features", count)
             shapes: list[torch.Size] = []
-            with (
-                whole(self.path) as draft,
-                draft.open("wb") as file,
-                all_cores() as each,
-            ):
+            with whole(self.path) as draft, draft.open("wb") as file, all_cores() as each:
                 for first in range(0, count, AT_ONCE):
                     for rows in each(compute, range(first, min(first + AT_ONCE, count))):
                         file.write(rows.half().contiguous().numpy().tobytes())
@@ -85,20 +82,11 @@ def varied(bank: Tensor, rng: np.random.Generator) -> Tensor:
     return functional.pad(warped, (0, max(0, bands - warped.shape[2])), "replicate")[0, :, :bands]
 
 
-def with_gaps(rows: Tensor, rng: np.random.Generator) -> Tensor:
-    """SpecAugment, in place: two runs of columns, and a run of frames in every second or so."""
-    for start in rng.integers(rows.shape[1], size=2):
-        rows[:, start : start + rng.integers(rows.shape[1] // 7)] = 0
-    for start in rng.integers(len(rows), size=len(rows) // 100):
-        rows[start : start + rng.integers(7)] = 0
-    return rows
-
-
 def network_input(cached: Tensor, options: Options, rng: np.random.Generator | None = None) -> Tensor:
     """[steps, width]. With `rng` it is varied."""
     if options.model == "encoder":
         return cached
     bank = varied(cached.float(), rng) if rng else cached.float()
     rows = standardised(with_derivatives(cepstra(bank)) if options.features == "mfcc" else bank)
-    rows = with_gaps(rows, rng) if rng else rows
+    rows = masked(rows, rng, 0.1, 0.03, band=rows.shape[1] // 12) if rng else rows
     return functional.pad(rows, (0, 0, 0, -len(rows) % options.stack)).reshape(-1, options.stack * rows.shape[1])

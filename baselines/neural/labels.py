@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from annotation.acoustics import inventory
-from g2p.language import Language
+from g2p.definition import Language
 from g2p.phones import SILENCE, triphones
 from schemas.marks import FILLER, PASSING, SPEAKER_NOISE, is_broken
 from schemas.release import Utterance

@@ -10,8 +10,8 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from annotation.acoustics.ctc import ctc_loss
-from annotation.acoustics.device import Device
+from annotation.networks.ctc import ctc_loss
+from annotation.networks.device import Device
 from baselines.folder import FORMAT, WEIGHTS_FILE, read_json
 from baselines.neural.labels import UNKNOWN
 from baselines.neural.networks import new_network

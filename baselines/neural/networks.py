@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from annotation.acoustics.ctc import apart, end_to_end, masked
-from annotation.acoustics.kinds import ON_WHISPER
-from annotation.acoustics.network import WEIGHTS, FrameNetwork, Shape, load_network
+from annotation.acoustics.kinds import ON_WHISPER, WEIGHTS
+from annotation.networks.ctc import apart, end_to_end, masked
+from annotation.networks.frame_network import FrameNetwork, Shape, load_network
 from baselines.neural.options import Options
 
 CONTEXT = 4  # steps on each side that the DNN sees

@@ -12,10 +12,10 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from annotation.acoustics.ctc import ctc_loss
-from annotation.acoustics.device import choose_device
 from annotation.acoustics.encoders import require_whisper_base
-from annotation.acoustics.training import Schedule, Trainer, spread
+from annotation.networks.ctc import ctc_loss
+from annotation.networks.device import choose_device
+from annotation.networks.training import Schedule, Trainer, spread
 from baselines.folder import DESCRIPTION, WEIGHTS_FILE, finish, read_json, release_identity, with_audio
 from baselines.neural.features import extractor, network_input
 from baselines.neural.labels import BLANK, UNKNOWN, scored, unit_of

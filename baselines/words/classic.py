@@ -13,7 +13,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from annotation.acoustics.arrays import Floats, Ints
+from annotation.audio.arrays import Floats, Ints
 from baselines.words.spectra import as_vectors
 
 Arrays = dict[str, NDArray[Any]]

@@ -6,11 +6,11 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from annotation.acoustics.arrays import Audio, Floats, to_float
-from annotation.acoustics.chunks import loudness
-from annotation.acoustics.device import all_cores
-from annotation.acoustics.media import decode
 from annotation.acoustics.vad import HOLDS, silero
+from annotation.audio.arrays import Audio, Floats, to_float
+from annotation.audio.chunks import loudness
+from annotation.audio.media import decode
+from annotation.networks.device import all_cores
 from baselines.words.options import Clip
 from schemas.clock import FRAME, Span, frames, samples
 from schemas.errors import CorpusError

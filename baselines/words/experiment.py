@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from annotation.acoustics.arrays import Ints, Mask
-from annotation.acoustics.device import choose_device
 from annotation.acoustics.model import load_model
+from annotation.audio.arrays import Ints, Mask
+from annotation.networks.device import choose_device
 from baselines.words.classic import Classic, fit_classic
 from baselines.words.clips import Example, on_all_cores
 from baselines.words.figures import Answers, Curve

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from msgspec import Struct
 from sklearn import metrics
 
-from annotation.acoustics.arrays import Floats, Ints
+from annotation.audio.arrays import Floats, Ints
 from baselines.plots import panels
 
 MOST_NAMED = 40  # words; with more, a picture has no room for their names

@@ -5,7 +5,7 @@ from itertools import compress
 
 import numpy as np
 
-from annotation.acoustics.arrays import Ints, Mask
+from annotation.audio.arrays import Ints, Mask
 from baselines.words.options import Clip, Testing
 from schemas.errors import UsageError
 

@@ -13,12 +13,12 @@ from msgspec import Struct
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
-from annotation.acoustics.arrays import Audio, Floats
-from annotation.acoustics.device import choose_device, one_thread_each
 from annotation.acoustics.kinds import BUILTIN
-from annotation.acoustics.media import decode
 from annotation.acoustics.model import AcousticModel, load_model
 from annotation.acoustics.vad import speech_spans
+from annotation.audio.arrays import Audio, Floats
+from annotation.audio.media import decode
+from annotation.networks.device import choose_device, one_thread_each
 from baselines.folder import DESCRIPTION, FORMAT, WEIGHTS_FILE, read_json
 from baselines.words.classic import Arrays, Classic
 from baselines.words.clips import LONGEST, Sound, sound_of, speech_in

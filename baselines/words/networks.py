@@ -7,10 +7,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from annotation.acoustics.arrays import Floats, Ints
-from annotation.acoustics.device import Device
-from annotation.acoustics.frontend import BANDS
-from annotation.acoustics.training import Schedule, Trainer, spread
+from annotation.audio.arrays import Floats, Ints
+from annotation.audio.features import BANDS
+from annotation.networks.device import Device
+from annotation.networks.training import Schedule, Trainer, spread
 from baselines.words import spectra
 from baselines.words.options import Options
 

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from annotation.acoustics.frontend import HOP, cepstra, filter_bank
+from annotation.audio.features import HOP, cepstra, filter_bank
 from baselines.words.clips import MARGIN, Sound
 from schemas.clock import FRAME, RATE
 

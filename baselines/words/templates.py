@@ -12,12 +12,12 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from annotation.acoustics.arrays import Floats, Ints
 from annotation.acoustics.ctc_path import best_path, likelihood
 from annotation.acoustics.encoders import WIDTH
-from annotation.acoustics.hearing import padded
+from annotation.acoustics.encoding import padded
 from annotation.acoustics.inventory import BLANK
 from annotation.acoustics.model import AcousticModel
+from annotation.audio.arrays import Floats, Ints
 from baselines.words.clips import MARGIN, Sound
 from baselines.words.warping import best_warp, distances
 

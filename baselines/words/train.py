@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from annotation.acoustics.arrays import Mask
+from annotation.audio.arrays import Mask
 from baselines.words.clips import Example, load_examples
 from baselines.words.experiment import Experiment, Fitted
 from baselines.words.figures import Answers, Curve, Figures, draw, figures_of

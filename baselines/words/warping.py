@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from annotation.acoustics.arrays import Floats, Ints
+from annotation.audio.arrays import Floats, Ints
 
 
 @njit(cache=True, nogil=True)

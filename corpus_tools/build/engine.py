@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from annotation.adapt import Lesson, adapt
+from annotation.adaptation import Lesson, adapt
 from annotation.transcripts.cues import Cue
 from corpus_tools.build.feed import Feed
 from corpus_tools.build.jobs import Job, packed_cues, stored_cues
@@ -68,7 +68,7 @@ class Engine:
             return self.listening.lessons(candidate, self.feed.intake(candidate.job), window, holds)
         except (ModelError, UsageError):
             raise
-        except Exception:  # it is reported in its turn
+        except CorpusError:  # it is reported in its turn
             return []
 
     def fit_profile(self, jobs: Sequence[Job], seconds: Future[float], again: bool) -> None:

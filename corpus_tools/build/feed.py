@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from pathlib import Path
 
-from annotation.acoustics.media import media_seconds
+from annotation.audio.media import media_seconds
 from corpus_tools.build.intake import Intake, take_in
 from corpus_tools.build.jobs import Job
 from corpus_tools.build.workers import Workers

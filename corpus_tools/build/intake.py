@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from annotation.acoustics.arrays import Floats
-from annotation.acoustics.media import decode, read_flac, track_chosen, write_flac
 from annotation.acoustics.vad import DETECTORS
+from annotation.audio.arrays import Floats
+from annotation.audio.media import decode, read_flac, track_chosen, write_flac
 from corpus_tools.store import Recording, audio_path
 from schemas.clock import seconds
 from schemas.errors import CorpusError

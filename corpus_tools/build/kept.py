@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from corpus_tools.review.reshape import with_noises_of
 from corpus_tools.store import Store
-from g2p.language import Language
+from g2p.definition import Language
 from schemas.records import CAUSES, Segment
 
 _PLAIN_LETTERS = str.maketrans({"ı": "i", "ł": "l", "Ł": "L"})

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from annotation.speakers import Voice, best_match
+from annotation.tagging.speakers import Voice, best_match
 from corpus_tools.speakers import aliases
 from corpus_tools.store import Store
 from schemas.records import Segment

@@ -8,17 +8,16 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from annotation.acoustics.arrays import Audio
-from annotation.acoustics.device import Mapper, choose_device
-from annotation.acoustics.hearing import Hearing, hear
+from annotation.acoustics.encoding import Hearing, hear
 from annotation.acoustics.kinds import model_kind
-from annotation.acoustics.media import read_flac
 from annotation.acoustics.model import load_model
-from annotation.adapt import Lesson, unadapted
-from annotation.annotate import Listener, SecondOpinion
-from annotation.opinion.consult import Consultant
+from annotation.adaptation import Lesson, unadapted
+from annotation.annotate import Listener
+from annotation.audio.arrays import Audio
+from annotation.audio.media import read_flac
+from annotation.networks.device import Mapper, choose_device
+from annotation.opinion.recognise import Consultant, Drafting, SecondOpinion
 from annotation.recognisers.catalogue import is_pinned, load_recogniser, weights_digest
-from annotation.segments import Drafting
 from corpus_tools.build.intake import Intake
 from corpus_tools.build.jobs import Job
 from corpus_tools.build.models import public_name, recogniser_of

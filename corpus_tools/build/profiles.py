@@ -12,13 +12,13 @@ import safetensors.torch
 import torch
 from msgspec import Struct
 
-from annotation.acoustics.hearing import Hearing
+from annotation.acoustics.encoding import Hearing
 from annotation.acoustics.mixtures import Mixtures
 from annotation.acoustics.model import AcousticModel
-from annotation.adapt import Lesson, Profile, unadapted
+from annotation.adaptation import Lesson, Profile, unadapted
+from annotation.alignment.boundaries import Refiner
+from annotation.alignment.text import prepare
 from annotation.annotate import Listener, lessons_from
-from annotation.boundaries import Refiner
-from annotation.script import prepare
 from annotation.transcripts.cues import Cue, Transcript
 from corpus_tools.build.jobs import Job
 from corpus_tools.store import Store

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from annotation.acoustics.hearing import Hearing
-from annotation.annotate import Listener, SecondOpinion, annotate, annotate_trusted
-from annotation.script import Script, prepare
-from annotation.speakers import Voice, with_speakers
+from annotation.acoustics.encoding import Hearing
+from annotation.alignment.text import Script, prepare
+from annotation.annotate import Listener, annotate, annotate_trusted
+from annotation.opinion.recognise import SecondOpinion
+from annotation.tagging.speakers import Voice, with_speakers
 from annotation.transcripts.cues import Cue, Transcript
 from corpus_tools.build.jobs import Job
 from corpus_tools.build.kept import identified, with_kept

@@ -17,7 +17,7 @@ from schemas.progress import Progress
 from schemas.records import Segment
 
 if TYPE_CHECKING:
-    from annotation.adapt import Lesson
+    from annotation.adaptation import Lesson
     from corpus_tools.build import recording
     from corpus_tools.build.listening import Listening, Setup
     from corpus_tools.build.profiles import Candidate, Packed

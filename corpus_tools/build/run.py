@@ -9,8 +9,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from annotation.acoustics.hub import PINS
 from annotation.acoustics.kinds import BUILTIN
+from annotation.networks.hub import PINS
 from annotation.recognisers.catalogue import NO_RECOGNISER
 from corpus_tools.build.feed import Feed
 from corpus_tools.build.jobs import Job, plan_jobs
@@ -139,7 +139,7 @@ def _do(
                 length = feed.seconds(asked) if store.settings.draft else seconds
                 announce_time(source, length.result(), workers.cores(), progress)
             fetch_recogniser(source, store.settings.lang, progress)
-        from annotation.acoustics.device import one_thread_each
+        from annotation.networks.device import one_thread_each
         from corpus_tools.build.engine import Engine
 
         engine = Engine(store, feed, options.device, progress)

@@ -12,7 +12,7 @@ from typing import Any, Self, TypeVar
 
 from loky import BrokenProcessPool, ProcessPoolExecutor, cpu_count
 
-from annotation.acoustics.memory import keep_freed_memory
+from annotation.networks.memory import keep_freed_memory
 from schemas.errors import CorpusError
 
 Item = TypeVar("Item")

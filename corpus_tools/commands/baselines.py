@@ -107,7 +107,7 @@ def train(release: Path, output: Path, device: str | None, **options: Any) -> No
         name for name in chosen if name != "model" and (name in _HMM_OPTIONS) != (chosen["model"] == "hmm")
     ]:
         raise click.UsageError(f"--{strangers[0].replace('_', '-')} does not apply to --model {chosen['model']}.")
-    from annotation.acoustics.memory import keep_freed_memory
+    from annotation.networks.memory import keep_freed_memory
 
     keep_freed_memory()
     if chosen["model"] == "hmm":

@@ -9,16 +9,7 @@ import click
 
 from corpus_tools.commands import terminal
 from corpus_tools.commands.inspecting import SELECTION, take_selection
-from corpus_tools.commands.terminal import (
-    EXISTING,
-    FILE,
-    FOLDER,
-    counted,
-    listed,
-    on_terminal,
-    print_json,
-    print_table,
-)
+from corpus_tools.commands.terminal import EXISTING, FILE, FOLDER, counted, listed, on_terminal, print_json, print_table
 from schemas.clock import clock
 
 EXPORTS = ("kaldi", "htk", "lhotse", "nemo", "hf", "textgrid", "eaf", "stm")

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import soundfile
 
-from annotation.acoustics.arrays import Audio
-from annotation.acoustics.media import read_flac
+from annotation.audio.arrays import Audio
+from annotation.audio.media import read_flac
 from annotation.transcripts.tiers import Tiers
 from corpus_tools.build.kept import slug
 from corpus_tools.clips import clip_of

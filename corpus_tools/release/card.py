@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from schemas.errors import CorpusError
 from schemas.release import SPLITS, Info
+from schemas.tables import markdown_table
 from schemas.text import read_text
 
 ABOUT = "corpus.toml"
@@ -47,11 +48,11 @@ def read_about(corpus: Path, lang: str) -> About:
 
 def _plain(text: object) -> str:
     """Text that stays text in Markdown."""
-    return re.sub(r"([\\`*_\[\]<>|&])", r"\\\1", " ".join(str(text).split()))
+    return re.sub(r"([\\`*_\[\]<>&])", r"\\\1", " ".join(str(text).split()))
 
 
 def _table(header: Sequence[object], rows: Sequence[Sequence[object]]) -> str:
-    return "".join(f"| {' | '.join(map(_plain, row))} |\n" for row in [header, ["---"] * len(header), *rows])
+    return markdown_table(map(_plain, row) for row in [header, *rows])
 
 
 def _figures(info: Info) -> str:

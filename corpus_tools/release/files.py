@@ -15,8 +15,8 @@ from pathlib import Path
 
 import msgspec
 
-from annotation.acoustics.arrays import Audio
-from annotation.acoustics.media import write_flac
+from annotation.audio.arrays import Audio
+from annotation.audio.media import write_flac
 from corpus_tools.query import as_said
 from corpus_tools.release.changes import Mark, mark_of
 from corpus_tools.release.fingerprints import fingerprint

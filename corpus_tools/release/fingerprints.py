@@ -4,8 +4,8 @@ import hashlib
 
 import numpy as np
 
-from annotation.acoustics.arrays import Audio, Floats
-from annotation.acoustics.chunks import loudness
+from annotation.audio.arrays import Audio, Floats
+from annotation.audio.chunks import loudness
 from schemas.release import Fingerprint
 
 STEP = 160  # samples

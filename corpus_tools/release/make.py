@@ -8,8 +8,8 @@ from pathlib import Path
 
 import msgspec
 
-from annotation.acoustics.arrays import Audio
 from annotation.acoustics.kinds import BUILTIN, model_kind
+from annotation.audio.arrays import Audio
 from corpus_tools.clips import clip_of
 from corpus_tools.metadata import add_metadata, speaker_metadata
 from corpus_tools.query import language_of

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
-from annotation.acoustics.media import read_flac
+from annotation.audio.media import read_flac
 from corpus_tools.release.fingerprints import envelope, is_same_audio
 from corpus_tools.store import Store, audio_path
 from schemas.clock import Span, samples

@@ -8,8 +8,8 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from annotation.acoustics.arrays import Audio, Floats
-from annotation.acoustics.media import decode
+from annotation.audio.arrays import Audio, Floats
+from annotation.audio.media import decode
 from corpus_tools.build.sources import find_sources
 from corpus_tools.release import files
 from corpus_tools.release.fingerprints import RANGE, STEP, best_match, changes, envelope

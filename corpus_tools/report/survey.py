@@ -9,8 +9,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from annotation.acoustics.arrays import Audio
-from annotation.acoustics.media import read_flac
+from annotation.audio.arrays import Audio
+from annotation.audio.media import read_flac
 from corpus_tools.clips import clip_of
 from corpus_tools.query import as_said
 from corpus_tools.release import history

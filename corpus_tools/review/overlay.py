@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from annotation.transcripts.tiers import Interval
 from corpus_tools.review.pronouncing import checked_phones
 from corpus_tools.review.reshape import clamped, stretched, with_text
-from g2p.language import Language
+from g2p.definition import Language
 from schemas.errors import CorpusError
 from schemas.marks import BEDS, MARKS
 from schemas.records import Event, Phone, Segment, Word
@@ -57,7 +57,7 @@ def with_times(
 
 def with_events(segment: Segment, intervals: Sequence[Interval]) -> Segment:
     """The marks in its text follow."""
-    from annotation.events import with_marks
+    from annotation.tagging.events import with_marks
 
     events: list[Event] = []
     for start, end, label in intervals:

@@ -13,7 +13,7 @@ from corpus_tools.review.realign import Realigner
 from corpus_tools.review.reshape import stretched
 from corpus_tools.store import Store
 from g2p import xsampa
-from g2p.language import Language
+from g2p.definition import Language
 from g2p.lexicon.formats import normal_word
 from schemas.errors import CorpusError, UsageError
 from schemas.marks import MARKS, is_broken

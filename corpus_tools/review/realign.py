@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from corpus_tools.review.reshape import with_noises_of, with_text
 from corpus_tools.store import Store, audio_path
-from g2p.language import Language
+from g2p.definition import Language
 from schemas.clock import FRAME, Span, frame_seconds, frames
 from schemas.errors import CorpusError, MisfitError, UsageError
 from schemas.marks import MARKS, spoken_words
@@ -57,12 +57,12 @@ class Realigner:
         typed = spoken_words(language.normalize(text))
         must_fit &= 2 * len(set(typed) & set(segment.text.split())) <= len(set(typed))  # or it only mends a few words
         with self.lock:
-            from annotation.acoustics.hearing import hear
-            from annotation.acoustics.media import read_flac
+            from annotation.acoustics.encoding import hear
             from annotation.acoustics.vad import DETECTORS
+            from annotation.alignment.text import prepare
             from annotation.annotate import annotate_trusted
-            from annotation.script import prepare
-            from annotation.segments import shifted
+            from annotation.audio.media import read_flac
+            from annotation.segmentation.segments import shifted
             from annotation.transcripts.cues import Cue, Transcript
 
             listener = dataclasses.replace(self._listener(store), language=language)

@@ -150,7 +150,7 @@ def with_edges(segment: Segment, start: float, end: float, neighbours: Sequence[
 
 def with_noises_of(segment: Segment, other: Segment) -> Segment:
     """With the events that a person has left in another text of the same audio, and their marks."""
-    from annotation.events import with_marks
+    from annotation.tagging.events import with_marks
 
     return with_text(
         segment, with_marks(" ".join(spoken_words(segment.text)), segment.words, other.events).split(), other.events

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from g2p.language import Language
+from g2p.definition import Language
 from g2p.lexicon.formats import PERSON, RULE, WRITERS, Entry
 from g2p.phones import triphones
 from g2p.tokens import Break

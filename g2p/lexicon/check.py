@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from rapidfuzz.distance import Levenshtein
 
 from g2p import xsampa
-from g2p.language import Language, Variants
+from g2p.definition import Language, Variants
 from g2p.lexicon.formats import Entry, LexiconFile, normal_word
 from g2p.other import epitran_code, epitran_ipa
 from g2p.rules import rewrite

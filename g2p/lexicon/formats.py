@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 
 from g2p import xsampa
-from g2p.language import Language, Variants
+from g2p.definition import Language, Variants
 from g2p.phones import SILENCE
 from schemas.errors import CorpusError
 from schemas.marks import MARKS

@@ -1,6 +1,6 @@
 """Polish: how it is read aloud and pronounced."""
 
-from g2p.language import Language
+from g2p.definition import Language
 from g2p.phones import POLISH
 from g2p.polish.morphology import is_word
 from g2p.polish.normalize import tokenise

@@ -1,6 +1,6 @@
 """Turkish: how it is read aloud and pronounced."""
 
-from g2p.language import Language
+from g2p.definition import Language
 from g2p.phones import TURKISH
 from g2p.turkish.morphology import is_word
 from g2p.turkish.normalize import tokenise

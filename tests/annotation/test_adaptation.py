@@ -6,14 +6,15 @@ import numpy as np
 import pytest
 import torch
 
-from annotation import adapt, annotate
-from annotation.acoustics.device import choose_device
-from annotation.acoustics.hearing import hear
-from annotation.acoustics.media import decode
+from annotation import adaptation as adapt
+from annotation import annotate
+from annotation.acoustics.encoding import hear
 from annotation.acoustics.model import load_model
 from annotation.acoustics.vad import silero
-from annotation.annotate import Listener, annotate_trusted, gather_evidence, lessons_from
-from annotation.script import prepare
+from annotation.alignment.text import prepare
+from annotation.annotate import Listener, align_text, annotate_trusted, lessons_from
+from annotation.audio.media import decode
+from annotation.networks.device import choose_device
 from annotation.transcripts.cues import Cue, Transcript
 from annotation.transcripts.readers import read_transcript
 from corpus_tools.demo import BULLETINS
@@ -53,7 +54,7 @@ def watched(monkeypatch):
 def test_no_word_of_a_recording_is_scored_by_a_head_that_learned_from_it(watched):
     hearing, script, listener, leaked = watched
     listener.listen(hearing)
-    by_average, placed = np.array(leaked), gather_evidence(hearing, script, listener).placed
+    by_average, placed = np.array(leaked), align_text(hearing, script, listener).placed
     assert np.mean([by_average[word.start : word.end].all() for word in placed]) > 0.8
     assert [word.slot for word in placed if any(leaked[word.start : word.end])] == []
 

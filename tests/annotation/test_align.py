@@ -9,12 +9,14 @@ from hypothesis import strategies as st
 
 from annotation.acoustics.ctc_path import likelihood
 from annotation.acoustics.inventory import UNITS, units_of
-from annotation.align import align, force
-from annotation.cut import with_skips
-from annotation.evidence import Evidence, Signal
-from annotation.script import Choice, Slot
-from annotation.speakers import cluster
-from annotation.verify import HEAD, TAIL, Risks
+from annotation.acoustics.posteriors import Signal
+from annotation.alignment.result import Alignment
+from annotation.alignment.text import Choice, Slot
+from annotation.alignment.viterbi import align, force
+from annotation.confidence.errors import Risks
+from annotation.confidence.windows import HEAD, TAIL
+from annotation.segmentation.cuts import with_skips
+from annotation.tagging.speakers import cluster
 from g2p.tokens import Break
 
 WORDS = 6  # in a sentence
@@ -153,8 +155,8 @@ def test_words_missing_at_the_edge_of_a_sentence_leave_the_rest_in_doubt(missing
     slots, (scores, _) = slots_of(text), planted(text, rng)
     level = np.ones(len(scores), np.float32)
     placed = [word for word in force(scores, level, slots) if not first <= word.slot < stop]
-    evidence = Evidence(Signal(scores, level, level, level < 0), slots, placed)
-    gaps = with_skips(Risks(np.zeros(len(placed)), np.zeros((len(placed) + 1, 3))), evidence).gaps
+    alignment = Alignment(Signal(scores, level, level, level < 0), slots, placed)
+    gaps = with_skips(Risks(np.zeros(len(placed)), np.zeros((len(placed) + 1, 3))), alignment).gaps
     assert (gaps[first, TAIL], gaps[first, HEAD]) == (tail, head)
 
 
@@ -176,6 +178,6 @@ def test_a_first_word_that_is_short_or_runs_on_from_the_last_sentence_is_not_cut
     scores, starts = planted([words], np.random.default_rng(0))
     scores = np.insert(scores, [starts[1]] * before + [starts[2]] * 40, scores[0], 0)
     level = np.ones(len(scores), np.float32)
-    evidence = Evidence(Signal(scores, level, level, level < 0), slots, force(scores, level, slots))
-    gaps = with_skips(Risks(np.zeros(4), np.zeros((5, 3))), evidence).gaps
+    alignment = Alignment(Signal(scores, level, level, level < 0), slots, force(scores, level, slots))
+    gaps = with_skips(Risks(np.zeros(4), np.zeros((5, 3))), alignment).gaps
     assert (gaps[2, TAIL], gaps[2, HEAD]) == (risk, risk)

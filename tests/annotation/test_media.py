@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from annotation.acoustics.media import decode
+from annotation.audio.media import decode
 from annotation.transcripts.readers import read_embedded
 from schemas.errors import CorpusError
 from tests import needs
@@ -134,8 +134,8 @@ def test_the_encoder_gives_what_whispers_own_code_gives():
     from transformers import WhisperFeatureExtractor, WhisperModel
 
     from annotation.acoustics import encoders
-    from annotation.acoustics.device import Device
-    from annotation.acoustics.frontend import log_mel
+    from annotation.audio.features import log_mel
+    from annotation.networks.device import Device
     from corpus_tools.demo import BULLETINS
 
     ours = encoders.Whisper(needs.whisper(), Device(torch.device("cpu"), torch.float32))

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotation.evidence import WordFeatures
-from annotation.judges import VERIFIER, load_judges, log_odds
+from annotation.alignment.text import prepare
+from annotation.confidence.classifiers import VERIFIER, load_judges, log_odds
+from annotation.confidence.features import WordFeatures
 from annotation.opinion.compare import ChoiceFeatures
 from annotation.opinion.differences import Spelled, paired
 from annotation.opinion.excerpts import excerpts_of
-from annotation.script import prepare
-from annotation.spelling import Spelling
+from annotation.segmentation.spelling import Spelling
 from annotation.transcripts.cues import Cue, Transcript
 from g2p.identify import is_foreign, likely_language, sample_of
 from g2p.language import get_language

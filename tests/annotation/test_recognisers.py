@@ -10,12 +10,12 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotation.acoustics.arrays import to_float
-from annotation.acoustics.device import Device
-from annotation.acoustics.frontend import log_mel
-from annotation.acoustics.hub import PARAKEET, WHISPER_BASE, WHISPER_TURBO
-from annotation.acoustics.int8 import Int8Linear, has_int8
-from annotation.acoustics.media import decode
+from annotation.audio.arrays import to_float
+from annotation.audio.features import log_mel
+from annotation.audio.media import decode
+from annotation.networks.device import Device
+from annotation.networks.hub import PARAKEET, WHISPER_BASE, WHISPER_TURBO
+from annotation.networks.int8 import Int8Linear, has_int8
 from annotation.recognisers.catalogue import default_recogniser, find_recogniser, load_recogniser
 from annotation.recognisers.parakeet import transducer_score
 from g2p.language import get_language
@@ -34,7 +34,7 @@ def wave():
 
 @pytest.fixture
 def unquantised(monkeypatch):
-    monkeypatch.setattr("annotation.acoustics.layers.has_int8", lambda _: False)
+    monkeypatch.setattr("annotation.networks.layers.has_int8", lambda _: False)
 
 
 def test_each_language_has_its_recogniser():

@@ -4,18 +4,20 @@ import numpy as np
 import pytest
 
 from annotation.acoustics.inventory import UNITS
-from annotation.align import align
-from annotation.evidence import Evidence, Signal
-from annotation.leftovers import with_unsaid
+from annotation.acoustics.posteriors import Signal
+from annotation.alignment.result import Alignment
+from annotation.alignment.text import prepare
+from annotation.alignment.viterbi import align
 from annotation.opinion.chosen import ChosenWord
 from annotation.opinion.compare import compare
 from annotation.opinion.excerpts import Excerpt
 from annotation.opinion.sentences import strays_in
-from annotation.script import prepare
-from annotation.segments import Segmenter
-from annotation.spelling import Spelling
+from annotation.segmentation.cutter import Cutter
+from annotation.segmentation.leftovers import with_unsaid
+from annotation.segmentation.segments import Segmenter
+from annotation.segmentation.spelling import Spelling
+from annotation.segmentation.verification import verify_best_reading, verify_transcript
 from annotation.transcripts.cues import Cue, Transcript
-from annotation.verdicts import verify_best_reading, verify_transcript
 from g2p.language import get_language
 from schemas.clock import Span
 
@@ -54,11 +56,11 @@ def built(said, written, recognised=None, drafting="suggest"):
     """The segments between two sentences that are subtitled as they are said."""
     said, written, recognised = (f"{BEFORE} {text} {AFTER}" for text in (said, written, recognised or said))
     signal, script = planted(said), script_of(written)
-    evidence = Evidence(signal, script.slots, align(signal.scores, signal.speech, script.slots))
-    first, count = verify_transcript(evidence, Spelling(script, POLISH)), len(signal.speech)
-    comparisons = [compare(Excerpt([Span(0, count)]), Scripted(recognised), script, evidence, POLISH)]
-    verified = verify_best_reading(first, comparisons, "transducer", POLISH)
-    segmenter, pieces = Segmenter(verified, script, POLISH, "scripted", drafting), verified.cutter.pieces(lambda _: [])
+    alignment = Alignment(signal, script.slots, align(signal.scores, signal.speech, script.slots))
+    first, count = verify_transcript(alignment, Spelling(script, POLISH)), len(signal.speech)
+    comparisons = [compare(Excerpt([Span(0, count)]), Scripted(recognised), script, alignment, POLISH)]
+    verified = verify_best_reading(first, comparisons, "transducer", Spelling(script, POLISH))
+    segmenter, pieces = Segmenter(verified, script, POLISH, "scripted", drafting), Cutter(verified).pieces(lambda _: [])
     segments = with_unsaid(list(map(segmenter, pieces)), list(map(segmenter.written_slots, pieces)), script)
     assert sum(segment.transcript_words for segment in segments) == len(written.split())
     outer = [segment for segment in segments if segment.written in (BEFORE, AFTER)]

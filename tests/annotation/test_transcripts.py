@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotation.events import with_marks
+from annotation.tagging.events import with_marks
 from annotation.transcripts.readers import read_transcript
 from annotation.transcripts.writers import convert
 from schemas.errors import CorpusError

@@ -107,11 +107,7 @@ def test_another_model_is_never_overwritten(cli, dnn, released):
 
 
 @pytest.mark.parametrize(
-    "options",
-    [
-        ["--labels", "triphones"],
-        ["--labels", "letters", "--features", "mfcc", "--unidirectional"],
-    ],
+    "options", [["--labels", "triphones"], ["--labels", "letters", "--features", "mfcc", "--unidirectional"]]
 )
 def test_other_labels_and_features(cli, released, tmp_path, options):
     cli("train", released, "--layers", 1, "--units", 8, "--epochs", 1, "-o", tmp_path, *options)

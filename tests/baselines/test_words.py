@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import ensemble, multiclass, naive_bayes, neighbors, svm, tree
 
-from annotation.acoustics.media import decode
+from annotation.audio.media import decode
 from baselines.words import classic, spectra
 from baselines.words.figures import Answers, figures_of
 from baselines.words.folds import held_out

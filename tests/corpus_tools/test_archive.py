@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from annotation.acoustics.media import decode
+from annotation.audio.media import decode
 from benchmarks.dask_cluster import cluster
 from corpus_tools.build import jobs, listening, workers
 from corpus_tools.build.run import Options, build

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from annotation.acoustics.arrays import to_float
-from annotation.acoustics.media import decode
+from annotation.audio.arrays import to_float
+from annotation.audio.media import decode
 from corpus_tools.demo import BULLETINS
 from corpus_tools.store import Store
 from recipes.demo import speak

@@ -8,9 +8,9 @@ import soundfile
 import torch
 from safetensors.torch import load_file, save_file
 
-from annotation.acoustics.hub import PARAKEET, WHISPER_BASE
-from annotation.acoustics.media import decode
-from annotation.confidence import BAR
+from annotation.audio.media import decode
+from annotation.confidence.calibration import BAR
+from annotation.networks.hub import PARAKEET, WHISPER_BASE
 from corpus_tools.demo import BULLETINS
 from corpus_tools.query import segments
 from g2p.language import get_language

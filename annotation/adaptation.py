@@ -1,0 +1,142 @@
+"""Adapting the phone network to a corpus, so that no sentence is judged by a head that was trained on it."""
+
+import copy
+import hashlib
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from annotation.acoustics.encoding import Hearing
+from annotation.acoustics.model import AcousticModel
+from annotation.acoustics.posteriors import unit_bias
+from annotation.alignment.boundaries import Refiner, Stretch, fit_refiner, stretch_of
+from annotation.alignment.result import Alignment
+from annotation.alignment.text import Slot
+from annotation.alignment.timing import timed_words
+from annotation.alignment.viterbi import Placed
+from annotation.audio.arrays import Floats, Ints
+from annotation.networks.ctc import Example, apart, ctc_loss, deal, end_to_end, masked
+from annotation.networks.device import Device, Mapper
+from annotation.networks.frame_network import FrameNetwork
+from annotation.networks.training import Schedule, Trainer, spread
+from g2p.tokens import Break
+from schemas.clock import Span, frames
+
+LONGEST_SENTENCE = 40  # slots; text without punctuation is keyed in parts of this length
+SURELY_WRONG = 0.95  # a lower bar would drop the words that the model hears badly, which have most to teach it
+LONGEST_EXAMPLE = 12  # words; the cost of CTC grows with the square of the length
+FEWEST_FRAMES = frames(15)  # less speech than this teaches nothing that lasts
+BATCH_FRAMES, RATE, MOST_EPOCHS = 768, 1e-3, 10
+BUDGET = 300_000  # frames that all the heads together learn from, repeats counted: about ten seconds on two cores
+
+
+class Lesson(NamedTuple):
+    key: str  # of its sentence
+    example: Example
+    stretch: Stretch
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Heads that each left out a share of the sentences, last their average for all other text; and the HMMs."""
+
+    heads: Sequence[FrameNetwork]
+    left_out_by: Mapping[str, int]  # the key of each sentence that was learned from, and the head that never saw it
+    refiner: Refiner | None = None
+
+
+def unadapted(model: AcousticModel) -> Profile:
+    return Profile([model.phones], {})
+
+
+def sentence_keys(slots: Sequence[Slot]) -> list[str]:
+    """For each slot. The key is made from the words, so a bulletin that is aired again has the same ones."""
+    keys: list[str] = []
+    words: list[str] = []
+    for slot in slots:
+        words.append(" ".join(said.word for said in slot.choices[0].words))
+        if slot.after == Break.SENTENCE or len(words) == LONGEST_SENTENCE:
+            keys += [hashlib.sha256(" ".join(words).encode()).hexdigest()[:16]] * len(words)
+            words = []
+    return keys
+
+
+def head_of_frames(profile: Profile, placed: Sequence[Placed], keys: Sequence[str], frame_count: int) -> Ints:
+    """The head that may judge each frame: that of the nearest word."""
+    heads = np.array([profile.left_out_by.get(keys[word.slot], len(profile.heads) - 1) for word in placed], np.int32)
+    borders = [(left.end + right.start) // 2 for left, right in pairwise(placed)]
+    return heads[np.searchsorted(borders, np.arange(frame_count), "right")]
+
+
+def lessons(hearing: Hearing, alignment: Alignment, risks: Floats, keys: Sequence[str]) -> Iterator[Lesson]:
+    """Runs of words that are not surely wrong, with nothing unexplained between them."""
+    placed, junctions = alignment.placed, alignment.junctions
+    breaks = np.cumsum([j.skipped != 0 or j.stray > 0 or j.frames.length > frames(1) for j in junctions])
+
+    def run_of(index: int) -> tuple[str, int] | None:
+        usable = risks[index] < SURELY_WRONG and len(alignment.units[index])
+        return (keys[placed[index].slot], int(breaks[index])) if usable else None
+
+    for run, members in groupby(range(len(placed)), run_of):
+        indices = list(members)
+        if not run or (len(indices) < 3 and risks[indices].max() > 0.5):
+            continue
+        for part in np.array_split(indices, -(-len(indices) // LONGEST_EXAMPLE)):
+            before, after = junctions[part[0]].right_pause, junctions[part[-1] + 1].left_pause
+            start = placed[part[0]].start - min(before.length // 2, frames(0.3))
+            end = placed[part[-1]].end + min((after.length + 1) // 2, frames(0.3))
+            labels = [unit for index in part for unit in alignment.units[index].tolist()]
+            words = timed_words(alignment.slots, placed[part[0] : part[-1] + 1], Span(start, end), [1.0] * len(part))
+            stretch = stretch_of(hearing, Span(start, end), [word for _, word in words])
+            yield Lesson(run[0], Example(hearing.states[start:end].clone(), labels), stretch)
+
+
+def _train(
+    base: FrameNetwork, device: Device, bias: Tensor, epochs: int, fold: tuple[int, Sequence[Example]]
+) -> FrameNetwork:
+    seed, examples = fold
+    head, rng = copy.deepcopy(base), np.random.default_rng(seed)
+    head.project.requires_grad_(False)
+    lengths = [len(example.features) for example in examples]
+
+    def loss(batch: list[int]) -> Tensor:
+        states = end_to_end([examples[index].features for index in batch]).to(device.place, device.dtype)
+        logits = head.score(masked(states, rng, 0.2, 0.08)).float() + bias
+        return ctc_loss(apart(logits, [lengths[i] for i in batch]), [examples[i].labels for i in batch]) / len(states)
+
+    trainer = Trainer(head, loss, Schedule(RATE, warm_up=0.1), device)
+    for epoch in range(epochs):
+        for _ in trainer.steps(spread(deal(lengths, BATCH_FRAMES, rng), epoch, epochs)):
+            pass
+    return head
+
+
+def adapt(
+    model: AcousticModel, material: Sequence[Lesson], units: Collection[int], each: Mapper = map, heavy: Mapper = map
+) -> Profile:
+    """A head that had learned a sentence would have learned the transcript's mistakes in it too.
+
+    `heavy` trains the heads, and may do that on other machines.
+    """
+    total = sum(len(lesson.example.features) for lesson in material)
+    keys = sorted({lesson.key for lesson in material})
+    if total < FEWEST_FRAMES or len(keys) < 4:
+        return unadapted(model)
+    count = 4 if total < frames(8 * 60) else 2  # with little speech, each head needs most of it
+    left_out_by = {key: index % count for index, key in enumerate(keys)}
+    epochs = int(np.clip(round(BUDGET / (total * (count - 1))), 1, MOST_EPOCHS))
+    bias = unit_bias(units).to(model.device.place)
+
+    folds = [(fold, [example for key, example, _ in material if left_out_by[key] != fold]) for fold in range(count)]
+    heads: list[FrameNetwork] = list(heavy(partial(_train, model.phones, model.device, bias, epochs), folds))
+    average = copy.deepcopy(heads[0])
+    with torch.no_grad():
+        for own, *others in zip(average.parameters(), *(head.parameters() for head in heads), strict=True):
+            own.copy_(torch.stack(others).mean(0))
+    return Profile([*heads, average], left_out_by, fit_refiner([lesson.stretch for lesson in material], each))

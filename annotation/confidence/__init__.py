@@ -1,0 +1,1 @@
+"""Estimating from the phone posteriors how likely each aligned word is to be wrong."""

@@ -1,0 +1,1 @@
+"""Running and training neural networks: devices, pretrained weights, layers and the training loop."""

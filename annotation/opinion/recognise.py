@@ -1,0 +1,83 @@
+"""Asking a recogniser about the parts of a recording that the phone head leaves open."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from annotation.alignment.result import Alignment
+from annotation.alignment.text import Script
+from annotation.audio.arrays import Audio, Floats
+from annotation.networks.device import Mapper
+from annotation.opinion.compare import MOST_SKIPPED, Comparison, as_written, compare, written_in
+from annotation.opinion.excerpts import Excerpt
+from annotation.recognisers.hypothesis import Recogniser
+from g2p.definition import Language
+from schemas.clock import Span
+from schemas.errors import ModelError
+
+Drafting = Literal["suggest", "review", "accept"]  # what becomes of the recogniser's text for speech that has none
+SETTLED = 0.99  # a sentence with this confidence gains too little from a second opinion to pay for one
+TRIAL_WORDS = 40  # of each recording, on which a recogniser with unknown weights is tried even if they are settled
+TRIAL_SURE = 0.1  # the risk below which a word counts in that trial
+FEWEST_SURE, LEAST_AGREED = 10, 0.05  # a recogniser that has less than this share of so many sure words does not work
+
+
+class Consultant(NamedTuple):
+    recogniser: Recogniser
+    name: str
+    is_known: bool  # its weights are among those that the project is tested with
+
+
+class SecondOpinion(NamedTuple):
+    consultant: Consultant
+    audio: Audio  # of the recording
+    drafting: Drafting
+    each: Mapper = map  # over its excerpts
+
+
+class Sentence(NamedTuple):
+    words: Span  # of the alignment
+    frames: Span
+    is_sure: bool  # its confidence reaches SETTLED
+
+
+def _is_settled(sentence: Sentence, alignment: Alignment) -> bool:
+    """Return whether a sentence is sure, with no short text beside it that the recogniser may yet find."""
+    before, after = (alignment.junctions[index].skipped for index in sentence.words)
+    return (
+        sentence.is_sure and not 0 < after <= MOST_SKIPPED and not (sentence.words.start == 0 < before <= MOST_SKIPPED)
+    )
+
+
+def wanted_frames(
+    consultant: Consultant, sentences: Sequence[Sentence], alignment: Alignment
+) -> list[tuple[Span, bool]]:
+    """Return the frames of each sentence, with whether the recogniser is to hear it."""
+    trial = 0 if consultant.is_known else TRIAL_WORDS
+    return [(one.frames, one.words.start < trial or not _is_settled(one, alignment)) for one in sentences]
+
+
+def consult(
+    opinion: SecondOpinion,
+    excerpts: Sequence[Excerpt],
+    script: Script,
+    alignment: Alignment,
+    risks: Floats,
+    language: Language,
+) -> list[Comparison]:
+    """Recognise excerpts and compare them with the transcript, whose words have these error probabilities."""
+    consultant, audio, _, each = opinion
+    recogniser = consultant.recogniser
+
+    def ask(excerpt: Excerpt) -> Comparison:
+        hypothesis = recogniser(excerpt.wave(audio), as_written(written_in(excerpt, alignment), script))
+        return compare(excerpt, hypothesis, script, alignment, language)
+
+    comparisons = list(each(ask, excerpts))
+    heard = (risks[alignment.words_in(span).slice] for excerpt in excerpts for span in excerpt.spans)
+    sure = 0 if consultant.is_known else sum(int((own < TRIAL_SURE).sum()) for own in heard)
+    if sure >= FEWEST_SURE and sum(pair.agrees for own in comparisons for pair in own.pairs) < LEAST_AGREED * sure:
+        raise ModelError(
+            f"--recogniser {consultant.name}: it recognises almost none of the words that are clearly said. "
+            f"Its weights are damaged or untrained, or it does not know the language {language.code}."
+        )
+    return comparisons

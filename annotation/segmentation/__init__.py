@@ -1,0 +1,1 @@
+"""Cutting a verified alignment into segments, each with a status and a reason."""

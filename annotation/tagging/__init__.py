@@ -1,0 +1,1 @@
+"""Describing segments by their noise events, sound quality and speakers."""

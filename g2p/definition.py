@@ -1,0 +1,61 @@
+"""The record that defines a language: how its text is read aloud and pronounced, with the user's lexicon on top."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from g2p.rules import Pronunciation, Rule
+from g2p.tokens import Token
+from schemas.marks import MARKS, is_broken
+
+Variants = list[Pronunciation]
+
+
+def _any_variant(word: str, variants: Variants, following: str | None) -> Variants:
+    return variants
+
+
+@dataclass(frozen=True)
+class Language:
+    code: str
+    tags: tuple[str, ...]  # what file names and audio tracks call it
+    lower: Callable[[str], str]
+    tokenise: Callable[[str], list[Token]]
+    rules: Callable[[Sequence[str]], list[Variants]]
+    phones: Mapping[str, str] = field(default_factory=dict)  # SAMPA to IPA; empty where any X-SAMPA will do
+    before: Callable[[str, Variants, str | None], Variants] = _any_variant  # those that fit the next word's first phone
+    loosely: Sequence[Rule] = ()  # rewrite a pronunciation so that those which both pass as right become equal
+    impossible: Sequence[tuple[str, str]] = ()  # patterns of phones that no word has, and why
+    lexicon: Mapping[str, Variants] = field(default_factory=dict)
+    letters: str = ""  # its alphabet in lower case, with the letters of usual loans; empty where it is not known
+    dictionary: Callable[[str], bool] | None = None  # whether a normalised word exists
+    is_dictionary_complete: bool = False  # it has so nearly every form that a word which it lacks is in doubt
+
+    @property
+    def two_letters(self) -> str:
+        """Its code as recognisers and dictionaries know it."""
+        return min(self.tags, key=len)
+
+    def lacks(self, word: str) -> bool:
+        """Return whether neither the dictionary nor the user's lexicon has a word. Without a dictionary, none lacks."""
+        return bool(self.dictionary and word not in self.lexicon and not is_broken(word) and not self.dictionary(word))
+
+    def normalize(self, text: str) -> str:
+        """The likeliest reading of written text: lower case, numbers in words, no punctuation."""
+        return " ".join(word for token in self.tokenise(text) for word in token.readings[0])
+
+    def pronounce(self, words: Iterable[str]) -> dict[str, Variants]:
+        """The variants of normalised words, the likeliest first. None for marks and for what cannot be pronounced."""
+        distinct = list(dict.fromkeys(words))
+        ruled = [word for word in distinct if word not in self.lexicon and word not in MARKS and not is_broken(word)]
+        found = dict(zip(ruled, self.rules(ruled), strict=True))
+        return {word: found.get(word) or self.lexicon.get(word) or [] for word in distinct}
+
+    def ipa(self, phone: str) -> str:
+        if phone in self.phones:
+            return self.phones[phone]
+        from g2p.xsampa import to_ipa
+
+        return to_ipa(phone)
+
+    def with_lexicon(self, lexicon: Mapping[str, Variants]) -> "Language":
+        return replace(self, lexicon=lexicon)
