@@ -2,25 +2,28 @@
 
 from pathlib import Path
 
-from annotation.acoustics.encoding import hear
+from annotation.acoustics.encoding import encode
 from annotation.acoustics.model import load_model
 from annotation.acoustics.vad import silero
 from annotation.audio.media import decode
 from annotation.networks.device import all_cores, choose_device
 from annotation.networks.memory import keep_freed_memory
 from annotation.tagging.events import find_events
+from schemas.arguments import DeviceName, StrPath, checked
 from schemas.records import Event
 
 
 class Tagger:
     """Loads the model once, for any number of files."""
 
-    def __init__(self, acoustic_model: str | None = None, device: str | None = None) -> None:
+    @checked
+    def __init__(self, acoustic_model: str | None = None, device: DeviceName | None = None) -> None:
         keep_freed_memory()
         self.model = load_model(acoustic_model, choose_device(device))
 
-    def __call__(self, media: str | Path) -> list[Event]:
+    @checked
+    def __call__(self, media: StrPath) -> list[Event]:
         """All of the audio is encoded: the speech detector passes over about half of a filled pause."""
         audio = decode(Path(media))
         with all_cores() as each:
-            return find_events(hear(audio, silero(audio), self.model, each, everywhere=True))
+            return find_events(encode(audio, silero(audio), self.model, each, everywhere=True))

@@ -6,23 +6,24 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from annotation.networks.device import choose_device
 from baselines import scoring
-from baselines.folder import HEARD, is_hmm, read_json
-from baselines.heard import already_heard
+from baselines.folder import TRAINING_AUDIO, is_hmm, read_json
 from baselines.hmm import model as hmm
 from baselines.neural import model as neural
+from baselines.neural.dataset import load_dataset
 from baselines.neural.features import extractor
 from baselines.neural.labels import is_trainable, scored
-from baselines.neural.material import load_material
-from baselines.recognition import Heard, WordRecogniser, word_recogniser
+from baselines.recognition import DecodedUtterance, WordRecogniser, word_recogniser
+from baselines.training_audio import seen_in_training
 from baselines.word_errors import WordFigures, by_speaker, comparable
-from g2p.language import get_language
+from g2p.language import get_language, two_letters
+from schemas.arguments import DeviceName, StrPath, checked
 from schemas.errors import CorpusError, UsageError
 from schemas.progress import SILENT, Progress
-from schemas.release import Release, Utterance
+from schemas.release import Release, Split, Utterance
 from schemas.scores import Score, add_score
 from schemas.tables import format_table
 
@@ -30,17 +31,20 @@ TUNING_SEGMENTS = 100  # of dev, by which the language model's weight and the wo
 
 
 @dataclass(frozen=True)
-class Options:
-    split: str = "test"  # or dev; or all, for a release of other recordings
+class EvalOptions:
+    split: Literal[Split, "all"] = "test"  # `all` is for a release of other recordings
     by: Sequence[str] = ()
     against: Path | None = None
     lm: Path | None = None  # an ARPA file or a word list; an HMM has its own otherwise
     rescore: Path | None = None
-    device: str | None = None
+    device: DeviceName | None = None
     cache: Path | None = None  # of features, which a sweep's trials share
 
 
-class Result(NamedTuple):
+Options = EvalOptions  # its name in version 0.1
+
+
+class ScoredSegment(NamedTuple):
     segment: Utterance
     labels: scoring.Pair
     cost: float
@@ -48,7 +52,7 @@ class Result(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Figures:
+class LabelFigures:
     by: str  # the field, or `all`
     group: str
     segments: int
@@ -61,83 +65,84 @@ class Figures:
 
 @dataclass(frozen=True)
 class Evaluation:
-    overall: Figures
-    groups: list[Figures]
+    overall: LabelFigures
+    groups: list[LabelFigures]
     confusions: list[tuple[str, str, int]]
     words: list[WordFigures]  # by speaker, and last for all; none without a language model
-    comparison: scoring.Comparison | None  # of word errors if there are words, else of label errors
+    comparison: scoring.PairedBootstrap | None  # of word errors if there are words, else of label errors
     hypotheses: Path | None  # None if the model's folder cannot be written to
 
 
-def _description(model: Path) -> hmm.Description | neural.Description:
-    return read_json(model, hmm.Description) if is_hmm(model) else read_json(model, neural.Description)
+def description_of(model: Path) -> hmm.HmmInfo | neural.NetworkInfo:
+    return read_json(model, hmm.HmmInfo) if is_hmm(model) else read_json(model, neural.NetworkInfo)
 
 
-def _label_results(model: Path, release: Release, options: Options, progress: Progress) -> list[Result]:
-    recogniser = neural.load_recogniser(model, choose_device(options.device))
+def _label_results(model: Path, release: Release, options: EvalOptions, progress: Progress) -> list[ScoredSegment]:
+    recogniser = neural.load_ctc_model(model, choose_device(options.device))
     settings = recogniser.description.options
     with tempfile.TemporaryDirectory() as scratch:
-        material = load_material(
+        dataset = load_dataset(
             release, settings, extractor(settings, recogniser.device), options.cache or Path(scratch), progress
         )
-        found = sorted(material.recognise(recogniser, range(len(material.segments))))
+        found = sorted(dataset.recognise(recogniser, range(len(dataset.segments))))
     return [
-        Result(material.segments[at], (scored(material.labels[at]), scored(labels)), cost) for at, labels, cost in found
+        ScoredSegment(dataset.segments[at], (scored(dataset.labels[at]), scored(labels)), cost)
+        for at, labels, cost in found
     ]
 
 
 def _decoded(
     recogniser: WordRecogniser, release: Release, segments: Sequence[Utterance]
-) -> Iterator[tuple[Utterance, Heard]]:
+) -> Iterator[tuple[Utterance, DecodedUtterance]]:
     """A speaker at a time."""
-    own: dict[str, list[Utterance]] = defaultdict(list)
+    by_name: dict[str, list[Utterance]] = defaultdict(list)
     for segment in segments:
-        own[segment.speaker].append(segment)
-    for group in own.values():
+        by_name[segment.speaker].append(segment)
+    for group in by_name.values():
         yield from zip(
-            group, recogniser.acoustics.hear((release.audio(s) for s in group), recogniser.decoder), strict=True
+            group, recogniser.acoustics.decode_all((release.audio(s) for s in group), recogniser.decoder), strict=True
         )
 
 
 def _word_results(
-    model: Path, release: Release, segments: Sequence[Utterance], options: Options, progress: Progress
-) -> list[Result]:
+    model: Path, release: Release, segments: Sequence[Utterance], options: EvalOptions, progress: Progress
+) -> list[ScoredSegment]:
     """The labels are the phones of the recognised words."""
     recogniser = word_recogniser(model, options.lm, options.rescore, options.device)
-    decoder, lang = recogniser.decoder, release.info.language
+    decoder, lang = recogniser.decoder, two_letters(release.info.language)
     dev = list(filter(is_trainable, release.split("dev"))) if options.split == "test" else []
     if dev := dev[:: 1 + len(dev) // TUNING_SEGMENTS]:
         progress.stage("Tuning on dev")
         pairs = [
-            (comparable(segment.text.split(), lang), heard.lattice)
-            for segment, heard in _decoded(recogniser, release, dev)
+            (comparable(segment.text.split(), lang), decoded.lattice)
+            for segment, decoded in _decoded(recogniser, release, dev)
         ]
         decoder.tune([lattice for _, lattice in pairs], [words for words, _ in pairs])
         progress.say(f"Language model weight {decoder.weights.language}, word penalty {decoder.weights.penalty}")
     progress.stage("Decoding", len(segments))
     found = {}
-    for segment, heard in _decoded(recogniser, release, segments):
-        words = decoder.sentence(heard.lattice)
+    for segment, decoded in _decoded(recogniser, release, segments):
+        words = decoder.sentence(decoded.lattice)
         phones = " ".join(decoder.pronunciations[word][0] for word in words).split()
-        cost = -heard.lattice.n_best(decoder.weights, 1)[0].sound / len(heard.features)
+        cost = -decoded.lattice.n_best(decoder.weights, 1)[0].am_score / len(decoded.features)
         said = (comparable(segment.text.split(), lang), comparable(words, lang))
-        found[segment.id] = Result(segment, (segment.monophones.split(), phones), cost, said)
+        found[segment.id] = ScoredSegment(segment, (segment.monophones.split(), phones), cost, said)
         progress.advance()
     return [found[segment.id] for segment in segments]
 
 
-def _results(model: Path, release: Release, options: Options, progress: Progress) -> list[Result]:
-    description, segments = _description(model), list(filter(is_trainable, release))
+def _results(model: Path, release: Release, options: EvalOptions, progress: Progress) -> list[ScoredSegment]:
+    description, segments = description_of(model), list(filter(is_trainable, release))
     if get_language(description.language).tags != get_language(release.info.language).tags:
         raise CorpusError(
             f"{model}: a model of {description.language}, and {release.folder} is in {release.info.language}."
         )
     if not segments:
         raise CorpusError(f"{release.folder}: that split has no segments to score.")
-    if heard := already_heard(model / HEARD, release, segments):
+    if decoded := seen_in_training(model / TRAINING_AUDIO, release, segments):
         raise CorpusError(
-            f"{model}: it was trained on the audio of {len(heard)} of these {len(segments)} segments, such as "
-            f"{heard[0]}. Test on {description.release} or a later version of it, or on other recordings."
+            f"{model}: it was trained on the audio of {len(decoded)} of these {len(segments)} segments, such as "
+            f"{decoded[0]}. Test on {description.release} or a later version of it, or on other recordings."
         )
     if is_hmm(model):
         return _word_results(model, release, segments, options, progress)
@@ -145,13 +150,13 @@ def _results(model: Path, release: Release, options: Options, progress: Progress
     if not (options.lm or options.rescore):
         return results
     words = _word_results(model, release, segments, options, progress)
-    return [result._replace(words=own.words) for result, own in zip(results, words, strict=True)]
+    return [result._replace(words=decoded.words) for result, decoded in zip(results, words, strict=True)]
 
 
-def _figures(by: str, group: str, results: Sequence[Result]) -> Figures:
+def _figures(by: str, group: str, results: Sequence[ScoredSegment]) -> LabelFigures:
     pairs, cost = [result.labels for result in results], sum(result.cost for result in results) / len(results)
     labels = sum(len(reference) for reference, _ in pairs)
-    return Figures(
+    return LabelFigures(
         by, group, len(results), labels, round(scoring.error_rate(pairs), 2), *scoring.interval(pairs), round(cost, 2)
     )
 
@@ -166,19 +171,19 @@ def _groups_of(segment: Utterance, by: str, release: Release) -> Sequence[str]:
 
 
 def _compared(
-    results: Sequence[Result], other: Path, release: Release, options: Options, progress: Progress
-) -> scoring.Comparison:
+    results: Sequence[ScoredSegment], other: Path, release: Release, options: EvalOptions, progress: Progress
+) -> scoring.PairedBootstrap:
     others = _results(other, release, options, progress)
     sides = [
-        [(r.words if results[0].words and others[0].words else None) or r.labels for r in own]
-        for own in (results, others)
+        [(r.words if results[0].words and others[0].words else None) or r.labels for r in system]
+        for system in (results, others)
     ]
     if any(list(first[0]) != list(second[0]) for first, second in zip(*sides, strict=True)):
         raise UsageError(f"{other}: it has another kind of label, so the two can be compared only on words, with --lm.")
     return scoring.compare(*sides)
 
 
-def _save_hypotheses(results: Sequence[Result], path: Path) -> Path | None:
+def _save_hypotheses(results: Sequence[ScoredSegment], path: Path) -> Path | None:
     header = ["id", "reference", "hypothesis", *["words_said", "words_recognised"] * bool(results[0].words)]
     rows = [[result.segment.id, *map(" ".join, (*result.labels, *(result.words or ())))] for result in results]
     try:
@@ -188,14 +193,15 @@ def _save_hypotheses(results: Sequence[Result], path: Path) -> Path | None:
     return path
 
 
+@checked
 def evaluate(
-    model: str | Path, release: str | Path, options: Options | None = None, progress: Progress = SILENT
+    model: StrPath, release: StrPath, options: EvalOptions | None = None, progress: Progress = SILENT
 ) -> Evaluation:
     """A test score is also left beside the release, for the card of its next version."""
-    model, options = Path(model), options or Options()
+    model, options = Path(model), options or EvalOptions()
     data = Release(release) if options.split == "all" else Release(release).split(options.split)
-    description, results = _description(model), _results(model, data, options, progress)
-    groups: dict[tuple[str, str], list[Result]] = defaultdict(list)
+    description, results = description_of(model), _results(model, data, options, progress)
+    groups: dict[tuple[str, str], list[ScoredSegment]] = defaultdict(list)
     for result in results:
         for key in ((field, group) for field in options.by for group in _groups_of(result.segment, field, data)):
             groups[key].append(result)
@@ -208,7 +214,7 @@ def evaluate(
             )
     return Evaluation(
         overall,
-        [_figures(*key, own) for key, own in sorted(groups.items())],
+        [_figures(*key, members) for key, members in sorted(groups.items())],
         scoring.confusions(result.labels for result in results),
         by_speaker(words, [result.segment.speaker for result in results]) if words else [],
         _compared(results, options.against, data, options, progress) if options.against else None,

@@ -7,16 +7,17 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from baselines.heard import heard_lines
 from baselines.lm.arpa import write_arpa
 from baselines.lm.text import train_lm
+from baselines.training_audio import training_audio_lines
+from schemas.arguments import StrPath
 from schemas.errors import CorpusError
-from schemas.files import sha256_of, whole
+from schemas.files import atomic_write, sha256_of
 from schemas.release import Release, Utterance
 
 Described = TypeVar("Described")
 FORMAT = 1
-DESCRIPTION, WEIGHTS_FILE, HEARD = "model.json", "weights.safetensors", "trained_on.jsonl"
+DESCRIPTION, WEIGHTS_FILE, TRAINING_AUDIO = "model.json", "weights.safetensors", "trained_on.jsonl"
 LEXICON, OWN_LM = "lexicon.tsv", "train.arpa.gz"  # the release's lexicon, and a trigram model of its training text
 
 
@@ -36,7 +37,7 @@ def is_hmm(folder: Path) -> bool:
     return bool(read_json(folder, dict[str, Any]).get("options", {}).get("model") == "hmm")
 
 
-def with_audio(release: str | Path) -> Release:
+def with_audio(release: StrPath) -> Release:
     data = Release(release)
     if data.info.content != "corpus":
         raise CorpusError(f"{release}: has no audio. `corpus restore` puts it in from your own copies.")
@@ -50,8 +51,8 @@ def release_identity(release: Release) -> tuple[str, str]:
 
 def finish(folder: Path, description: object, release: Release, learned: Sequence[Utterance]) -> None:
     """Everything but the weights. The description comes last, and marks the model as finished."""
-    (folder / HEARD).write_bytes(b"".join(heard_lines(release, learned)))
+    (folder / TRAINING_AUDIO).write_bytes(b"".join(training_audio_lines(release, learned)))
     shutil.copyfile(release.folder / LEXICON, folder / LEXICON)
     write_arpa(train_lm([release.folder], None), folder / OWN_LM)
-    with whole(folder / DESCRIPTION) as draft:
+    with atomic_write(folder / DESCRIPTION) as draft:
         draft.write_bytes(msgspec.json.format(msgspec.json.encode(description)))

@@ -16,6 +16,7 @@ from loky import ProcessPoolExecutor, cpu_count
 
 from annotation.networks.memory import keep_freed_memory
 from baselines.plots import Point, plot_sweep
+from schemas.arguments import record_of
 from schemas.errors import UsageError
 from schemas.progress import Progress
 from schemas.tables import markdown_table
@@ -32,27 +33,29 @@ class Study(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Row:
+class SweepRow:
     settings: dict[str, Any]  # 0 where a model has no such setting
     mean: Trial
     deviation: Trial | None  # over the seeds
     is_best: bool
 
 
-def combinations(grid: Grid) -> list[dict[str, Any]]:
-    if not grid:
+def combinations(grid: Grid, base: object) -> list[dict[str, Any]]:
+    """Return every combination of a grid's values, each of which must be allowed in the options `base`."""
+    if not grid or not all(grid.values()):
         raise UsageError("Nothing to sweep. Give lists, such as --units 50,100.")
-    return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+    records = (record_of(type(base), dict(zip(grid, values, strict=True))) for values in product(*grid.values()))
+    return [{name: getattr(record, name) for name in grid} for record in records]
 
 
 def trial_name(settings: Mapping[str, object], seed: int) -> str:
     return "-".join(f"{name}{value}".removeprefix("model") for name, value in {**settings, "seed": seed}.items())
 
 
-def cells(study: Study, rows: Sequence[Row]) -> list[list[str]]:
+def cells(study: Study, rows: Sequence[SweepRow]) -> list[list[str]]:
     """The table, with its header."""
 
-    def measure(row: Row, name: str) -> str:
+    def measure(row: SweepRow, name: str) -> str:
         digits = 4 if name == "roc_auc" else 2
         return f"{row.mean[name]:.{digits}f}" + (f" ± {row.deviation[name]:.{digits}f}" if row.deviation else "")
 
@@ -67,12 +70,16 @@ def cells(study: Study, rows: Sequence[Row]) -> list[list[str]]:
     return [[*rows[0].settings, *study.measures.values(), study.verdict], *body]
 
 
-def _tables(study: Study, rows: Sequence[Row]) -> dict[str, str]:
+def _tables(study: Study, rows: Sequence[SweepRow]) -> dict[str, str]:
     header, *body = cells(study, rows)
     writer = csv.writer(text := io.StringIO(), lineterminator="\n")
     writer.writerow([*rows[0].settings, *study.measures, *(f"{name}_sd" for name in study.measures), "best"])
     for row in rows:
-        figures = [round(own[name], 4) if own else "" for own in (row.mean, row.deviation) for name in study.measures]
+        figures = [
+            round(summary[name], 4) if summary else ""
+            for summary in (row.mean, row.deviation)
+            for name in study.measures
+        ]
         writer.writerow([*(value or "" for value in row.settings.values()), *figures, int(row.is_best)])
     first, *others = (
         " & ".join(row).replace("%", r"\%").replace("_", " ").replace("±", r"$\pm$") + r" \\" for row in [header, *body]
@@ -83,7 +90,7 @@ def _tables(study: Study, rows: Sequence[Row]) -> dict[str, str]:
     return {"results.csv": text.getvalue(), "results.md": markdown, "results.tex": "\n".join(latex) + "\n"}
 
 
-def _plot(study: Study, rows: Sequence[Row], title: str, path: Path) -> None:
+def _plot(study: Study, rows: Sequence[SweepRow], title: str, path: Path) -> None:
     """Along the option that has most values, with a line for each combination of the others."""
     values = {name: {row.settings[name] for row in rows} for name in rows[0].settings}
     axis = max(values, key=lambda name: len(values[name]))
@@ -118,7 +125,7 @@ def run_study(
     seeds: int,
     jobs: int | Executor,
     progress: Progress,
-) -> list[Row]:
+) -> list[SweepRow]:
     """`jobs` is the number of trials that run at once on this machine, or a cluster's executor."""
     tasks, trials = list(product(settings, range(seeds))), list[Trial]()
     progress.stage(f"Training {len(tasks)} models", len(tasks))
@@ -136,13 +143,13 @@ def run_study(
             progress.advance()
 
     def over_seeds(summary: Callable[[list[float]], float], at: int) -> Trial:
-        return {name: summary([own[name] for own in trials[at * seeds :][:seeds]]) for name in study.measures}
+        return {name: summary([trial[name] for trial in trials[at * seeds :][:seeds]]) for name in study.measures}
 
     means = [over_seeds(statistics.fmean, at) for at in range(len(settings))]
     best = max(means, key=study.merit)
     rows = [
-        Row(own, means[at], over_seeds(statistics.stdev, at) if seeds > 1 else None, means[at] is best)
-        for at, own in enumerate(settings)
+        SweepRow(setting, means[at], over_seeds(statistics.stdev, at) if seeds > 1 else None, means[at] is best)
+        for at, setting in enumerate(settings)
     ]
     for name, text in _tables(study, rows).items():
         (folder / name).write_text(text, encoding="utf-8")

@@ -22,37 +22,39 @@ from baselines.lm.arpa import read_model
 from baselines.lm.subwords import JOIN
 from baselines.neural.features import AT_ONCE, SHORTEST, extractor, network_input
 from baselines.neural.labels import BLANK, NOISE_UNITS, SPACE
-from baselines.neural.model import load_recogniser
+from baselines.neural.model import load_ctc_model
 from g2p.language import get_language
 from g2p.lexicon.formats import parse_lexicon, variants_by_word
 from schemas.errors import UsageError
 from schemas.text import read_text
 
-Timed = tuple[str, float, float]
+TimedWord = tuple[str, float, float]
 LONGEST_TAIL = 0.1  # seconds that a word lasts after its last spike
 
 
-class Heard(NamedTuple):
+class DecodedUtterance(NamedTuple):
     lattice: Lattice
     features: Floats  # whatever its model needs to time the words
 
 
-def _side_by_side(hear: Callable[[Floats], Heard], utterances: Iterable[Floats]) -> Iterator[Heard]:
+def _side_by_side(
+    decode_all: Callable[[Floats], DecodedUtterance], utterances: Iterable[Floats]
+) -> Iterator[DecodedUtterance]:
     waiting = iter(utterances)
     while batch := list(islice(waiting, AT_ONCE)):
         with all_cores() as each:
-            heard = list(each(hear, batch))
-        yield from heard
+            decoded = list(each(decode_all, batch))
+        yield from decoded
 
 
 class Acoustics(Protocol):
     language: str
     units: Units
 
-    def hear(self, waves: Iterable[Floats], decoder: Decoder) -> Iterator[Heard]:
+    def decode_all(self, waves: Iterable[Floats], decoder: Decoder) -> Iterator[DecodedUtterance]:
         """The utterances of one speaker."""
 
-    def timed(self, heard: Heard, words: list[Timed], decoder: Decoder) -> list[Timed]:
+    def timed(self, decoded: DecodedUtterance, words: list[TimedWord], decoder: Decoder) -> list[TimedWord]:
         """With better times than the search left."""
 
 
@@ -61,13 +63,13 @@ class HmmAcoustics:
         self.hmm = load_hmm(folder)
         self.language, self.units = self.hmm.description.language, self.hmm.units
 
-    def hear(self, waves: Iterable[Floats], decoder: Decoder) -> Iterator[Heard]:
+    def decode_all(self, waves: Iterable[Floats], decoder: Decoder) -> Iterator[DecodedUtterance]:
         banks = [filter_bank(np.pad(wave, (0, max(0, SHORTEST - len(wave))))).numpy() for wave in waves]
         adapted = self.hmm.features(banks, decoder)
-        return _side_by_side(lambda features: Heard(self.hmm.lattice(features, decoder), features), adapted)
+        return _side_by_side(lambda features: DecodedUtterance(self.hmm.lattice(features, decoder), features), adapted)
 
-    def timed(self, heard: Heard, words: list[Timed], decoder: Decoder) -> list[Timed]:
-        if not (chain := self.hmm.aligned(heard.features, words, decoder, self.hmm.adapted)):
+    def timed(self, decoded: DecodedUtterance, words: list[TimedWord], decoder: Decoder) -> list[TimedWord]:
+        if not (chain := self.hmm.aligned(decoded.features, words, decoder, self.hmm.adapted)):
             return words
         pauses, times = np.flatnonzero(chain.optional), chain.edges / STEPS_A_SECOND
         return [
@@ -78,7 +80,7 @@ class HmmAcoustics:
 
 class NetworkAcoustics:
     def __init__(self, folder: Path, device: str | None) -> None:
-        self.recogniser = load_recogniser(folder, choose_device(device))
+        self.recogniser = load_ctc_model(folder, choose_device(device))
         description = self.recogniser.description
         self.options, self.language = description.options, description.language
         if self.options.labels == "triphones":
@@ -104,18 +106,18 @@ class NetworkAcoustics:
             1000,
         )
 
-    def hear(self, waves: Iterable[Floats], decoder: Decoder) -> Iterator[Heard]:
-        def hear(wave: Floats) -> Heard:
+    def decode_all(self, waves: Iterable[Floats], decoder: Decoder) -> Iterator[DecodedUtterance]:
+        def decode_all(wave: Floats) -> DecodedUtterance:
             with torch.no_grad():
                 (logits,) = self.recogniser.logits([network_input(self.extract(wave), self.options)])
             scores = logits.float().log_softmax(1).cpu().numpy()
-            return Heard(decoder.lattice(scores), scores)
+            return DecodedUtterance(decoder.lattice(scores), scores)
 
-        return _side_by_side(hear, waves)
+        return _side_by_side(decode_all, waves)
 
-    def timed(self, heard: Heard, words: list[Timed], decoder: Decoder) -> list[Timed]:
+    def timed(self, decoded: DecodedUtterance, words: list[TimedWord], decoder: Decoder) -> list[TimedWord]:
         """The search gives a word the blanks that follow it."""
-        spikes = self.units.step * np.flatnonzero(heard.features.argmax(1))
+        spikes = self.units.step * np.flatnonzero(decoded.features.argmax(1))
         return [
             (word, start, min(end, spikes[spikes < end].max(initial=start) + LONGEST_TAIL))
             for word, start, end in words
@@ -127,13 +129,13 @@ class WordRecogniser:
     acoustics: Acoustics
     decoder: Decoder
 
-    def words(self, heard: Heard) -> list[Timed]:
+    def words(self, decoded: DecodedUtterance) -> list[TimedWord]:
         """With their seconds in the utterance, and subwords joined."""
-        rough, chosen = heard.lattice.best(self.decoder.weights), self.decoder.sentence(heard.lattice)
+        rough, chosen = decoded.lattice.best(self.decoder.weights), self.decoder.sentence(decoded.lattice)
         if chosen != [word for word, _, _ in rough]:  # a larger model has chosen another path
-            rough = heard.lattice.path_of(chosen)
-        found: list[Timed] = []
-        for word, start, end in self.acoustics.timed(heard, rough, self.decoder):
+            rough = decoded.lattice.path_of(chosen)
+        found: list[TimedWord] = []
+        for word, start, end in self.acoustics.timed(decoded, rough, self.decoder):
             before = found.pop() if word.startswith(JOIN) and found else ("", start, end)
             found.append((before[0] + word.removeprefix(JOIN), float(before[1]), float(end)))
         return found
@@ -146,7 +148,7 @@ def word_recogniser(
     acoustics: Acoustics = HmmAcoustics(model) if is_hmm(model) else NetworkAcoustics(model, device)
     language = get_language(acoustics.language)
     language = language.with_lexicon(variants_by_word(parse_lexicon(read_text(model / LEXICON)).entries))
-    larger = read_model(rescore, language.code) if rescore else None
+    larger = read_model(rescore, language.two_letters) if rescore else None
     return WordRecogniser(
-        acoustics, Decoder(acoustics.units, language, read_model(lm or model / OWN_LM, language.code), larger)
+        acoustics, Decoder(acoustics.units, language, read_model(lm or model / OWN_LM, language.two_letters), larger)
     )

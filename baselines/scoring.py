@@ -20,6 +20,7 @@ class Costs(NamedTuple):
 
 
 HTK, SCLITE, PLAIN = Costs(10, 7, False), Costs(4, 3, True), Costs(1, 1, False)
+COSTS = {"htk": HTK, "sclite": SCLITE}
 
 
 def aligned(reference: Sequence[str], hypothesis: Sequence[str], costs: Costs) -> list[tuple[str | None, str | None]]:
@@ -49,7 +50,7 @@ def aligned(reference: Sequence[str], hypothesis: Sequence[str], costs: Costs) -
     return steps[::-1]
 
 
-class Comparison(NamedTuple):
+class PairedBootstrap(NamedTuple):
     difference: float  # points of error rate, the first less the second
     low: float
     high: float
@@ -80,14 +81,14 @@ def interval(pairs: Sequence[Pair]) -> tuple[float, float]:
     return round(float(low), 2), round(float(high), 2)
 
 
-def compare(first: Sequence[Pair], second: Sequence[Pair]) -> Comparison:
+def compare(first: Sequence[Pair], second: Sequence[Pair]) -> PairedBootstrap:
     """A paired bootstrap of two systems on the same sentences."""
     rows = counts(first)
     rows[:, 0] -= counts(second)[:, 0]
     differences = _resampled(rows)
     low, high = np.percentile(differences, [2.5, 97.5])
     p_value = min(1.0, 2 * (min((differences <= 0).sum(), (differences >= 0).sum()) + 1) / (RESAMPLES + 1))
-    return Comparison(
+    return PairedBootstrap(
         round(error_rate(first) - error_rate(second), 2),
         round(float(low), 2),
         round(float(high), 2),

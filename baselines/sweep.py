@@ -5,11 +5,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from baselines.evaluate import Options as Scoring
-from baselines.evaluate import evaluate
-from baselines.grid import Grid, Row, Study, Trial, combinations, run_study, trial_name
-from baselines.neural.options import Options
+from baselines.evaluate import EvalOptions, evaluate
+from baselines.grid import Grid, Study, SweepRow, Trial, combinations, run_study, trial_name
+from baselines.neural.options import TrainOptions
 from baselines.neural.train import train
+from schemas.arguments import Count, DeviceName, StrPath, checked
 from schemas.files import remove
 from schemas.progress import SILENT, Progress
 from schemas.release import Release
@@ -29,24 +29,25 @@ def preset(name: str, model: str) -> Grid:
     return {"layers": [5 if model == "dnn" else 4], "units": range(50, 301, 50)}
 
 
-def _trial(release: Path, folder: Path, options: Options, device: str | None) -> Trial:
+def _trial(release: Path, folder: Path, options: TrainOptions, device: DeviceName | None) -> Trial:
     cache = folder.parent / "features"
     description = train(release, folder, options, device, cache=cache)
-    figures = evaluate(folder, release, Scoring(device=device, cache=cache)).overall
+    figures = evaluate(folder, release, EvalOptions(device=device, cache=cache)).overall
     minutes = description.epochs[-1].seconds / 60
     return {"dev_ler": description.best.dev_ler, "test_cost": figures.test_cost, "ler": figures.ler, "minutes": minutes}
 
 
+@checked
 def sweep(
-    release: str | Path,
-    output: str | Path,
-    base: Options,
+    release: StrPath,
+    output: StrPath,
+    base: TrainOptions,
     grid: Grid,
-    seeds: int = 1,
-    jobs: int | Executor = 1,
-    device: str | None = None,
+    seeds: Count = 1,
+    jobs: Count | Executor = 1,
+    device: DeviceName | None = None,
     progress: Progress = SILENT,
-) -> list[Row]:
+) -> list[SweepRow]:
     """Train and score every combination. Trials that the folder holds, finished or not, are taken up."""
     folder, source = Path(output).absolute(), Release(release).folder.absolute()
 
@@ -54,6 +55,8 @@ def sweep(
         options = replace(base, seed=base.seed + seed, **settings)
         return source, folder / f"{base.model}-{trial_name(settings, options.seed)}", options, device
 
-    rows = run_study(STUDY, base.model.upper(), combinations(grid), _trial, arguments, folder, seeds, jobs, progress)
+    rows = run_study(
+        STUDY, base.model.upper(), combinations(grid, base), _trial, arguments, folder, seeds, jobs, progress
+    )
     remove(folder / "features")
     return rows

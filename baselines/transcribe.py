@@ -15,19 +15,20 @@ from baselines.decoding.lattice import Lattice
 from baselines.folder import is_hmm
 from baselines.neural.features import extractor, network_input
 from baselines.neural.labels import as_text
-from baselines.neural.model import load_recogniser
-from baselines.recognition import Timed, word_recogniser
+from baselines.neural.model import load_ctc_model
+from baselines.recognition import TimedWord, word_recogniser
 from g2p.language import get_language
+from schemas.arguments import DeviceName, StrPath, checked
 from schemas.clock import FRAME, Span, frame_seconds
 
 ONE_VOICE = 40  # stretches that an HMM takes for one speaker's, and adapts to together
 
 
-class Stretch(NamedTuple):
+class RecognisedSegment(NamedTuple):
     start: float
     end: float
     text: str
-    words: Sequence[Timed] = ()  # with seconds in the file
+    words: Sequence[TimedWord] = ()  # with seconds in the file
     lattice: Lattice | None = None
 
 
@@ -46,17 +47,17 @@ class LabelTranscriber:
     """A network's own labels, with no lexicon."""
 
     def __init__(self, model: Path, device: str | None = None) -> None:
-        self.recogniser = load_recogniser(model, choose_device(device))
+        self.recogniser = load_ctc_model(model, choose_device(device))
         self.options = self.recogniser.description.options
         self.extract = extractor(self.options, self.recogniser.device)
 
-    def __call__(self, media: str | Path) -> Iterator[Stretch]:
+    def __call__(self, media: StrPath) -> Iterator[RecognisedSegment]:
         for batch in _speech(Path(media), self.recogniser.description.language):
             with torch.no_grad():
                 outputs = self.recogniser.logits([network_input(self.extract(wave), self.options) for _, wave in batch])
             for (chunk, _), logits in zip(batch, outputs, strict=True):
                 if text := as_text(self.recogniser.read(logits), self.options.labels):
-                    yield Stretch(frame_seconds(chunk.start), frame_seconds(chunk.end), text)
+                    yield RecognisedSegment(frame_seconds(chunk.start), frame_seconds(chunk.end), text)
 
 
 class WordTranscriber:
@@ -65,26 +66,27 @@ class WordTranscriber:
     ) -> None:
         self.recogniser = word_recogniser(model, lm, rescore, device)
 
-    def __call__(self, media: str | Path) -> Iterator[Stretch]:
+    def __call__(self, media: StrPath) -> Iterator[RecognisedSegment]:
         acoustics = self.recogniser.acoustics
         for batch in _speech(Path(media), acoustics.language):
-            for (chunk, _), heard in zip(
-                batch, acoustics.hear((wave for _, wave in batch), self.recogniser.decoder), strict=True
+            for (chunk, _), decoded in zip(
+                batch, acoustics.decode_all((wave for _, wave in batch), self.recogniser.decoder), strict=True
             ):
                 start, end = frame_seconds(chunk.start), frame_seconds(chunk.end)
                 words = [
                     (word, round(min(start + first, end), 3), round(min(start + last, end), 3))
-                    for word, first, last in self.recogniser.words(heard)
+                    for word, first, last in self.recogniser.words(decoded)
                 ]
                 if words:
-                    yield Stretch(start, end, " ".join(word for word, _, _ in words), words, heard.lattice)
+                    yield RecognisedSegment(start, end, " ".join(word for word, _, _ in words), words, decoded.lattice)
 
 
+@checked
 def transcriber(
-    model: str | Path,
+    model: StrPath,
     lm: Path | None = None,
     rescore: Path | None = None,
-    device: str | None = None,
+    device: DeviceName | None = None,
     words: bool = False,
 ) -> LabelTranscriber | WordTranscriber:
     """Loads a model once, for any number of files. A network gives labels, unless it has `lm` or `words` is set."""

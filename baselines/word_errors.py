@@ -6,10 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
+from typing import Literal
 
 from baselines.lm.subwords import rejoined
-from baselines.scoring import HTK, Costs, Pair, aligned, error_rate
+from baselines.scoring import COSTS, HTK, Costs, Pair, aligned, error_rate
+from g2p.language import two_letters
 from g2p.turkish.numerals import lower as turkish_lower
+from schemas.arguments import StrPath, checked
 from schemas.errors import CorpusError
 from schemas.text import lines_of, read_text
 
@@ -36,7 +39,7 @@ class WordFigures:
 def comparable(words: Iterable[str], lang: str | None = None) -> list[str]:
     """Both sides are put the same way: lower case, no punctuation, no noise marks, subwords joined."""
     text = unicodedata.normalize("NFC", " ".join(word for word in rejoined(words) if not _NOT_A_WORD.fullmatch(word)))
-    text = turkish_lower(text) if lang == "tr" else text.replace("İ", "i").lower()
+    text = turkish_lower(text) if lang in ("tr", "az") else text.replace("İ", "i").lower()
     return "".join(sign for sign in text if not unicodedata.category(sign).startswith("P")).split()
 
 
@@ -57,12 +60,12 @@ def word_figures(speaker: str, pairs: Sequence[Pair], costs: Costs = HTK) -> Wor
 
 def by_speaker(pairs: Sequence[Pair], speakers: Sequence[str], costs: Costs = HTK) -> list[WordFigures]:
     """A row for each speaker if there are several, and last one for all."""
-    own: dict[str, list[Pair]] = defaultdict(list)
+    groups: dict[str, list[Pair]] = defaultdict(list)
     for speaker, pair in zip(speakers, pairs, strict=True):
-        own[speaker].append(pair)
+        groups[speaker].append(pair)
     rows = (
-        [word_figures(speaker, found, costs) for speaker, found in sorted(own.items())]
-        if 1 < len(own) < len(pairs)
+        [word_figures(speaker, found, costs) for speaker, found in sorted(groups.items())]
+        if 1 < len(groups) < len(pairs)
         else []
     )
     return [*rows, word_figures("all", pairs, costs)]
@@ -104,9 +107,10 @@ def read_sentences(path: Path, lang: str | None = None) -> dict[str, list[str]]:
     return found
 
 
+@checked
 def paired(reference: Path, hypothesis: Path, lang: str | None = None) -> Mapping[str, Pair]:
     """By id. A sentence that the hypotheses lack counts as all deleted."""
-    said, heard = read_sentences(reference, lang), read_sentences(hypothesis, lang)
+    said, heard = (read_sentences(path, two_letters(lang)) for path in (reference, hypothesis))
     if not said:
         raise CorpusError(f"{reference}: has no sentences.")
     if strangers := heard.keys() - said.keys():
@@ -116,6 +120,10 @@ def paired(reference: Path, hypothesis: Path, lang: str | None = None) -> Mappin
     return {name: (words, heard.get(name, [])) for name, words in said.items()}
 
 
-def speaker_of(name: str) -> str:
-    """As sclite takes it from an id."""
-    return re.split("[-_]", name)[0]
+@checked
+def score(
+    reference: StrPath, hypothesis: StrPath, costs: Literal["htk", "sclite"] = "htk", lang: str | None = None
+) -> list[WordFigures]:
+    """Score a file of recognised sentences, by speaker and last for all. An id starts with its speaker."""
+    pairs = paired(Path(reference), Path(hypothesis), lang)
+    return by_speaker(list(pairs.values()), [re.split("[-_]", name)[0] for name in pairs], COSTS[costs])

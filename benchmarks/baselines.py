@@ -69,14 +69,14 @@ def models() -> None:
         ("tr-commonvoice", "tr", "encoder"),
     ):
         folder, minutes, megabytes = _trained(released(name, lang), model)
-        own = _ler(folder, released(name, lang))
+        ours = _ler(folder, released(name, lang))
         unseen = _ler(folder, released("pl-nemo"), "--split", "all")["ler"] if lang == "pl" else ""
         rows.append(
             [
                 f"{model}, {name}",
-                own["ler"],
-                f"{own['ler_low']} to {own['ler_high']}",
-                own["test_cost"],
+                ours["ler"],
+                f"{ours['ler_low']} to {ours['ler_high']}",
+                ours["test_cost"],
                 unseen,
                 minutes,
                 megabytes,
@@ -103,7 +103,7 @@ def epoch() -> None:
         labels = [[phones.index(phone) for phone in segment.monophones.split()] for segment in sample[at : at + 32]]
         optimiser.zero_grad()
         ctc_loss(
-            [rows[: len(own)] for rows, own in zip(logits.unbind(1), features[at:], strict=False)], labels
+            [rows[: len(example)] for rows, example in zip(logits.unbind(1), features[at:], strict=False)], labels
         ).backward()
         optimiser.step()
     plain = (time.perf_counter() - began) * len(segments) / len(sample)

@@ -90,7 +90,7 @@ def _rows() -> Iterator[list[object]]:
     small, large = _inputs(1), _inputs(10)
     places = [_Places(inputs) for inputs in (small, large, small, small)]
     for step in STEPS.splitlines():
-        calls = [[word.format_map(own) for word in step.split()] for own in places]
+        calls = [[word.format_map(place) for word in step.split()] for place in places]
         few, many = (corpus(*call, allowed=(0, 1)) for call in calls[:2])
         warm = [_called(call) for call in calls[2:]][-1]
         name = " ".join(
@@ -110,6 +110,6 @@ def main() -> None:
     table(
         "Floors",
         ["", "seconds"],
-        [[name, min(run(sys.executable, *own).seconds for _ in range(3))] for name, own in floors.items()],
+        [[name, min(run(sys.executable, *timed).seconds for _ in range(3))] for name, timed in floors.items()],
     )
     table("Every command", ["", "function, s", "process, s", "ten times the input, s", "ratio", "its peak MB"], _rows())

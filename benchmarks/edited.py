@@ -30,7 +30,7 @@ def _row(name: str, builds: Sequence[Built]) -> list[object]:
         percent(result["wrong"]),
         result["recovered"],
         score(truths, [build.accepted + _suggested(build) for build in builds])["recovered"],
-        *(f"{own['segments']}, {percent(own['wrong'])}" for own in (repairs, suggestions)),
+        *(f"{group['segments']}, {percent(group['wrong'])}" for group in (repairs, suggestions)),
         result["audio_seconds"] / sum(build.run.seconds for build in builds),
         max(build.run.megabytes for build in builds),
     ]
@@ -40,9 +40,9 @@ def _calibration(builds: Sequence[Built]) -> list[str]:
     """Return a cell for each band of confidence, over the segments with aligned text, whatever their status."""
     cells = []
     for low, high in pairwise(BANDS):
-        own = [[s for s in build.segments if s["words"] and low <= s["confidence"] < high] for build in builds]
-        confidences = [segment["confidence"] for segments in own for segment in segments]
-        right = 1 - score([build.truth for build in builds], own)["wrong"]
+        in_band = [[s for s in build.segments if s["words"] and low <= s["confidence"] < high] for build in builds]
+        confidences = [segment["confidence"] for segments in in_band for segment in segments]
+        right = 1 - score([build.truth for build in builds], in_band)["wrong"]
         cells.append(
             f"{100 * np.mean(confidences):.0f} / {100 * right:.0f} of {len(confidences)}" if confidences else ""
         )
@@ -71,7 +71,9 @@ def peer() -> None:
         folders = [mixed(lang, seed, style="edited") for seed in SEEDS]
         found = [run(sys.executable, "-m", "benchmarks.peer", folder, lang).lines for folder in folders]
         for bar in (1, 0.95):
-            result = score(list(map(truth_of, folders)), [[s for s in own if s["confidence"] >= bar] for own in found])
+            result = score(
+                list(map(truth_of, folders)), [[s for s in programme if s["confidence"] >= bar] for programme in found]
+            )
             rows.append(
                 [f"{name}, {bar:.0%} of the letters", result["segments"], percent(result["wrong"]), result["recovered"]]
             )
@@ -86,7 +88,7 @@ def real() -> None:
         print(corpus("segments", target, "--status", "all").output)
         segments = corpus("segments", target, "--status", "all", "--json").lines
         accepted = [segment for segment in segments if segment["status"] == "accepted"]
-        times = [sum(segment["end"] - segment["start"] for segment in own) for own in (accepted, segments)]
+        times = [sum(segment["end"] - segment["start"] for segment in group) for group in (accepted, segments)]
         rows.append(
             [name, len(accepted), sum(s["origin"] == "repaired" for s in accepted), percent(times[0] / times[1])]
         )

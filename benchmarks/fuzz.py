@@ -19,9 +19,9 @@ with atheris.instrument_imports(include=["schemas", "g2p", "annotation", "baseli
     from annotation.transcripts.writers import convert
     from baselines.lm.arpa import read_model
     from baselines.word_errors import read_sentences
-    from corpus_tools.build.manifests import from_manifest
+    from corpus_tools.inputs.manifests import from_manifest
     from corpus_tools.release.card import ABOUT, read_about
-    from corpus_tools.review.apply import read_sheet
+    from corpus_tools.review.apply import read_tiers
     from g2p.language import get_language
     from g2p.lexicon.formats import read_lexicon
     from schemas.errors import CorpusError
@@ -41,7 +41,7 @@ def _read_aloud(path: Path) -> None:
 # The parsers, the name that the input gets, and the folders of sample files or the texts to start from.
 TARGETS: dict[str, tuple[list[Parser], str, list[str]]] = {
     "transcripts": (
-        [lambda path: convert(path, "srt", "pl"), lambda path: read_sheet(path, "pl")],
+        [lambda path: convert(path, "srt", "pl"), lambda path: read_tiers(path, "pl")],
         "input.txt",
         [
             "srt",
@@ -102,7 +102,7 @@ def main(name: str, seconds: str = "600") -> None:
     parsers, file_name, starts = TARGETS[name]
     with tempfile.TemporaryDirectory() as folder:
         (seeds := Path(folder) / "seeds").mkdir()
-        samples = [own for start in starts if start.isalnum() for own in (DATA / "formats" / start).iterdir()]
+        samples = [sample for start in starts if start.isalnum() for sample in (DATA / "formats" / start).iterdir()]
         for at, data in enumerate(
             [*(start.encode() for start in starts), *(sample.read_bytes() for sample in samples)]
         ):

@@ -109,8 +109,8 @@ def _voice_over(programme: Programme) -> None:
 def _other_speech(programme: Programme, keep: int) -> None:
     """On every fifth sentence, which then counts as wrong if it is accepted."""
     for index, sentence in enumerate(programme.sentences[::5]):
-        own = programme.wave[samples(sentence["start"]) : samples(sentence["end"])]
-        own[:] = keep * own + at_level(_foreign()[samples(15 * index) :][: len(own)], SPEECH_LEVEL)
+        speech = programme.wave[samples(sentence["start"]) : samples(sentence["end"])]
+        speech[:] = keep * speech + at_level(_foreign()[samples(15 * index) :][: len(speech)], SPEECH_LEVEL)
         sentence["spoken"] = "x"
 
 

@@ -42,12 +42,12 @@ def recognise_and_match(folder: Path, lang: str) -> list[Json]:
     with all_cores() as each:
         texts = list(each(lambda excerpt: recogniser(excerpt.wave(audio)).text, excerpts))
     for sentence, span in zip(sentences, spans, strict=True):
-        own = " ".join(
+        recognised = " ".join(
             text
             for text, excerpt in zip(texts, excerpts, strict=True)
             if excerpt.holds(span.start) or excerpt.holds(span.end - 1)
         )
-        parts = [letters(language.normalize(part)) for part in re.split(r"(?<=[.?!…])\s+", own)]
+        parts = [letters(language.normalize(part)) for part in re.split(r"(?<=[.?!…])\s+", recognised)]
         runs = ["".join(parts[first : first + size]) for first in range(len(parts)) for size in (1, 2, 3)]
         if text := language.normalize(sentence["written"] or ""):
             likeness = max(Levenshtein.normalized_similarity(letters(text), run) for run in runs)

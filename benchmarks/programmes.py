@@ -45,13 +45,13 @@ def _reworded(lang: str, tuning: bool) -> tuple[Sequence[Path], Path]:
     def turn(text: str) -> int:
         return (zlib.crc32(text.encode()) + tuning) % 2
 
-    own = [row for text, found in rewordings.items() for row in found[turn(text) :: 2]]
+    chosen = [row for text, found in rewordings.items() for row in found[turn(text) :: 2]]
     clips = ["audio\ttext\tspeaker\tstart\tend"]
     for folder in SPEECH[lang]:
         for clip in (folder / "manifest.tsv").read_text(encoding="utf-8").splitlines()[1:]:
             if len(rewordings[text := clip.split("\t")[1]]) > 1 or not turn(text):
                 clips.append(f"{folder}/{clip}")
-    return [saved("\n".join(clips), "manifest.tsv").parent], saved("\n".join([header, *own]))
+    return [saved("\n".join(clips), "manifest.tsv").parent], saved("\n".join([header, *chosen]))
 
 
 def mixed(
@@ -96,7 +96,11 @@ def built(folder: Path, lang: str, *options: str) -> Built:
 def score(truths: Sequence[Json], segments: Sequence[Sequence[Json]]) -> Json:
     """Pooled over programmes."""
     truth = saved(json.dumps({str(at): truth for at, truth in enumerate(truths)}))
-    lines = [json.dumps(segment | {"recording": str(at)}) + "\n" for at, own in enumerate(segments) for segment in own]
+    lines = [
+        json.dumps(segment | {"recording": str(at)}) + "\n"
+        for at, programme in enumerate(segments)
+        for segment in programme
+    ]
     return script("score_corpus", truth, saved("".join(lines))).lines[-1]
 
 

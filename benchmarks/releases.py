@@ -7,8 +7,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from benchmarks.harness import DATA, WORK, corpus, run, scratch, table
-from corpus_tools.build.kept import identified
-from corpus_tools.store import Store
+from corpus_tools.editing.ids import assign_ids
+from corpus_tools.store.database import Store
 
 LARGE = 100_000
 
@@ -28,7 +28,7 @@ def _large() -> Path:
     """The real rows of `pl-read`, over and over, each with a serial word and half a second of its audio."""
     folder = copy_of(imported("pl-read"))
     with Store(folder) as store, store.transaction():
-        recordings, segments = store.recordings(), list(store.segments("accepted"))
+        recordings, segments = store.recordings.all(), list(store.segments.select("accepted"))
         for at in range(LARGE - len(segments)):
             old, name = segments[at % len(segments)], f"copy {at}"
             serial = "".join(chr(ord("a") + int(digit)) for digit in str(at))
@@ -37,10 +37,10 @@ def _large() -> Path:
                 for n, word in enumerate(old.words)
             )
             start = old.start + at // len(segments) / 200
-            store.put_recording(replace(recordings[old.recording], name=name))
-            store.put_segments(
+            store.recordings.put(replace(recordings[old.recording], name=name))
+            store.segments.put(
                 name,
-                identified(
+                assign_ids(
                     [replace(old, start=start, end=start + 0.5, words=words, text=" ".join(w.text for w in words))],
                     name,
                 ),

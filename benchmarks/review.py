@@ -25,10 +25,10 @@ def _is_marked(sentence: Json, segments: list[Json], lang: str) -> bool:
         op for op in difflib.SequenceMatcher(None, written, spoken, autojunk=False).get_opcodes() if op[0] != "equal"
     ]
     near = {word for _, first, last, _, _ in places for word in written[max(0, first - 1) : last + 1]}
-    own = [
+    waiting = [
         s for s in segments if s["status"] == "review" and s["start"] < sentence["end"] and sentence["start"] < s["end"]
     ]
-    return any(word["text"] in near for segment in own for word in segment["words"] if "heard" in word)
+    return any(word["text"] in near for segment in waiting for word in segment["words"] if "heard" in word)
 
 
 def queue() -> None:

@@ -1,37 +1,36 @@
 """Large stores of made-up rows: a real recording's segments and voices, over and over under other names."""
 
+import math
 import shutil
-from itertools import count
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from annotation.acoustics.kinds import model_kind
 from benchmarks.harness import scratch
-from corpus_tools.build.kept import identified
-from corpus_tools.store import Store
+from corpus_tools.editing.ids import assign_ids
+from corpus_tools.store.database import Store
 
 
 def repeated(source: Path, segments: int = 0, hours: float = 0) -> Path:
     """A copy of a corpus of one recording, with at least so many segments and hours."""
     folder = shutil.copytree(source, scratch() / "corpus")
     with Store(folder) as store:
-        (recording,), own = store.recordings().values(), list(store.segments())
-        for at in count(1):
-            if at * len(own) >= segments and at * recording.seconds >= 3600 * hours:
-                store.db.execute(  # a corpus that really grew has adapted each time that it doubled
-                    "UPDATE profiles SET body = json_set(CAST(body AS TEXT), '$.corpus_seconds', ?)",
-                    (at * recording.seconds,),
-                )
-                return folder
+        (recording,), originals = store.recordings.all().values(), list(store.segments.select())
+        voices, adapted = store.voices.all(), store.adaptations.get(model_kind(store.settings.acoustic_model))
+        copies = max(math.ceil(segments / len(originals)), math.ceil(3600 * hours / recording.seconds))
+        for at in range(1, copies):
             with store.transaction():
-                store.put_recording(
-                    replace(recording, name=(name := f"copy {at}"), source=""), store.transcript(recording.name)
+                name = f"copy {at}"
+                store.recordings.put(replace(recording, name=name, source=""), store.recordings.cues(recording.name))
+                store.segments.put(
+                    name,
+                    assign_ids((replace(s, speaker=s.speaker and f"{s.speaker}.{at % 500}") for s in originals), name),
                 )
-                store.put_segments(
-                    name, identified((replace(s, speaker=s.speaker and f"{s.speaker}.{at % 500}") for s in own), name)
-                )
-                store.db.execute(
-                    "INSERT INTO voices SELECT ?, speaker || '.' || ?, mean, weight FROM voices WHERE recording = ?",
-                    (name, at % 500, recording.name),
-                )
-    raise AssertionError
+                for speaker, mean, weight in voices:
+                    store.voices.add(name, f"{speaker}.{at % 500}", mean, weight)
+        if adapted:  # a corpus that really grew has adapted each time that it doubled
+            store.adaptations.put(
+                adapted._replace(info=replace(adapted.info, corpus_seconds=copies * recording.seconds))
+            )
+    return folder

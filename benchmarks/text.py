@@ -45,11 +45,11 @@ def number_score() -> float:
 def _checker() -> list[object]:
     rng, rows, phones, spoiled = random.Random(1), _set_aside("pl"), list(get_language("pl").phones), set()
     for line in rng.sample(range(len(rows)), len(rows) // 100):
-        own = rows[line][1].split()
-        at = rng.randrange(len(own))
-        other = rng.choice([phone for phone in phones if phone != own[at]])
-        own[at : at + 1] = rng.choice([[other], [], [other, own[at]]])
-        rows[line][1] = " ".join(own)
+        original = rows[line][1].split()
+        at = rng.randrange(len(original))
+        other = rng.choice([phone for phone in phones if phone != original[at]])
+        original[at : at + 1] = rng.choice([[other], [], [other, original[at]]])
+        rows[line][1] = " ".join(original)
         spoiled.add(line + 1)
     flagged = {
         finding["line"]

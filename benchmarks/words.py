@@ -10,7 +10,7 @@ from annotation.audio.arrays import to_float
 from annotation.audio.media import decode
 from annotation.networks.hub import WHISPER_BASE
 from baselines.words.model import UNKNOWN, load_word_model
-from baselines.words.options import MODELS, Clip, Options, Testing
+from baselines.words.options import MODELS, Clip, Testing, WordOptions
 from baselines.words.train import score_words, train_words
 from benchmarks.harness import DATA, corpus, scratch, table
 from benchmarks.programmes import percent
@@ -42,10 +42,10 @@ def clips_of(name: str) -> list[Clip]:
 
 def accuracy() -> None:
     def row(model: str) -> list[object]:
-        results = {name: score_words(clips_of(name), Options(model), testing) for name, testing in SETS.items()}
+        results = {name: score_words(clips_of(name), WordOptions(model), testing) for name, testing in SETS.items()}
         return [
             f"`{model}`",
-            *(f"{own.overall.accuracy:.1f}" for own in results.values()),
+            *(f"{figures.overall.accuracy:.1f}" for figures in results.values()),
             results["tr-commands"].seconds,
         ]
 
@@ -56,7 +56,9 @@ def few_clips() -> None:
     rows = []
     for count in (1, 5):
         draws = [
-            score_words(clips_of("tr-commands"), Options(clips=count, seed=seed), SETS["tr-commands"]).overall.accuracy
+            score_words(
+                clips_of("tr-commands"), WordOptions(clips=count, seed=seed), SETS["tr-commands"]
+            ).overall.accuracy
             for seed in range(10)
         ]
         rows.append([count, f"{np.mean(draws):.1f}", f"{min(draws):.1f}"])
@@ -71,7 +73,7 @@ def unknown_words() -> None:
         labels = sorted({clip.label for clip in clips})
         for others in (labels[third::3] for third in range(3)):
             known = [clip for clip in clips if clip.label not in others]
-            train_words(known, folder := scratch(), Options(model), Testing(test_speakers=UNHEARD[name]))
+            train_words(known, folder := scratch(), WordOptions(model), Testing(test_speakers=UNHEARD[name]))
             recogniser = load_word_model(folder)
             for clip in (clip for clip in clips if clip.speaker in UNHEARD[name]):
                 is_unknown = recogniser.predict(clip.audio)[0].label == UNKNOWN

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from baselines.evaluate import evaluate
-from baselines.neural.options import Options as Training
+from baselines.neural.options import TrainOptions
 from baselines.neural.train import train
-from corpus_tools.build.run import Options, build
+from corpus_tools.build.run import BuildOptions, build
 from corpus_tools.query import segments
-from corpus_tools.release.choose import Options as Releasing
+from corpus_tools.release.choose import ReleaseOptions
 from corpus_tools.release.make import release
 from corpus_tools.report.write import report
-from corpus_tools.status import Account, status
+from corpus_tools.status import CorpusStatus, status
+from schemas.arguments import StrPath, checked
 from schemas.errors import CorpusError
 from schemas.files import remove, require_new
 from schemas.progress import SILENT, Progress
@@ -21,13 +22,13 @@ from schemas.records import Segment
 BULLETINS = Path(__file__).with_name("bulletins")
 LANGUAGES = ("tr", "pl")
 SIGN = "DEMO.txt"  # in a folder that a demo made, and so may use again
-SMALL_LSTM = Training("lstm", layers=2, units=96, epochs=30, batch_size=2, learning_rate=6e-3, augment=False)
+SMALL_LSTM = TrainOptions("lstm", layers=2, units=96, epochs=30, batch_size=2, learning_rate=6e-3, augment=False)
 
 
 @dataclass(frozen=True)
 class Result:
     recordings: Path
-    account: Account
+    account: CorpusStatus
     unsaid: list[Segment]
     release: Path
     ler: float
@@ -44,9 +45,9 @@ def _run(lang: str, folder: Path, progress: Progress) -> Result:
     for made in (released, model):
         remove(made)
     shutil.copytree(BULLETINS / lang, recordings, copy_function=shutil.copyfile, dirs_exist_ok=True)
-    if problems := build(recordings, corpus, Options(lang, acoustic_model="builtin"), progress).problems:
+    if problems := build(recordings, corpus, BuildOptions(lang, acoustic_model="builtin"), progress).problems:
         raise CorpusError(problems[0])
-    release(corpus, released, Releasing(split="random"), progress)
+    release(corpus, released, ReleaseOptions(split="random"), progress)
     progress.stage("Training a small LSTM")
     train(released, model, SMALL_LSTM, progress=_StagesOnly(progress))
     unsaid = [segment for segment in segments(corpus, "rejected") if segment.cause == "not-said"]
@@ -55,7 +56,8 @@ def _run(lang: str, folder: Path, progress: Progress) -> Result:
     return Result(recordings, status(corpus), unsaid, released, ler, folder / "report.html")
 
 
-def demo(folder: str | Path, progress: Progress = SILENT) -> list[Result]:
+@checked
+def demo(folder: StrPath, progress: Progress = SILENT) -> list[Result]:
     """Build, release, train, score and report, in each language. Nothing is downloaded."""
     folder = Path(folder)
     if not (folder / SIGN).exists():

@@ -1,25 +1,27 @@
 """The functions behind `corpus lexicon`, which take files and corpora."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
-from corpus_tools.query import add_to_tally, language_of, usage_of
-from corpus_tools.store import Store
+from corpus_tools.query import add_to_tally, usage_of
+from corpus_tools.store.database import Store
 from g2p.language import get_language
 from g2p.lexicon.build import Coverage, Tally, coverage, lexicon_entries, lexicon_files, read_aloud
 from g2p.lexicon.check import Finding, check_lexicon, fix_lexicon
 from g2p.lexicon.formats import parse_lexicon, read_lexicon, variants_by_word
+from schemas.arguments import StrPath, as_paths, checked
 from schemas.errors import CorpusError, UsageError
-from schemas.files import whole
+from schemas.files import atomic_write
 from schemas.text import read_bytes, read_text, to_text
 
 
 def _same_language(corpus: Path, lang: str | None) -> tuple[str, dict[str, list[str]]]:
     """The corpus's language and its own lexicon."""
     with Store(corpus) as store:
-        settings, lexicon = store.settings, dict(language_of(store).lexicon)
+        settings, lexicon = store.settings, dict(store.language.lexicon)
     if lang and get_language(lang).tags != get_language(settings.lang).tags:
         raise UsageError(f"{corpus}: this corpus is in {settings.lang}, not {lang}.")
     return settings.lang, lexicon
@@ -32,23 +34,28 @@ def _text_of(path: Path, lang: str) -> str:
     return read_transcript(path, lang).text if is_subtitle else read_text(path, lang)
 
 
+@checked
 def build_lexicon(
-    sources: Sequence[Path], lang: str | None, output: Path, merged: Sequence[Path] = (), formats: Sequence[str] = ()
+    sources: StrPath | Iterable[StrPath],
+    lang: str | None,
+    output: StrPath,
+    merged: StrPath | Iterable[StrPath] = (),
+    formats: Sequence[Literal["speecon", "kaldi", "htk", "mfa", "cmudict"]] = (),
 ) -> Coverage:
     """From text files and corpora. The entries of the `merged` lexicons win over the rules."""
-    own: dict[str, list[str]] = {}
+    sources, merged, output, known = as_paths(sources), as_paths(merged), Path(output), dict[str, list[str]]()
     for corpus in filter(Path.is_dir, sources):
         lang, lexicon = _same_language(corpus, lang)
-        own |= lexicon
+        known |= lexicon
     if not lang:
         raise UsageError("Text needs --lang, such as tr or pl.")
     entries = [entry for path in merged for entry in read_lexicon(path, get_language(lang))]
-    language, tally = get_language(lang).with_lexicon(own | variants_by_word(entries)), Tally()
+    language, tally = get_language(lang).with_lexicon(known | variants_by_word(entries)), Tally()
     for source in sources:
         if source.is_dir():
             add_to_tally(tally, source)
         else:
-            for sentence in read_aloud(_text_of(source, language.code), language):
+            for sentence in read_aloud(_text_of(source, language.two_letters), language):
                 tally.add(sentence, heard=False)
     entries = lexicon_entries(tally, language, entries)
     found = coverage(tally, entries, language)
@@ -63,23 +70,24 @@ def build_lexicon(
         ]:
             raise CorpusError(f"{path}: already exists, and may be your own work. Name another folder.")
     for name, text in texts.items():
-        with whole(output / name) as draft:
+        with atomic_write(output / name) as draft:
             draft.write_bytes(text.encode())
     return found
 
 
+@checked
 def check_lexicon_file(path: Path, lang: str, corpus: Path | None = None, fix: Path | None = None) -> list[Finding]:
     """`fix` is a new file for a copy with the safe corrections."""
     language = get_language(lang)
     if fix and fix.exists():
         raise CorpusError(f"{fix}: already exists. Name a new file for the corrected copy.")
-    file = parse_lexicon(to_text(read_bytes(path), path, language.code))
+    file = parse_lexicon(to_text(read_bytes(path), path, language.two_letters))
     if not file.entries:
         raise CorpusError(f"{path}: no entries. Each line should hold a word, a tab, and its phones.")
     if corpus:
         _same_language(corpus, lang)
     findings = check_lexicon(file, language, usage_of(corpus) if corpus else None)
     if fix:
-        with whole(fix) as draft:
+        with atomic_write(fix) as draft:
             draft.write_bytes(fix_lexicon(file, language).encode())
     return findings

@@ -4,32 +4,21 @@ import heapq
 import random
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 
-from corpus_tools.metadata import speaker_metadata
-from corpus_tools.store import Store
-from g2p.definition import Language
-from g2p.language import get_language
-from g2p.lexicon.build import Said, Tally
+from corpus_tools.store.database import Store
+from g2p.lexicon.build import SpokenWord, Tally
 from g2p.lexicon.check import Usage
+from schemas.arguments import Count, StrPath, checked
 from schemas.errors import UsageError
-from schemas.records import Segment, Word
+from schemas.records import AnyStatus, Segment, Word
 from schemas.selection import Selection
-
-
-def pronunciations(store: Store) -> dict[str, list[str]]:
-    """Those that a person has typed in review."""
-    return store.fact("pronunciations", dict[str, list[str]]) or {}
-
-
-def language_of(store: Store) -> Language:
-    settings = store.settings
-    return get_language(settings.lang).with_lexicon(settings.lexicon | pronunciations(store))
 
 
 def metadata_lookup(store: Store, selection: Selection) -> Callable[[Segment], dict[str, str]]:
     """The fields of a segment's recording and speaker. A selection by a field that nothing has is a slip of the pen."""
-    recordings, speakers = store.recordings(), speaker_metadata(store)
+    recordings, speakers = store.recordings.all(), store.facts.speaker_metadata()
     known = {"recording", "speaker"}.union(*(r.metadata for r in recordings.values()), *speakers.values())
     for name, _ in selection.where:
         if name not in known:
@@ -37,22 +26,25 @@ def metadata_lookup(store: Store, selection: Selection) -> Callable[[Segment], d
     return lambda segment: recordings[segment.recording].metadata | speakers.get(segment.speaker or "", {})
 
 
+def _selected(corpus: StrPath, status: AnyStatus, selection: Selection) -> Iterator[Segment]:
+    with Store(corpus) as store, store.transaction(write=False):
+        metadata = selection != Selection() and metadata_lookup(store, selection)
+        yield from (s for s in store.segments.select(status) if not metadata or selection.admits(s, metadata(s)))
+
+
+@checked
 def segments(
-    corpus: str | Path, status: str = "accepted", selection: Selection | None = None, sample: int | None = None
+    corpus: StrPath, status: AnyStatus = "accepted", selection: Selection | None = None, sample: Count | None = None
 ) -> Iterator[Segment]:
-    """In the order of recordings and of time. `status` may be `all`. A `sample` is so many, drawn at random."""
-    with Store(Path(corpus)) as store, store.transaction(write=False):
-        found = store.segments(status)
-        if selection and selection != Selection():
-            metadata = metadata_lookup(store, selection)
-            found = (segment for segment in found if selection.admits(segment, metadata(segment)))
-        if sample:
-            drawn = heapq.nsmallest(sample, found, key=lambda _: random.random())
-            found = iter(sorted(drawn, key=lambda segment: (segment.recording, segment.start)))
-        yield from found
+    """Stream the segments of a corpus in the order of recordings and of time, or so many drawn at random."""
+    found = _selected(corpus, status, selection or Selection())
+    if sample:
+        drawn = heapq.nsmallest(sample, found, key=lambda _: random.random())
+        return iter(sorted(drawn, key=lambda segment: (segment.recording, segment.start)))
+    return chain(list(islice(found, 1)), found)  # reading the first one raises any error now
 
 
-def as_said(words: tuple[Word, ...]) -> list[Said]:
+def as_said(words: tuple[Word, ...]) -> list[SpokenWord]:
     return [(word.text, " ".join([phone.symbol for phone in word.phones])) for word in words]
 
 

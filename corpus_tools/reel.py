@@ -1,17 +1,18 @@
 """Clips joined into one file for listening away from the screen, with a cue sheet."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 import soundfile
 
 from annotation.audio.arrays import Audio, to_audio, to_float
-from corpus_tools.clips import clip_of
-from corpus_tools.store import Store
+from corpus_tools.store.database import Store
+from corpus_tools.store.recordings import clip_of
+from schemas.arguments import StrPath, checked
 from schemas.clock import RATE, samples
 from schemas.errors import CorpusError, UsageError
-from schemas.files import require_new, whole
+from schemas.files import atomic_write, require_new
 from schemas.records import Segment
 
 FORMATS = {".wav": "WAV", ".flac": "FLAC", ".mp3": "MP3", ".ogg": "OGG"}
@@ -42,25 +43,26 @@ def _track(number: int, segment: Segment, sample: int) -> str:
     )
 
 
-def write_reel(corpus: str | Path, segments: Iterable[Segment], path: str | Path) -> Iterator[Segment]:
+@checked
+def write_reel(corpus: StrPath, segments: Iterable[Segment], path: StrPath) -> list[Segment]:
     """Yields each segment that goes in. The cue sheet has the file's name, with `.cue`."""
-    path, tracks = Path(path), list[str]()
+    path, tracks, chosen = Path(path), list[str](), [segment for segment in segments if segment.duration]
     if not (kind := FORMATS.get(path.suffix.lower())):
         raise UsageError(f"{path}: a reel's name ends in {', '.join(FORMATS)}.")
-    for own in (path, path.with_suffix(".cue")):
-        require_new(own, "a reel")
-    with Store(Path(corpus)) as store:
-        recordings = store.recordings()
-    with whole(path) as draft, soundfile.SoundFile(draft, "w", RATE, 1, format=kind) as file:
+    for output in (path, path.with_suffix(".cue")):
+        require_new(output, "a reel")
+    if not chosen:
+        raise CorpusError(f"{corpus}: no segment with audio was chosen, so there is no reel.")
+    with Store(corpus) as store:
+        recordings = store.recordings.all()
+    with atomic_write(path) as draft, soundfile.SoundFile(draft, "w", RATE, 1, format=kind) as file:
         written = 0
-        for segment in (segment for segment in segments if segment.duration):
+        for segment in chosen:
             file.write(
                 clip := _levelled(clip_of(Path(corpus), recordings[segment.recording], segment.start, segment.end))
             )
             tracks.append(_track(len(tracks) + 1, segment, written))
             written += len(clip)
-            yield segment
-        if not tracks:
-            raise CorpusError(f"{corpus}: no segment with audio was chosen, so there is no reel.")
     sheet = f"FILE {_quoted(path.name)} {'MP3' if kind == 'MP3' else 'WAVE'}\n{''.join(tracks)}"
     path.with_suffix(".cue").write_text(sheet, encoding="utf-8")
+    return chosen

@@ -1,11 +1,12 @@
 """The account of a corpus: every second of audio and every word of transcript, each in exactly one class."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
-from corpus_tools.store import Store
-from schemas.records import CAUSES
+from corpus_tools.store.database import Store
+from corpus_tools.store.recordings import RecordingRow
+from schemas.arguments import StrPath, checked
+from schemas.records import CAUSES, STATUSES
 
 
 class Share(NamedTuple):
@@ -17,7 +18,7 @@ class Share(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Account:
+class CorpusStatus:
     language: str
     recordings: int
     seconds: float
@@ -27,55 +28,40 @@ class Account:
     problems: list[str]
 
     def total(self, name: str) -> Share:
-        own = [share for share in self.shares if share.name == name]
+        members = [share for share in self.shares if share.name == name]
         return Share(
-            name, "", sum(s.segments for s in own), round(sum(s.seconds for s in own), 3), sum(s.words for s in own)
+            name,
+            "",
+            sum(s.segments for s in members),
+            round(sum(s.seconds for s in members), 3),
+            sum(s.words for s in members),
         )
 
 
-def status(corpus: str | Path) -> Account:
-    with Store(Path(corpus)) as store, store.transaction(write=False):
-        count, seconds, words = store.db.execute(
-            "SELECT count(*), total(seconds), total(json_extract(CAST(body AS TEXT), '$.transcript_words')) "
-            "FROM recordings WHERE seconds > 0"
-        ).fetchone()
-        rows = store.db.execute(
-            "SELECT status, cause, count(*), total(end - start), total(transcript_words) FROM segments GROUP "
-            "BY status, cause"
-        ).fetchall()
-        (speakers,) = store.db.execute(
-            "SELECT count(DISTINCT speaker) FROM segments WHERE status = 'accepted'"
-        ).fetchone()
-        problems = [
-            problem
-            for (problem,) in store.db.execute("SELECT problem FROM recordings WHERE problem NOT NULL ORDER BY name")
-        ]
-        language = store.settings.lang
+@checked
+def status(corpus: StrPath) -> CorpusStatus:
+    with Store(corpus) as store, store.transaction(write=False):
+        (count, seconds, words), rows = store.recordings.totals(), store.segments.totals()
+        language, speakers, problems = (
+            store.settings.lang,
+            store.segments.accepted_speakers(),
+            store.recordings.problems(),
+        )
+    rows.sort(key=lambda row: (row[1] == "no-text", STATUSES.index(row[0]), row[1]))
     shares = [
-        Share(CAUSES[cause], "", number, round(length, 3), int(own))
-        if cause == "no-text"
-        else Share(name, CAUSES.get(cause, ""), number, round(length, 3), int(own))
-        for name, cause, number, length, own in sorted(
-            rows, key=lambda row: (row[1] == "no-text", row[0][:3] == "rej", row[:2])
+        Share(
+            *((CAUSES[cause], "") if cause == "no-text" else (name, CAUSES.get(cause, ""))),
+            number,
+            round(time, 3),
+            said,
         )
+        for name, cause, number, time, said in rows
     ]
     shares.append(Share("no speech", "", 0, round(seconds - sum(share.seconds for share in shares), 3), 0))
-    return Account(language, count, round(seconds, 3), int(words), speakers, shares, problems)
+    return CorpusStatus(language, count, round(seconds, 3), words, speakers, shares, problems)
 
 
-class RecordingRow(NamedTuple):
-    recording: str
-    seconds: float
-    accepted_seconds: float
-    review_seconds: float
-    problem: str | None
-
-
-def recordings(corpus: str | Path) -> list[RecordingRow]:
-    with Store(Path(corpus)) as store:
-        rows = store.db.execute(
-            "SELECT name, seconds, round(total((end - start) * (status = 'accepted')), 3), "
-            "round(total((end - start) * (status = 'review')), 3), problem "
-            "FROM recordings LEFT JOIN segments ON recording = name WHERE seconds > 0 OR problem NOT NULL GROUP BY name"
-        )
-        return [RecordingRow(*row) for row in rows]
+@checked
+def recordings(corpus: StrPath) -> list[RecordingRow]:
+    with Store(corpus) as store:
+        return store.recordings.rows()

@@ -8,14 +8,15 @@ from pathlib import Path
 from annotation.audio.media import write_flac
 from baselines.word_errors import comparable
 from baselines.words.options import Clip
-from corpus_tools.build.kept import slug
-from corpus_tools.build.manifests import COLUMNS, from_manifest, manifest_at
-from corpus_tools.build.sources import find_sources, printable
-from corpus_tools.clips import clip_of
-from corpus_tools.query import language_of
-from corpus_tools.store import Store
+from corpus_tools.editing.ids import slug
+from corpus_tools.inputs.manifests import COLUMNS, from_manifest, manifest_at
+from corpus_tools.inputs.sources import find_sources, printable
+from corpus_tools.store.database import Store
+from corpus_tools.store.recordings import clip_of
+from g2p.language import two_letters
+from schemas.arguments import Natural, StrPath, checked
 from schemas.errors import CorpusError, UsageError
-from schemas.files import require_new, whole
+from schemas.files import atomic_write, require_new
 from schemas.progress import SILENT, Progress
 from schemas.release import INFO, Release
 
@@ -37,7 +38,7 @@ def _clips(source: Path, lang: str | None, problems: list[str]) -> Iterator[Clip
         for segment in release:
             yield Clip(
                 release.audio_path(segment),
-                " ".join(comparable(segment.text.split(), release.info.language)),
+                " ".join(comparable(segment.text.split(), two_letters(release.info.language))),
                 segment.speaker,
             )
     elif manifest := manifest_at(source):
@@ -55,15 +56,16 @@ def _clips(source: Path, lang: str | None, problems: list[str]) -> Iterator[Clip
                 yield Clip(found.media, folder if is_inside else "")
 
 
+@checked
 def read_clips(
-    source: str | Path, speaker_pattern: str | None = None, lang: str | None = None
+    source: StrPath, speaker_pattern: str | None = None, lang: str | None = None
 ) -> tuple[list[Clip], list[str]]:
     """From a folder for each label, a manifest, or a release. Also a line for each clip that cannot be used.
 
     The first group of `speaker_pattern`, a regular expression, finds the speaker in a file's name.
     """
     finder, clips, problems = _speaker_finder(speaker_pattern or SPEAKER_TAKE), [], list[str]()
-    for clip in _clips(Path(source), lang, problems):
+    for clip in _clips(Path(source), two_letters(lang), problems):
         name = printable(clip.audio.stem)
         if not speaker_pattern and name.count("_") > 1:  # WORD_SPEAKER_TAKE, where the word would hide a shared voice
             name = "_".join(
@@ -84,28 +86,31 @@ def _file_name(name: str) -> str:
     return name if re.fullmatch(r"[^\W_][\w -]{0,60}", name) else slug(name)
 
 
+@checked
 def cut_words(
-    corpus: str | Path,
-    output: str | Path,
+    corpus: StrPath,
+    output: StrPath,
     words: Sequence[str] = (),
-    commonest: int = 0,
-    most: int = 0,
+    commonest: Natural = 0,
+    most: Natural = 0,
     progress: Progress = SILENT,
 ) -> dict[str, int]:
     """Clips of words or phrases in accepted segments, as WORD/SPEAKER_TAKE.flac. Returns how many each has."""
     require_new(Path(output), "a set of clips")
-    with Store(Path(corpus)) as store, store.transaction(write=False):
-        wanted = [language_of(store).normalize(word) for word in words]
+    with Store(corpus) as store, store.transaction(write=False):
+        wanted = [store.language.normalize(word) for word in words]
         if commonest:
-            said = Counter(w.text for s in store.segments("accepted") for w in s.words if len(w.phones) >= SHORTEST)
+            said = Counter(
+                w.text for s in store.segments.select("accepted") for w in s.words if len(w.phones) >= SHORTEST
+            )
             wanted += [word for word, _ in said.most_common(commonest)]
         counts, takes = dict.fromkeys(filter(None, wanted), 0), Counter[tuple[str, str]]()
         if not counts:
             raise UsageError("Name the words with --words, or take the --commonest N.")
-        sizes, recordings = {len(phrase.split()) for phrase in counts}, store.recordings()
+        sizes, recordings = {len(phrase.split()) for phrase in counts}, store.recordings.all()
         progress.stage("Cutting the words")
-        with whole(Path(output)) as folder:
-            for segment in store.segments("accepted"):
+        with atomic_write(Path(output)) as folder:
+            for segment in store.segments.select("accepted"):
                 runs = (segment.words[at : at + size] for size in sizes for at in range(len(segment.words) - size + 1))
                 for run in runs:
                     label = " ".join(word.text for word in run)

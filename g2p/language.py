@@ -4,12 +4,14 @@ from functools import cache
 from importlib import import_module
 
 from g2p.definition import Language
+from schemas.arguments import checked
 
 _MODULES = {"pl": "g2p.polish", "tr": "g2p.turkish"}
 _OTHER_NAMES = {"pol": "pl", "polish": "pl", "polski": "pl", "tur": "tr", "turkish": "tr", "türkçe": "tr"}
 
 
 @cache
+@checked
 def get_language(name: str) -> Language:
     """`pl` and `tr` have our own rules. Any other code is read by epitran if it has it, and else needs a lexicon."""
     code = name.lower().replace("_", "-").partition("-")[0]

@@ -1,27 +1,34 @@
 """Pronouncing words as they are written: with capitals, digits, hyphens and punctuation."""
 
-from collections.abc import Sequence
 from itertools import islice, product
 from pathlib import Path
+from typing import Literal
 
-from g2p.definition import Language, Variants
+from g2p.definition import Variants
 from g2p.language import get_language
+from g2p.lexicon.formats import read_lexicon, variants_by_word
 from g2p.tokens import MOST_READINGS
+from schemas.arguments import StrPath, checked
 from schemas.marks import MARKS, is_broken
 
 
-def language_for(lang: str, lexicon: Path | None = None) -> Language:
-    language = get_language(lang)
-    if not lexicon:
-        return language
-    from g2p.lexicon.formats import read_lexicon, variants_by_word
+@checked
+def normalize(text: str, lang: str, every: bool = False) -> str:
+    """Return text as it is likeliest to be read aloud, or with `every` reading of each token, as {first|second}."""
+    tokens = ([" ".join(words) for words in token.readings] for token in get_language(lang).tokenise(text))
+    return " ".join(
+        filter(None, (f"{{{'|'.join(readings)}}}" if every and readings[1:] else readings[0] for readings in tokens))
+    )
 
-    return language.with_lexicon(variants_by_word(read_lexicon(lexicon, language)))
 
-
-def pronounce_written(words: Sequence[str], language: Language, alphabet: str = "sampa") -> dict[str, Variants]:
+@checked
+def pronounce(
+    text: str, lang: str, alphabet: Literal["sampa", "ipa"] = "sampa", lexicon: StrPath | None = None
+) -> dict[str, Variants]:
     """The variants of each, which has none if it cannot be pronounced. Marks and bare punctuation are left out."""
-    written = list(dict.fromkeys(words))
+    language, written = get_language(lang), list(dict.fromkeys(text.split()))
+    if lexicon:
+        language = language.with_lexicon(variants_by_word(read_lexicon(Path(lexicon), language)))
     lowered = dict(zip(written, language.lower("\n".join(written)).split("\n"), strict=False))
     readings = {
         word: [

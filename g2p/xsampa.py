@@ -70,12 +70,12 @@ def from_ipa(transcription: str, phone_set: Mapping[str, str]) -> str:
     phones = text.split() if " " in text else _IPA_PHONE.findall(text)
     if not phone_set:
         return " ".join(_convert(_TIES.sub("", unicodedata.normalize("NFD", phone)), True) for phone in phones)
-    own = {_plain(unicodedata.normalize("NFD", ipa)): symbol for symbol, ipa in phone_set.items()}
+    by_ipa = {_plain(unicodedata.normalize("NFD", ipa)): symbol for symbol, ipa in phone_set.items()}
     symbols = []
     for phone in phones:
         plain = _plain(phone)
         bare = re.sub("[\u0300-\u036fʰʲʷˠˤːˑ]", "", plain)
         fits = [plain, re.sub("[^ː\u0303]", "", plain).join([bare, ""]), bare, _ELSE.get(bare, "")]
-        symbol = next((own[fit] for fit in fits if fit in own), phone)
-        symbols += [symbol] * (2 if "ː" in phone and bare in own and bare[0] not in "aeiouyøɨ" else 1)
+        symbol = next((by_ipa[fit] for fit in fits if fit in by_ipa), phone)
+        symbols += [symbol] * (2 if "ː" in phone and bare in by_ipa and bare[0] not in "aeiouyøɨ" else 1)
     return " ".join(symbols)

@@ -16,11 +16,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from annotation.acoustics.encoders import Spectrum, Whisper
+from annotation.acoustics.encoders import SpectrumFeatures, WhisperFeatures
 from annotation.acoustics.inventory import UNITS
 from annotation.acoustics.kinds import WEIGHTS
 from annotation.audio.features import BANDS
-from annotation.networks.ctc import Example, apart, ctc_loss, end_to_end, masked
+from annotation.networks.ctc import Example, concatenate_batch, ctc_loss, spec_augment, split_batch
 from annotation.networks.device import choose_device
 from annotation.networks.frame_network import FrameNetwork, Shape
 from annotation.networks.hub import WHISPER_BASE, find_whisper
@@ -46,7 +46,7 @@ def main(data: Path, output: Path) -> None:
     torch.manual_seed(0)
     rng, device = np.random.default_rng(0), choose_device()
     clips, sounds = set_aside(open_speech(data))[0], open_sounds(data)
-    whisper, spectrum = Whisper(find_whisper(WHISPER_BASE), device), Spectrum(device)
+    whisper, spectrum = WhisperFeatures(find_whisper(WHISPER_BASE), device), SpectrumFeatures(device)
     examples: list[Example] = []
     spectra: list[Tensor] = []
     mixings: list[range] = []
@@ -63,21 +63,23 @@ def main(data: Path, output: Path) -> None:
     labels = [example.labels for example in examples]
 
     def ctc(logits: Tensor, batch: Sequence[int]) -> Tensor:
-        return ctc_loss(apart(logits, [lengths[i] for i in batch]), [labels[i] for i in batch]) / len(logits)
+        return ctc_loss(split_batch(logits, [lengths[i] for i in batch]), [labels[i] for i in batch]) / len(logits)
 
     def head_loss(batch: list[int]) -> Tensor:
-        return ctc(head(masked(end_to_end([examples[i].features for i in batch]), rng, 0.2, 0.06)), batch)
+        return ctc(head(spec_augment(concatenate_batch([examples[i].features for i in batch]), rng, 0.2, 0.06)), batch)
 
     head = FrameNetwork(Shape(whisper.width, 320, (1, 2, 1), len(UNITS)))
     fit(head, head_loss, mixings, lengths, HEAD_EPOCHS, device, output / "whisper-phones.safetensors")
 
     with torch.no_grad(), device.autocast():
-        taught = [head(end_to_end([example.features]))[: len(example.features)].softmax(-1) for example in examples]
+        taught = [
+            head(concatenate_batch([example.features]))[: len(example.features)].softmax(-1) for example in examples
+        ]
     examples.clear()
 
     def builtin_loss(batch: list[int]) -> Tensor:
-        logits = builtin(masked(end_to_end([hide_bands(spectra[i], rng) for i in batch]), rng, 0.0, 0.03))
-        imitation = functional.cross_entropy(logits.float(), end_to_end([taught[i] for i in batch]).float())
+        logits = builtin(spec_augment(concatenate_batch([hide_bands(spectra[i], rng) for i in batch]), rng, 0.0, 0.03))
+        imitation = functional.cross_entropy(logits.float(), concatenate_batch([taught[i] for i in batch]).float())
         return imitation + 0.3 * ctc(logits, batch)
 
     builtin = FrameNetwork(Shape(spectrum.width, 224, (1, 1, 2, 1, 3, 1, 5, 2, 8, 1), len(UNITS)))

@@ -7,10 +7,10 @@ import click
 import numpy as np
 from torch import Tensor
 
-from annotation.networks.ctc import deal
+from annotation.networks.ctc import random_batches
 from annotation.networks.device import Device
 from annotation.networks.frame_network import FrameNetwork, save_network
-from annotation.networks.training import Schedule, Trainer, spread
+from annotation.networks.training import Schedule, Trainer, with_progress
 
 BATCH_FRAMES = 2500
 
@@ -28,8 +28,10 @@ def fit(
     rng = np.random.default_rng(0)
     trainer = Trainer(network, loss, Schedule(2e-3, weight_decay=0.1), device)
     for epoch in range(epochs):
-        own = mixings[epoch % len(mixings)]
-        batches = [[own[i] for i in batch] for batch in deal([lengths[i] for i in own], BATCH_FRAMES, rng)]
-        cost = np.mean(list(trainer.steps(spread(batches, epoch, epochs))))
+        mixing = mixings[epoch % len(mixings)]
+        batches = [
+            [mixing[i] for i in batch] for batch in random_batches([lengths[i] for i in mixing], BATCH_FRAMES, rng)
+        ]
+        cost = np.mean(list(trainer.steps(with_progress(batches, epoch, epochs))))
         click.echo(f"{file.stem}: epoch {epoch + 1} of {epochs}, cost {cost:.4f}", err=True)
         save_network(network, file)

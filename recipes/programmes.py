@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotation.acoustics.encoding import hear
+from annotation.acoustics.encoding import encode
 from annotation.acoustics.inventory import UNITS
 from annotation.acoustics.model import AcousticModel
-from annotation.acoustics.posteriors import phone_scores
-from annotation.alignment.text import prepare
-from annotation.alignment.viterbi import force
+from annotation.acoustics.posteriors import phone_log_probs
+from annotation.alignment.text import prepare_text
+from annotation.alignment.viterbi import force_align
 from annotation.audio.arrays import Audio, to_audio
 from annotation.transcripts.cues import Cue, Transcript
 from g2p.definition import Language, Variants
@@ -50,20 +50,20 @@ def training_language(code: str) -> Language:
 
 def _stumbled(clip: Clip, language: Language, model: AcousticModel, rng: Rng) -> tuple[Clip, str]:
     """Return a clip in which a word, or the start of one, comes twice, and the text that is then said."""
-    script, audio = prepare(Transcript([Cue(clip.text)]), language), to_audio(clip.wave)
-    hearing = hear(audio, np.ones(len(audio) // FRAME, np.float32), model)
-    scores = phone_scores(
-        hearing, [model.phones], np.zeros(len(hearing.speech), np.int32), script.units(), model.device
+    reference, audio = prepare_text(Transcript([Cue(clip.text)]), language), to_audio(clip.wave)
+    encoded = encode(audio, np.ones(len(audio) // FRAME, np.float32), model)
+    scores = phone_log_probs(
+        encoded, [model.phones], np.zeros(len(encoded.speech), np.int32), reference.units(), model.device
     )
-    placed = force(scores, hearing.speech, script.slots)
-    if len(placed) < max(len(script.slots), 3):
+    aligned = force_align(scores, encoded.speech, reference.slots)
+    if len(aligned) < max(len(reference.slots), 3):
         return clip, clip.text
-    at = min(rng.integers(len(placed) - 1, size=2), key=lambda at: len(placed[at].starts))
-    word, slot = placed[at], script.slots[placed[at].slot]
+    at = min(rng.integers(len(aligned) - 1, size=2), key=lambda at: len(aligned[at].starts))
+    word, slot = aligned[at], reference.slots[aligned[at].slot]
     is_broken = len(word.starts) > 4 and rng.random() < 0.6
     start, end = (
         max(int(frame) - 2, 0) * FRAME
-        for frame in (word.start, word.starts[rng.integers(2, 5)] if is_broken else placed[at + 1].start)
+        for frame in (word.start, word.starts[rng.integers(2, 5)] if is_broken else aligned[at + 1].start)
     )
     first = clip.wave[start:end] * np.minimum(1, np.arange(end - start)[::-1] / samples(0.01), dtype=np.float32)
     extra = np.pad(first, (0, samples(rng.uniform(0.02, 0.3))))

@@ -26,11 +26,14 @@ The exit status is 0 when all is done, 1 when a check failed or some input could
 def _entries(command: click.Command, parent: click.Context) -> Iterator[str]:
     context = click.Context(command, parent, command.name)
     if isinstance(command, click.Group):
-        yield from (entry for own in command.commands.values() for entry in _entries(own, context))
+        yield from (entry for subcommand in command.commands.values() for entry in _entries(subcommand, context))
         return
     text, _, examples = inspect.cleandoc(command.help or "").partition("\b\n")
     usage = " ".join(piece for piece in command.collect_usage_pieces(context) if piece != "[OPTIONS]")
-    records = filter(None, (own.get_help_record(context) for own in command.params if isinstance(own, click.Option)))
+    records = filter(
+        None,
+        (parameter.get_help_record(context) for parameter in command.params if isinstance(parameter, click.Option)),
+    )
     rows = [(f"`{name}`", re.sub(r"  +\[", " [", said)) for name, said in records]
     yield (
         f"### {context.command_path}\n\n"

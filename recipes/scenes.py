@@ -67,12 +67,12 @@ def _mix(clips: list[Clip], others: list[Clip], sounds: Sounds, rng: Rng) -> Sce
 def scenes(clips: list[Clip], sounds: Sounds, rng: Rng) -> Iterator[Scene]:
     """Every clip once, alone or with others of its language, in stretches as long as those that a build encodes."""
     for language in sorted({clip.language for clip in clips}):
-        own = [clip for clip in clips if clip.language == language]
+        candidates = [clip for clip in clips if clip.language == language]
         group, length, wanted = [], 0, 0.0
-        for index in rng.permutation(len(own)):
+        for index in rng.permutation(len(candidates)):
             wanted = wanted or rng.uniform(1, 5)
-            group.append(own[index])
-            length += len(own[index].wave)
+            group.append(candidates[index])
+            length += len(candidates[index].wave)
             if length > samples(wanted):
                 yield _mix(group, clips, sounds, rng)
                 group, length, wanted = [], 0, 0.0

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotation.acoustics.inventory import KINDS
+from annotation.acoustics.inventory import EVENT_KINDS
 from annotation.audio.arrays import Floats, runs, to_audio
 from annotation.audio.chunks import loudness
 from recipes import synthesis
@@ -83,15 +83,17 @@ def _speech(clips: list[Clip], sounds: Sounds, rng: Rng) -> SoundScene:
             wave = wave[at:]
         parts.append(("", voice, wave))
     if not clips:  # a stretch without words, as `corpus tag` may be given
-        return SoundScene(np.zeros(samples(4), np.float32), np.zeros((samples(4) // FRAME, len(KINDS)), np.float32), [])
+        return SoundScene(
+            np.zeros(samples(4), np.float32), np.zeros((samples(4) // FRAME, len(EVENT_KINDS)), np.float32), []
+        )
     pause(0.5)
     waves = [np.pad(wave, (0, -len(wave) % FRAME)) for _, _, wave in parts]
     ends = np.cumsum([len(wave) // FRAME for wave in waves])
-    events, voices = np.zeros((ends[-1], len(KINDS)), np.float32), []
+    events, voices = np.zeros((ends[-1], len(EVENT_KINDS)), np.float32), []
     for (kind, voice, _), wave, end in zip(parts, waves, ends.tolist(), strict=True):
         span = Span(end - len(wave) // FRAME, end)
         if kind:
-            events[span.slice, KINDS.index(kind)] = _sounding(wave, 25)
+            events[span.slice, EVENT_KINDS.index(kind)] = _sounding(wave, 25)
         elif voice and span.length > 40:
             voices.append((voice, Span(span.start + 10, span.end - 10)))
     return SoundScene(np.concatenate(waves), events, voices)
@@ -100,9 +102,9 @@ def _speech(clips: list[Clip], sounds: Sounds, rng: Rng) -> SoundScene:
 def _alone(clip: Clip, sounds: Sounds, rng: Rng) -> SoundScene:
     kind, sound = _interjection(clip, sounds, rng)
     wave = np.pad(sound, (FRAME * rng.integers(25), FRAME * rng.integers(5, 25) + -len(sound) % FRAME))
-    events = np.zeros((len(wave) // FRAME, len(KINDS)), np.float32)
+    events = np.zeros((len(wave) // FRAME, len(EVENT_KINDS)), np.float32)
     if kind:
-        events[:, KINDS.index(kind)] = _sounding(wave, 25)
+        events[:, EVENT_KINDS.index(kind)] = _sounding(wave, 25)
     return SoundScene(wave, events, [])
 
 
@@ -120,7 +122,7 @@ def _mix(scene: SoundScene, others: list[Clip], sounds: Sounds, rng: Rng) -> Sou
         span = [Span(0, count), Span(0, border), Span(border, count)][rng.choice(3, p=[0.8, 0.1, 0.1])]
         bed = at_level(bed, -rng.uniform(6, 24) if voices else -rng.uniform(0, 15))
         wave[span.start * FRAME : span.end * FRAME] += bed[span.start * FRAME : span.end * FRAME]
-        events[span.slice, KINDS.index(kind)] = 1
+        events[span.slice, EVENT_KINDS.index(kind)] = 1
     if (draw := rng.random()) < 0.16 and voices:
         other = others[rng.integers(len(others))]
         talk, at = other.wave[slice(*other.speech)], int(rng.integers(count // 2))
@@ -129,7 +131,7 @@ def _mix(scene: SoundScene, others: list[Clip], sounds: Sounds, rng: Rng) -> Sou
         )  # a rival, or an original under a translation
         place = wave[at * FRAME :][: len(talk) // FRAME * FRAME]
         if draw < 0.1:
-            events[at:][: len(place) // FRAME, KINDS.index("overlap")] = _sounding(place + 1e-6, 22)
+            events[at:][: len(place) // FRAME, EVENT_KINDS.index("overlap")] = _sounding(place + 1e-6, 22)
             voices = []
         place += at_level(talk, level)[: len(place)]
     if rng.random() < 0.35:
@@ -138,7 +140,7 @@ def _mix(scene: SoundScene, others: list[Clip], sounds: Sounds, rng: Rng) -> Sou
         noise = at_level(coloured(np.pad(noise, (0, 65)), rng, 3), -rng.uniform(-2, 12))[: len(wave) - at * FRAME]
         wave[at * FRAME :][: len(noise)] += noise
         marks = _sounding(noise, 15)
-        events[at:][: len(marks), KINDS.index("int")] = marks
+        events[at:][: len(marks), EVENT_KINDS.index("int")] = marks
     wave += rng.standard_normal(len(wave), np.float32) * 10 ** (-rng.uniform(32, 60) / 20)
     if rng.random() < 0.4:
         wave = coloured(wave, rng, 3)

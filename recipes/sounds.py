@@ -13,10 +13,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from annotation.acoustics.encoders import Encoder, Spectrum, Whisper
-from annotation.acoustics.inventory import KINDS
+from annotation.acoustics.encoders import Encoder, SpectrumFeatures, WhisperFeatures
+from annotation.acoustics.inventory import EVENT_KINDS
 from annotation.acoustics.kinds import WEIGHTS
-from annotation.networks.ctc import end_to_end, masked
+from annotation.networks.ctc import concatenate_batch, spec_augment
 from annotation.networks.device import Device, choose_device
 from annotation.networks.frame_network import FrameNetwork, Shape
 from annotation.networks.hub import WHISPER_BASE, find_whisper
@@ -32,11 +32,11 @@ def train(
     features: Sequence[Tensor], scenes: Sequence[SoundScene], mixings: list[range], device: Device, file: Path
 ) -> None:
     rng, weights = np.random.default_rng(0), torch.tensor(WEIGHT_OF_KIND, device=device.place)
-    network = FrameNetwork(Shape(features[0].shape[1], 128, (1, 2, 4, 8, 16, 32), len(KINDS)))
+    network = FrameNetwork(Shape(features[0].shape[1], 128, (1, 2, 4, 8, 16, 32), len(EVENT_KINDS)))
 
     def loss(batch: list[int]) -> Tensor:
-        logits = network(masked(end_to_end([features[i] for i in batch]), rng, 0.3, 0.0)).float()
-        events = end_to_end([torch.from_numpy(scenes[i].events) for i in batch]).to(device.place)
+        logits = network(spec_augment(concatenate_batch([features[i] for i in batch]), rng, 0.3, 0.0)).float()
+        events = concatenate_batch([torch.from_numpy(scenes[i].events) for i in batch]).to(device.place)
         return functional.binary_cross_entropy_with_logits(logits, events, weights)
 
     fit(network, loss, mixings, [len(rows) for rows in features], EPOCHS, device, file)
@@ -51,7 +51,10 @@ def main(data: Path, output: Path) -> None:
     everyone = open_speech(data)
     clips = [clip for index, clip in enumerate(everyone) if clip.language != "pl" or index % 6 == 0]  # one speaker
     sounds = with_synthetic(open_sounds(data), everyone, rng)
-    encoders: dict[str, Encoder] = {"whisper": Whisper(find_whisper(WHISPER_BASE), device), "builtin": Spectrum(device)}
+    encoders: dict[str, Encoder] = {
+        "whisper": WhisperFeatures(find_whisper(WHISPER_BASE), device),
+        "builtin": SpectrumFeatures(device),
+    }
     features: dict[str, list[Tensor]] = {name: [] for name in encoders}
     scenes: list[SoundScene] = []
     mixings: list[range] = []
@@ -64,8 +67,8 @@ def main(data: Path, output: Path) -> None:
             first = len(scenes)
             for scene, encoded in pool.map(encode, sound_scenes(clips, sounds, rng)):
                 scenes.append(scene)
-                for rows, own in zip(features.values(), encoded, strict=True):
-                    rows.append(own)
+                for rows, computed in zip(features.values(), encoded, strict=True):
+                    rows.append(computed)
             mixings.append(range(first, len(scenes)))
             click.echo(f"mixed and encoded {len(mixings)} of {MIXINGS}", err=True)
         files = {name: output / f"{name}-sounds.safetensors" for name in encoders}

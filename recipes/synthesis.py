@@ -107,8 +107,8 @@ def speaker_noise(clip: Clip, rng: Rng) -> Floats:
     counts, lengths, gaps, attack, decay, factor, breath, jitter = kinds[rng.integers(len(kinds))]
     parts = []
     for _ in range(rng.integers(*counts)):
-        seconds, own = rng.uniform(*lengths), pitch * factor * rng.uniform(0.85, 1.2)
-        burst = _voice(tract, (own, 0.7 * own), seconds, min(1, breath * rng.uniform(0.8, 1.3)), jitter, rng)
+        seconds, hertz = rng.uniform(*lengths), pitch * factor * rng.uniform(0.85, 1.2)
+        burst = _voice(tract, (hertz, 0.7 * hertz), seconds, min(1, breath * rng.uniform(0.8, 1.3)), jitter, rng)
         burst += rng.uniform(0, 2) * breath * at_level(np.diff(burst, prepend=0), 0)
         parts += [burst * _envelope(seconds, attack, decay) * rng.uniform(0.5, 1), 0 * _time(rng.uniform(*gaps))]
     wave = coloured(

@@ -24,14 +24,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from annotation.confidence.classifiers import VERIFIER, Judge, load_judges, save_judges
+from annotation.confidence.classifiers import VERIFIER, ErrorClassifier, load_classifiers, save_classifiers
 from annotation.networks.device import Device
 from annotation.networks.hub import PARAKEET, WHISPER_BASE, WHISPER_TURBO
 from annotation.networks.memory import keep_freed_memory
-from annotation.networks.training import Schedule, Trainer, spread
+from annotation.networks.training import Schedule, Trainer, with_progress
 from recipes.material import SPELLED_AS_SAID, open_sounds, open_speech, set_aside
-from recipes.verifier_examples import Rehearsal, Rows, choice_rows, opinion_rows, phone_rows, rehearsals
-from schemas.files import whole
+from recipes.verifier_examples import Rows, SimulatedBuild, choice_rows, opinion_rows, phone_rows, simulate_builds
+from schemas.files import atomic_write
 
 _KNOWN = "cs el es et fi hu it lv pl ro"  # those of the languages that both recognisers know
 # Each language's clips are mixed so often: which clips, the recogniser that hears them, and in which languages.
@@ -49,7 +49,7 @@ BATCH = 512
 class Plan(NamedTuple):
     """How the judges of one stage are trained. Those with fewer examples are smaller."""
 
-    rows_of: Callable[[Rehearsal], dict[str, Rows]]
+    rows_of: Callable[[SimulatedBuild], dict[str, Rows]]
     width: int
     weight_decay: float
     steps: int
@@ -58,21 +58,21 @@ class Plan(NamedTuple):
 PLANS = [Plan(phone_rows, 48, 0.1, 6000), Plan(choice_rows, 12, 0.5, 1500), Plan(opinion_rows, 12, 0.5, 4000)]
 
 
-def fit(rows: Rows, plan: Plan) -> Judge:
+def fit(rows: Rows, plan: Plan) -> ErrorClassifier:
     features, faults = (
         torch.from_numpy(np.array([row for row, _ in rows], np.float32)),
         torch.tensor([f for _, f in rows]),
     )
-    judge = Judge(rows[0][0]._fields, plan.width)
+    classifier = ErrorClassifier(rows[0][0]._fields, plan.width)
 
     def loss(batch: Tensor) -> Tensor:
-        return functional.binary_cross_entropy_with_logits(judge(features[batch]), faults[batch].float())
+        return functional.binary_cross_entropy_with_logits(classifier(features[batch]), faults[batch].float())
 
     trainer = Trainer(
-        judge, loss, Schedule(5e-3, weight_decay=plan.weight_decay), Device(torch.device("cpu"), torch.float32)
+        classifier, loss, Schedule(5e-3, weight_decay=plan.weight_decay), Device(torch.device("cpu"), torch.float32)
     )
-    list(trainer.steps(spread(list(torch.randint(len(rows), (plan.steps, BATCH))))))
-    return judge
+    list(trainer.steps(with_progress(list(torch.randint(len(rows), (plan.steps, BATCH))))))
+    return classifier
 
 
 def _jobs(data: Path) -> Iterator[tuple[str, tuple[object, ...]]]:
@@ -94,15 +94,15 @@ def _jobs(data: Path) -> Iterator[tuple[str, tuple[object, ...]]]:
             yield name, (kinds[kind], sentences, sounds, heard_by, zlib.crc32(name.encode()))
 
 
-def _rehearse(file: Path, arguments: tuple[Any, ...]) -> None:
+def _simulate(file: Path, arguments: tuple[Any, ...]) -> None:
     keep_freed_memory()
-    with whole(file) as draft:
-        draft.write_bytes(pickle.dumps(rehearsals(*arguments)))
+    with atomic_write(file) as draft:
+        draft.write_bytes(pickle.dumps(simulate_builds(*arguments)))
 
 
-def _rows_in(rows_of: Callable[[Rehearsal], dict[str, Rows]], file: Path) -> list[dict[str, Rows]]:
-    load_judges.cache_clear()
-    return [rows_of(rehearsal) for rehearsal in pickle.loads(file.read_bytes())]
+def _rows_in(rows_of: Callable[[SimulatedBuild], dict[str, Rows]], file: Path) -> list[dict[str, Rows]]:
+    load_classifiers.cache_clear()
+    return [rows_of(build) for build in pickle.loads(file.read_bytes())]
 
 
 @click.command(help=__doc__)
@@ -112,10 +112,10 @@ def _rows_in(rows_of: Callable[[Rehearsal], dict[str, Rows]], file: Path) -> lis
 )
 def main(data: Path, work: Path) -> None:
     torch.manual_seed(0)
-    judges: dict[str, Judge] = {}
+    classifiers: dict[str, ErrorClassifier] = {}
     with ProcessPoolExecutor(torch.get_num_threads(), get_context("spawn"), torch.set_num_threads, (1,)) as pool:
         jobs = {work / f"{name}.pickle": arguments for name, arguments in _jobs(data)}
-        for done in [pool.submit(_rehearse, *job) for job in jobs.items() if not job[0].exists()]:
+        for done in [pool.submit(_simulate, *job) for job in jobs.items() if not job[0].exists()]:
             done.result()
         for plan in PLANS:
             examples: dict[str, Rows] = defaultdict(list)
@@ -124,8 +124,8 @@ def main(data: Path, work: Path) -> None:
                     examples[name] += rows
             for name, rows in sorted(examples.items()):
                 click.echo(f"{name}: {len(rows)} examples, {sum(fault for _, fault in rows)} faults", err=True)
-                judges[name] = fit(rows, plan)
-            save_judges(judges, VERIFIER)
+                classifiers[name] = fit(rows, plan)
+            save_classifiers(classifiers, VERIFIER)
 
 
 if __name__ == "__main__":

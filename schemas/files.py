@@ -33,7 +33,7 @@ def remove(path: Path) -> None:
 
 
 @contextmanager
-def whole(path: Path) -> Iterator[Path]:
+def atomic_write(path: Path) -> Iterator[Path]:
     """A hidden name at which to make a file or folder. It becomes `path` if the block ends well."""
     path = Path(os.path.abspath(path))  # noqa: PTH100
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 Status = Literal["accepted", "review", "rejected"]
+AnyStatus = Literal[Status, "all"]
 STATUSES: tuple[Status, ...] = ("accepted", "review", "rejected")
 Origin = Literal["transcript", "repaired", "import", "draft"]
 MACHINE_MADE: tuple[Origin, ...] = ("repaired", "draft")  # a recogniser wrote some or all of such a text

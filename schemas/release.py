@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import msgspec
 from msgspec import Struct
 
-from schemas.errors import CorpusError
+from schemas.arguments import StrPath
+from schemas.errors import CorpusError, UsageError
 from schemas.records import Event, Origin, Quality, Word
 from schemas.tables import parse_own_table
 
@@ -123,10 +124,7 @@ class Release:
     """
 
     def __init__(
-        self,
-        folder: str | Path,
-        _wanted: tuple[Callable[[Utterance], bool], ...] = (),
-        _splits: tuple[str, ...] = SPLITS,
+        self, folder: StrPath, _wanted: tuple[Callable[[Utterance], bool], ...] = (), _splits: tuple[str, ...] = SPLITS
     ) -> None:
         self.folder, self._wanted, self._splits = Path(folder), _wanted, _splits
         path = self.folder / INFO
@@ -140,13 +138,24 @@ class Release:
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise CorpusError(f"{path}: {error}. Get an undamaged copy of the release.") from error
 
-    def split(self, *names: str) -> "Release":
+    def __fspath__(self) -> str:
+        """Let a whole release stand for its folder. A part cannot, since the rest would be used with it."""
+        if self._wanted or self._splits != SPLITS:
+            raise UsageError(f"{self.folder}: this needs the whole release, without split() or filter().")
+        return str(self.folder)
+
+    def __repr__(self) -> str:
+        return f"Release({str(self.folder)!r})"
+
+    def split(self, *names: str) -> Self:
+        """Return the part of the release that is in these splits."""
         if unknown := set(names) - set(SPLITS):
             raise CorpusError(f"{min(unknown)}: not a split. They are {', '.join(SPLITS)}.")
-        return Release(self.folder, self._wanted, names)
+        return type(self)(self.folder, self._wanted, names)
 
-    def filter(self, wanted: Callable[[Utterance], bool]) -> "Release":
-        return Release(self.folder, (*self._wanted, wanted), self._splits)
+    def filter(self, wanted: Callable[[Utterance], bool]) -> Self:
+        """Return the part of the release whose segments pass a test."""
+        return type(self)(self.folder, (*self._wanted, wanted), self._splits)
 
     def segments(self) -> Iterator[Utterance]:
         for split in self._splits if self.info.content != "lexicon" else ():
@@ -197,15 +206,15 @@ class Release:
         import pandas as pd
 
         def row(segment: Utterance) -> dict[str, object]:
-            own = {
+            columns = {
                 name: value
                 for name, value in msgspec.structs.asdict(segment).items()
                 if name not in ("quality", "words", "events")
             }
             return (
-                own
+                columns
                 | (msgspec.structs.asdict(segment.quality) if segment.quality else {})
-                | (self.metadata(segment) | own)
+                | (self.metadata(segment) | columns)
             )
 
         return pd.DataFrame([row(segment) for segment in self])

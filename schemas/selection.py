@@ -2,6 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from msgspec import Meta
 
 from schemas.errors import UsageError
 from schemas.marks import MARKS
@@ -23,11 +26,9 @@ class Selection:
     without_tags: tuple[str, ...] = ()
     min_snr: float | None = None
     max_clipping: float | None = None
-    bandwidth: str | None = None
-    min_confidence: float | None = None
-    where: tuple[
-        tuple[str, str], ...
-    ] = ()  # `recording`, `speaker` or a metadata field; values of one field are alternatives
+    bandwidth: Literal["studio", "telephone"] | None = None
+    min_confidence: Annotated[float, Meta(le=1)] | None = None
+    where: tuple[tuple[str, str], ...] = ()  # `recording`, `speaker` or metadata; any value of a field will do
 
     def __post_init__(self) -> None:
         for name in (*self.tags, *self.without_tags):

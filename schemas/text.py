@@ -39,7 +39,10 @@ def to_text(data: bytes, name: object, lang: str | None = None) -> str:
     letters = _TELLING_LETTERS.get(lang or "", "")
     match = max(
         matches,
-        key=lambda own: ("utf_8" in own.could_be_from_charset and b"\0" not in data, sum(map(str(own).count, letters))),
+        key=lambda candidate: (
+            "utf_8" in candidate.could_be_from_charset and b"\0" not in data,
+            sum(map(str(candidate).count, letters)),
+        ),
         default=None,
     )
     if match is None or "\0" in str(match):

@@ -5,8 +5,10 @@ import hashlib
 import numpy as np
 
 from annotation.audio.media import write_flac
-from corpus_tools.build.kept import identified
-from corpus_tools.store import Recording, Settings, Store, audio_path
+from corpus_tools.editing.ids import assign_ids
+from corpus_tools.store.database import Store
+from corpus_tools.store.facts import SETTINGS, Settings
+from corpus_tools.store.recordings import Recording, audio_path
 from g2p.language import get_language
 from g2p.polish.numerals import cardinal
 from schemas.records import Phone, Quality, Segment, Word
@@ -42,10 +44,10 @@ def add_recording(corpus, name, speakers, texts=None, sound=None, **fields):
     ]
     digest = hashlib.sha256(name.encode()).hexdigest()
     with Store(corpus, create=True) as store, store.transaction():
-        store.set_fact("settings", Settings("pl", "builtin"))
+        store.facts[SETTINGS] = Settings("pl", "builtin")
         source = f"/home/someone/{name}.ts"
         recording = Recording(name=name, source=source, sha256=digest, seconds=len(audio) / 16000, key="made up")
         audio_path(corpus, recording).parent.mkdir(exist_ok=True)
         write_flac(audio_path(corpus, recording), audio)
-        store.put_recording(recording)
-        store.put_segments(name, identified(segments, name))
+        store.recordings.put(recording)
+        store.segments.put(name, assign_ids(segments, name))

@@ -14,25 +14,25 @@ class BestPath(NamedTuple):
     frames: Ints  # at which each unit starts
 
 
-def best_path(scores: Floats) -> BestPath:
+def best_path(log_probs: Floats) -> BestPath:
     """Free recognition of [frames, units] scores: the units, and the frame at which each starts."""
-    best = scores.argmax(1).astype(np.int32)
+    best = log_probs.argmax(1).astype(np.int32)
     starts = np.flatnonzero((best != BLANK) & (np.diff(best, prepend=BLANK) != 0)).astype(np.int32)
     return BestPath(best[starts], starts)
 
 
 @njit(cache=True, nogil=True)
-def likelihood(odds: Floats, units: Ints) -> float:
+def ctc_log_likelihood(posteriors: Floats, units: Ints) -> float:
     """The log of the summed probability of all ways to emit `units`, from [frames, units] probabilities."""
     blanks, spikes = np.zeros(len(units) + 1), np.zeros(len(units) + 1)  # after that many units
     blanks[0], scale = 1.0, 0.0
-    for t in range(len(odds)):
+    for t in range(len(posteriors)):
         total = 1e-300
         for at in range(len(units), -1, -1):
-            blanks[at] = (blanks[at] + spikes[at]) * odds[t, BLANK]
+            blanks[at] = (blanks[at] + spikes[at]) * posteriors[t, BLANK]
             if at:
                 direct = spikes[at - 1] if at < 2 or units[at - 2] != units[at - 1] else 0.0
-                spikes[at] = (spikes[at] + blanks[at - 1] + direct) * odds[t, units[at - 1]]
+                spikes[at] = (spikes[at] + blanks[at - 1] + direct) * posteriors[t, units[at - 1]]
             total += blanks[at] + spikes[at]
         if total < 1e-30:
             blanks /= total

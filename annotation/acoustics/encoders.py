@@ -31,7 +31,7 @@ class Encoder(Protocol):
         """[samples // 320, width] features of at most 30 s of audio."""
 
 
-class Spectrum:
+class SpectrumFeatures:
     """Pairs of log mel frames, less their mean."""
 
     width = 2 * BANDS
@@ -44,7 +44,7 @@ class Spectrum:
         return (3 * (mel - mel.mean(0))).reshape(-1, self.width).to(self.device.place, self.device.dtype)
 
 
-class Whisper:
+class WhisperFeatures:
     """Whisper-base's encoder, run on the real length of the audio and not on 30 s of padding."""
 
     width = WIDTH * len(TAPS)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from annotation.acoustics.mixtures import UNUSED, Mixtures, component_score, reestimated
+from annotation.acoustics.mixtures import UNUSED, Mixtures, component_score, reestimate
 from annotation.audio.arrays import Floats, Ints, Mask
 from annotation.networks.device import Mapper
 from g2p.phones import SILENCE
@@ -17,7 +17,7 @@ STEPS_A_SECOND = 100
 PAUSE_COST = 4.0  # of taking an optional unit, so that the closure of a stop does not pass for a pause
 
 
-class Chain(NamedTuple):
+class UnitChain(NamedTuple):
     """An utterance as units in a row."""
 
     features: Floats  # [steps, width]
@@ -26,7 +26,7 @@ class Chain(NamedTuple):
     edges: Ints  # [units + 1] the step at which each starts, and the end; one that was skipped has no length
     states: Ints  # [steps] 3 * the place of its unit + the state within it
 
-    def placed(self, edges: Ints) -> "Chain":
+    def with_edges(self, edges: Ints) -> "UnitChain":
         """With these edges, and each unit's steps shared evenly among its states."""
         steps = np.arange(len(self.features))
         place = np.clip(np.searchsorted(edges, steps, "right") - 1, 0, len(self.units) - 1)
@@ -36,7 +36,7 @@ class Chain(NamedTuple):
 
 def chain_of(
     features: Floats, start: float, words: Sequence[Word], index: Callable[[str], int], pauses: Sequence[str] = ()
-) -> Chain:
+) -> UnitChain:
     """Words with a pause that may be skipped before each and after the last, placed by the times that they have.
 
     `features` begin at the second `start`. `pauses` names the unit of each pause, if not all are silence.
@@ -48,12 +48,12 @@ def chain_of(
     names, optional, times = zip(*rows, strict=True)
     steps = np.rint((np.array(times) - start) * STEPS_A_SECOND).clip(0, len(features))
     edges = np.maximum.accumulate(np.r_[steps, len(features)]).astype(np.int32)
-    return Chain(
+    return UnitChain(
         features, np.array([index(name) for name in names], np.int32), np.array(optional), edges, edges
-    ).placed(edges)
+    ).with_edges(edges)
 
 
-def context_free(chain: Chain) -> Ints:
+def context_free(chain: UnitChain) -> Ints:
     """[3 * units] the mixture of each state of a chain, where every unit has three of its own."""
     return (STATES * chain.units[:, None] + np.arange(STATES)).ravel().astype(np.int32)
 
@@ -96,9 +96,9 @@ def _viterbi(
     return path, score
 
 
-def realigned(
-    chain: Chain, mixtures: Mixtures, tied: Ints, reach: int, around: Ints | None = None
-) -> tuple[Chain, float | None]:
+def realign(
+    chain: UnitChain, mixtures: Mixtures, tied: Ints, reach: int, around: Ints | None = None
+) -> tuple[UnitChain, float | None]:
     """No edge moves further than `reach` steps from those of `around`, or from its own.
 
     Also returns the log-likelihood. If the units do not fit, that is None and the chain is as it was.
@@ -121,22 +121,22 @@ def speech_only(features: Floats, states: Ints, pauses: int) -> tuple[Floats, In
     return features[states >= STATES * pauses], states[states >= STATES * pauses]
 
 
-def flattened(chains: Sequence[Chain], tie: Callable[[Chain], Ints]) -> tuple[Floats, Ints]:
+def stack_frames(chains: Sequence[UnitChain], tie: Callable[[UnitChain], Ints]) -> tuple[Floats, Ints]:
     """Every step's features and mixture."""
     return np.concatenate([c.features for c in chains]), np.concatenate([tie(c)[c.states] for c in chains])
 
 
-def trained(
-    chains: Sequence[Chain], mixtures: Mixtures, tie: Callable[[Chain], Ints], reach: int, each: Mapper = map
-) -> tuple[list[Chain], Mixtures, float]:
+def viterbi_step(
+    chains: Sequence[UnitChain], mixtures: Mixtures, tie: Callable[[UnitChain], Ints], reach: int, each: Mapper = map
+) -> tuple[list[UnitChain], Mixtures, float]:
     """Realign, then estimate again. Also returns the log-likelihood of a step before that."""
-    results = list(each(lambda chain: realigned(chain, mixtures, tie(chain), reach), chains))
+    results = list(each(lambda chain: realign(chain, mixtures, tie(chain), reach), chains))
     fitting = [(chain, score) for chain, score in results if score is not None]
     if not fitting:
         return list(chains), mixtures, 0.0
-    features, states = flattened([chain for chain, _ in fitting], tie)
+    features, states = stack_frames([chain for chain, _ in fitting], tie)
     return (
         [chain for chain, _ in results],
-        reestimated(mixtures, features, states),
+        reestimate(mixtures, features, states),
         sum(s for _, s in fitting) / len(features),
     )

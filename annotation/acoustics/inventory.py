@@ -14,7 +14,7 @@ UNITS = (
     "ʁ", "w", "j",
 )  # fmt: skip
 
-KINDS = ("sta", "int", "fil", "spk", "music", "overlap")  # the outputs of the network that tags each frame
+EVENT_KINDS = ("sta", "int", "fil", "spk", "music", "overlap")  # the outputs of the network that tags each frame
 
 _MERGED = {
     "a": "ɑ ɐ ʌ ä", "e": "ɛ", "ə": "ɜ ɘ ɚ ɝ", "i": "ɪ ᵻ", "ɨ": "ɯ ɤ", "o": "ɔ ɒ", "ø": "œ ɵ", "u": "ʊ", "y": "ʏ ʉ",

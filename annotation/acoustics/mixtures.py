@@ -24,8 +24,8 @@ class Mixtures(NamedTuple):
         weights = np.concatenate([pulled, -0.5 * self.precisions], axis=2).transpose(1, 0, 2)
         offsets, powers = (self.constants - 0.5 * (pulled * self.means).sum(2)).T, np.hstack([features, features**2])
         best = np.full((len(features), len(self.means)), UNUSED, np.float32)
-        for own, offset in zip(weights, offsets, strict=True):
-            np.maximum(best, powers @ own.T + offset, out=best)
+        for component, offset in zip(weights, offsets, strict=True):
+            np.maximum(best, powers @ component.T + offset, out=best)
         return best
 
 
@@ -39,7 +39,7 @@ def component_score(mixtures: Mixtures, state: int, component: int, frame: Float
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def shares_of(mixtures: Mixtures, features: Floats, states: Ints, hard: bool) -> Floats:
+def component_posteriors(mixtures: Mixtures, features: Floats, states: Ints, hard: bool) -> Floats:
     """[frames, components] how much each component of its state has of each frame; all or nothing if `hard`."""
     shares = np.zeros((len(features), mixtures.means.shape[1]), np.float32)
     for t in range(len(features)):
@@ -62,11 +62,11 @@ def moments(features: Floats, states: Ints, shares: Floats, count: int) -> NDArr
         for component in range(shares.shape[1]):
             share = shares[t, component]
             if share > 1e-3:
-                own = sums[states[t], component]
-                own[0] += share
+                accumulator = sums[states[t], component]
+                accumulator[0] += share
                 for at in range(width):
-                    own[1 + at] += share * features[t, at]
-                    own[1 + width + at] += share * features[t, at] ** 2
+                    accumulator[1 + at] += share * features[t, at]
+                    accumulator[1 + width + at] += share * features[t, at] ** 2
     return sums
 
 
@@ -90,14 +90,18 @@ def single_gaussians(features: Floats, states: Ints, count: int) -> Mixtures:
     return _from_moments(moments(features, states, np.ones((len(features), 1), np.float32), count))
 
 
-def reestimated(mixtures: Mixtures, features: Floats, states: Ints, hard: bool = False) -> Mixtures:
+def reestimate(mixtures: Mixtures, features: Floats, states: Ints, hard: bool = False) -> Mixtures:
     """A step of EM within each state's frames, or of k-means if `hard`."""
-    return _from_moments(moments(features, states, shares_of(mixtures, features, states, hard), len(mixtures.means)))
+    return _from_moments(
+        moments(features, states, component_posteriors(mixtures, features, states, hard), len(mixtures.means))
+    )
 
 
-def doubled(mixtures: Mixtures, features: Floats, states: Ints) -> Mixtures:
+def split_gaussians(mixtures: Mixtures, features: Floats, states: Ints) -> Mixtures:
     """Each component that has frames enough is split, and the halves are moved apart by k-means."""
-    counts = moments(features, states, shares_of(mixtures, features, states, True), len(mixtures.means))[:, :, 0]
+    counts = moments(features, states, component_posteriors(mixtures, features, states, True), len(mixtures.means))[
+        :, :, 0
+    ]
     is_split = counts >= 2 * FRAMES_A_COMPONENT
     signs = np.random.default_rng(0).choice(np.array([-0.2, 0.2], np.float32), mixtures.means.shape)
     step = signs / np.sqrt(mixtures.precisions) * is_split[:, :, None]
@@ -107,5 +111,5 @@ def doubled(mixtures: Mixtures, features: Floats, states: Ints) -> Mixtures:
         np.concatenate([mixtures.constants, np.where(is_split, mixtures.constants, np.float32(UNUSED))], axis=1),
     )
     for _ in range(2):
-        grown = reestimated(grown, features, states, hard=True)
+        grown = reestimate(grown, features, states, hard=True)
     return grown

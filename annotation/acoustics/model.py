@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from annotation.acoustics.encoders import Encoder, Spectrum, Whisper, require_whisper_base
+from annotation.acoustics.encoders import Encoder, SpectrumFeatures, WhisperFeatures, require_whisper_base
 from annotation.acoustics.kinds import BUILTIN, WEIGHTS, model_kind
 from annotation.networks.device import Device
 from annotation.networks.frame_network import FrameNetwork, load_network
@@ -26,7 +26,9 @@ def load_model(name: str | None, device: Device, any_weights: bool = False) -> A
     kind = model_kind(name)
     if kind != BUILTIN and not any_weights:
         require_whisper_base(name)
-    encoder: Encoder = Spectrum(device) if kind == BUILTIN else Whisper(find_whisper(name or WHISPER_BASE), device)
+    encoder: Encoder = (
+        SpectrumFeatures(device) if kind == BUILTIN else WhisperFeatures(find_whisper(name or WHISPER_BASE), device)
+    )
     phones, sounds = (
         load_network(WEIGHTS / f"{kind}-{job}.safetensors").to(device.place) for job in ("phones", "sounds")
     )

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from annotation.acoustics.encoding import Hearing, padded
+from annotation.acoustics.encoding import EncodedRecording, padded
 from annotation.acoustics.inventory import BLANK, UNITS
 from annotation.audio.arrays import Floats, Ints, Mask, runs
 from annotation.networks.device import Device, Mapper
@@ -18,13 +18,13 @@ FLOOR = -16.0  # no log-probability is lower, so that one frame cannot outweigh 
 BLOCK = 1024  # frames scored at once
 
 
-class Signal(NamedTuple):
+class FramePosteriors(NamedTuple):
     """What is known of each frame of a recording."""
 
-    scores: Floats  # [frames, units] log-probabilities
+    log_probs: Floats  # [frames, units] log-probabilities
     speech: Floats  # probabilities
     levels: Floats  # dB
-    hushed: Mask  # a filler or speaker noise sounds here
+    is_noise: Mask  # a filler or speaker noise sounds here
 
 
 def unit_bias(units: Collection[int]) -> Tensor:
@@ -34,8 +34,8 @@ def unit_bias(units: Collection[int]) -> Tensor:
     return bias
 
 
-def phone_scores(
-    hearing: Hearing,
+def phone_log_probs(
+    encoded: EncodedRecording,
     heads: Sequence[FrameNetwork],
     head_of: Ints,
     units: Collection[int],
@@ -43,23 +43,23 @@ def phone_scores(
     each: Mapper = map,
 ) -> Floats:
     """[frames, units] log-probabilities, each frame by the head that `head_of` names. What is not encoded is blank."""
-    scores = np.full((len(hearing.speech), len(UNITS)), FLOOR, np.float32)
-    scores[:, BLANK] = 0
+    log_probs = np.full((len(encoded.speech), len(UNITS)), FLOOR, np.float32)
+    log_probs[:, BLANK] = 0
     bias = unit_bias(units).to(device.place)
 
     def score(job: tuple[FrameNetwork, Span]) -> None:
         head, block = job
         start = max(0, block.start - head.reach)
-        states = padded(hearing.states[start : block.end + head.reach].to(device.place, device.dtype))
+        states = padded(encoded.states[start : block.end + head.reach].to(device.place, device.dtype))
         with torch.no_grad(), device.autocast():
             logits = head.score(states)[block.start - start :][: block.length]
-        scores[block.slice] = (logits.float() + bias).log_softmax(-1).clamp(min=FLOOR).cpu().numpy()
+        log_probs[block.slice] = (logits.float() + bias).log_softmax(-1).clamp(min=FLOOR).cpu().numpy()
 
     jobs = [
         (head, Span(start, min(start + BLOCK, run.end)))
         for index, head in enumerate(heads)
-        for run in runs(hearing.encoded & (head_of == index))
+        for run in runs(encoded.is_encoded & (head_of == index))
         for start in range(run.start, run.end, BLOCK)
     ]
     list(each(score, jobs))
-    return scores
+    return log_probs

@@ -11,11 +11,15 @@ import numpy as np
 from annotation.audio.arrays import Audio, Floats, runs, to_float
 from annotation.audio.chunks import loudness
 from annotation.audio.media import decode
+from schemas.arguments import StrPath, Vad, checked
 from schemas.clock import FRAME, RATE, Span, frame_seconds, frames
 
 SILERO_HOP, SILERO_CONTEXT = 512, 64  # samples, fixed by the model
 SILERO_BLOCK = 512  # hops in one call
-STARTS, HOLDS = 0.5, 0.35  # Silero's own thresholds: speech needs the first somewhere, and lasts while above the second
+SPEECH_ONSET, SPEECH_OFFSET = (
+    0.5,
+    0.35,
+)  # Silero's own thresholds: speech needs the first somewhere, and lasts while above the second
 USUAL_LEVEL, MOST_GAIN = -22.0, 30.0  # dB, of the loudest twentieth of the frames
 SHORTEST_PAUSE, SHORTEST_SPEECH = frames(0.1), frames(0.1)
 
@@ -69,12 +73,16 @@ DETECTORS: dict[str, Callable[[Audio], Floats]] = {"silero": silero, "webrtc": w
 
 def speech_spans(probabilities: Floats) -> list[Span]:
     """The frames of each stretch of speech."""
-    found = runs(probabilities >= HOLDS, SHORTEST_PAUSE)
-    return [span for span in found if span.length >= SHORTEST_SPEECH and probabilities[span.slice].max() >= STARTS]
+    found = runs(probabilities >= SPEECH_OFFSET, SHORTEST_PAUSE)
+    return [
+        span for span in found if span.length >= SHORTEST_SPEECH and probabilities[span.slice].max() >= SPEECH_ONSET
+    ]
 
 
-def find_speech(media: Path, detector: str = "silero") -> list[tuple[float, float]]:
+@checked
+def find_speech(media: StrPath, detector: Vad = "silero") -> list[tuple[float, float]]:
     """The seconds at which each stretch of speech in a file starts and ends."""
     return [
-        (frame_seconds(start), frame_seconds(end)) for start, end in speech_spans(DETECTORS[detector](decode(media)))
+        (frame_seconds(start), frame_seconds(end))
+        for start, end in speech_spans(DETECTORS[detector](decode(Path(media))))
     ]

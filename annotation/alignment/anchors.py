@@ -27,7 +27,7 @@ SLACK = 4  # slots by which the aligner may differ from an anchor
 REACH = frames(40)  # audio further than this from an anchor is not matched to text
 
 
-class Plan(NamedTuple):
+class SearchBand(NamedTuple):
     """The text in the order in which it is said, and the part of it that each frame may be in."""
 
     slots: Ints  # indices into the script; a line that is said twice comes twice
@@ -79,23 +79,23 @@ def _chain(heard: NDArray[np.int64], written: NDArray[np.int64]) -> NDArray[np.i
     return np.array(chain[::-1], np.int64)
 
 
-def whole_plan(slot_count: int, frame_count: int) -> Plan:
+def full_band(slot_count: int, frame_count: int) -> SearchBand:
     """Any part of the text may be anywhere."""
     slots = np.arange(slot_count, dtype=np.int32)
-    return Plan(slots, np.zeros(frame_count, np.int32), np.full(frame_count, slot_count, np.int32))
+    return SearchBand(slots, np.zeros(frame_count, np.int32), np.full(frame_count, slot_count, np.int32))
 
 
-def plan(heard: Ints, times: Ints, frame_count: int, slots: Sequence[Slot]) -> Plan:
+def find_band(heard: Ints, times: Ints, frame_count: int, slots: Sequence[Slot]) -> SearchBand:
     """From the recognised units and the frame of each."""
     sizes = [len(slot.choices[0].units) for slot in slots]
     written = np.array([unit for slot in slots for unit in slot.choices[0].units], np.int32)
     is_clip = len(written) <= 2 * AROUND and frame_count <= 2 * REACH
     if is_clip and sum(slot.after == Break.SENTENCE for slot in slots) <= 1:  # it needs no anchors, and one may mislead
-        return whole_plan(len(slots), frame_count)
+        return full_band(len(slots), frame_count)
     by_ear, by_text = _matches(heard, written)
     chain = _chain(by_ear, by_text)
     if not len(chain):
-        return whole_plan(len(slots) if is_clip else 0, frame_count)
+        return full_band(len(slots) if is_clip else 0, frame_count)
     slot_of = np.repeat(np.arange(len(slots)), sizes)
     when, where = times[by_ear[chain] + SEED // 2], by_text[chain] + SEED // 2
     steps = np.diff(where)
@@ -106,13 +106,13 @@ def plan(heard: Ints, times: Ints, frame_count: int, slots: Sequence[Slot]) -> P
     order: list[int] = []
     places = np.empty(len(chain), np.int64)
     for start, stop in pairwise(edges):
-        own = slot_of[where[start:stop]]
+        passage = slot_of[where[start:stop]]
         lowest = slot_of[max(0, where[start] - AROUND)] if where[start] > AROUND else 0
         highest = slot_of[where[stop - 1] + AROUND] if where[stop - 1] + AROUND < len(written) else len(slots) - 1
-        first, last = _widen(own[0], own[-1], lowest, highest, anchored, ends)
-        places[start:stop] = len(order) + own - first
+        first, last = _widen(passage[0], passage[-1], lowest, highest, anchored, ends)
+        places[start:stop] = len(order) + passage - first
         order += range(first, last + 1)
-    return Plan(np.array(order, np.int32), *_band(when, places, len(order), frame_count))
+    return SearchBand(np.array(order, np.int32), *_band(when, places, len(order), frame_count))
 
 
 def _widen(

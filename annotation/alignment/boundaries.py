@@ -11,18 +11,18 @@ import numpy as np
 import torch
 from msgspec.structs import replace
 
-from annotation.acoustics.encoding import Hearing
+from annotation.acoustics.encoding import EncodedRecording
 from annotation.acoustics.hmm import (
     STATES,
     STEPS_A_SECOND,
-    Chain,
+    UnitChain,
     chain_of,
     context_free,
-    flattened,
-    realigned,
-    trained,
+    realign,
+    stack_frames,
+    viterbi_step,
 )
-from annotation.acoustics.mixtures import Mixtures, doubled, single_gaussians
+from annotation.acoustics.mixtures import Mixtures, single_gaussians, split_gaussians
 from annotation.audio.arrays import Floats
 from annotation.audio.features import CEPSTRA, with_derivatives
 from annotation.networks.device import Mapper
@@ -36,7 +36,7 @@ FEWEST_STEPS = 20 * STEPS_A_SECOND
 
 
 @dataclass(frozen=True)
-class Refiner:
+class BoundaryModel:
     phones: Sequence[str]  # one more model follows theirs, for any other phone
     mixtures: Mixtures
 
@@ -49,7 +49,7 @@ class Refiner:
 
 
 @dataclass(frozen=True)
-class Stretch:
+class RoughAlignment:
     """Words with their rough times, and the features around them."""
 
     features: Floats
@@ -57,31 +57,28 @@ class Stretch:
     words: Sequence[Word]
 
 
-def stretch_of(hearing: Hearing, span: Span, words: Sequence[Word]) -> Stretch:
+def rough_alignment(encoded: EncodedRecording, span: Span, words: Sequence[Word]) -> RoughAlignment:
     """Cepstra are taken relative to those of the loud half, which does not depend on how much pause there is."""
 
-    cepstra = hearing.cepstra[span.slice].reshape(-1, CEPSTRA).astype(np.float32)
+    cepstra = encoded.cepstra[span.slice].reshape(-1, CEPSTRA).astype(np.float32)
     cepstra -= cepstra[cepstra[:, 0] >= np.median(cepstra[:, 0])].mean(0)
-    return Stretch(with_derivatives(torch.from_numpy(cepstra)).numpy(), frame_seconds(span.start), words)
+    return RoughAlignment(with_derivatives(torch.from_numpy(cepstra)).numpy(), frame_seconds(span.start), words)
 
 
-def fit_refiner(stretches: Sequence[Stretch], each: Mapper = map) -> Refiner | None:
-    if sum(len(stretch.features) for stretch in stretches) < FEWEST_STEPS:
+def train_boundary_model(utterances: Sequence[RoughAlignment], each: Mapper = map) -> BoundaryModel | None:
+    if sum(len(rough.features) for rough in utterances) < FEWEST_STEPS:
         return None
-    phones = [
-        SILENCE,
-        *sorted({phone.symbol for stretch in stretches for word in stretch.words for phone in word.phones}),
-    ]
-    chains = [chain_of(s.features, s.start, s.words, phones.index) for s in stretches]
-    mixtures = single_gaussians(*flattened(chains, context_free), STATES * (len(phones) + 1))
+    phones = [SILENCE, *sorted({phone.symbol for rough in utterances for word in rough.words for phone in word.phones})]
+    chains = [chain_of(s.features, s.start, s.words, phones.index) for s in utterances]
+    mixtures = single_gaussians(*stack_frames(chains, context_free), STATES * (len(phones) + 1))
     for stage, rounds in enumerate(ROUNDS):
-        mixtures = doubled(mixtures, *flattened(chains, context_free)) if stage else mixtures
+        mixtures = split_gaussians(mixtures, *stack_frames(chains, context_free)) if stage else mixtures
         for _ in range(rounds):
-            chains, mixtures, _ = trained(chains, mixtures, context_free, REACH // 2, each)
-    return Refiner(phones, mixtures)
+            chains, mixtures, _ = viterbi_step(chains, mixtures, context_free, REACH // 2, each)
+    return BoundaryModel(phones, mixtures)
 
 
-def _retimed(words: Sequence[Word], chain: Chain, segment: Segment, start: float) -> tuple[Word, ...]:
+def _retimed(words: Sequence[Word], chain: UnitChain, segment: Segment, start: float) -> tuple[Word, ...]:
     """A step's window is centred on its time, so an edge lies half a step before the first step after it."""
     times = np.clip(start + (chain.edges - 0.5) / STEPS_A_SECOND, segment.start, segment.end).round(3).tolist()
     found, at = [], 1
@@ -92,11 +89,11 @@ def _retimed(words: Sequence[Word], chain: Chain, segment: Segment, start: float
     return tuple(found)
 
 
-def refined(segment: Segment, hearing: Hearing, refiner: Refiner | None) -> Segment:
+def refine_times(segment: Segment, encoded: EncodedRecording, boundary_model: BoundaryModel | None) -> Segment:
     """As it was, if a word has no phones or there is no room for three steps a phone."""
-    if not refiner or not segment.words or not all(word.phones for word in segment.words):
+    if not boundary_model or not segment.words or not all(word.phones for word in segment.words):
         return segment
-    stretch = stretch_of(hearing, Span(frames(segment.start), frames(segment.end)), segment.words)
-    chain = chain_of(stretch.features, stretch.start, stretch.words, refiner.index)
-    chain, score = realigned(chain, refiner.mixtures, context_free(chain), REACH)
-    return segment if score is None else replace(segment, words=_retimed(segment.words, chain, segment, stretch.start))
+    rough = rough_alignment(encoded, Span(frames(segment.start), frames(segment.end)), segment.words)
+    chain = chain_of(rough.features, rough.start, rough.words, boundary_model.index)
+    chain, score = realign(chain, boundary_model.mixtures, context_free(chain), REACH)
+    return segment if score is None else replace(segment, words=_retimed(segment.words, chain, segment, rough.start))

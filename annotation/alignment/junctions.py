@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotation.alignment.viterbi import Placed
+from annotation.alignment.viterbi import AlignedWord
 from annotation.audio.arrays import Ints
 from schemas.clock import Span, frames
 
@@ -31,18 +31,20 @@ class Junction(NamedTuple):
     skipped: int  # slots of text; negative where the audio goes back in the text
 
 
-def junctions_of(placed: Sequence[Placed], heard_at: Ints, frame_count: int, slot_count: int) -> list[Junction]:
-    """`heard_at` has the frames at which free recognition hears a phone."""
-    ends, starts = [0, *(word.end for word in placed)], [*(word.start for word in placed), frame_count]
-    slots = [-1, *(word.slot for word in placed), slot_count]
-    firsts, lasts = np.searchsorted(heard_at, ends).tolist(), np.searchsorted(heard_at, starts).tolist()
+def junctions_of(
+    aligned: Sequence[AlignedWord], greedy_frames: Ints, frame_count: int, slot_count: int
+) -> list[Junction]:
+    """`greedy_frames` has the frames at which free recognition hears a phone."""
+    ends, starts = [0, *(word.end for word in aligned)], [*(word.start for word in aligned), frame_count]
+    slots = [-1, *(word.slot for word in aligned), slot_count]
+    firsts, lasts = np.searchsorted(greedy_frames, ends).tolist(), np.searchsorted(greedy_frames, starts).tolist()
     found = []
     for index, (end, start, first, last) in enumerate(zip(ends, starts, firsts, lasts, strict=True)):
-        silences = [Span(a + 1, b) for a, b in pairwise([end - 1, *heard_at[first:last].tolist(), start])]
+        silences = [Span(a + 1, b) for a, b in pairwise([end - 1, *greedy_frames[first:last].tolist(), start])]
         pauses = [at for at, silence in enumerate(silences) if silence.length >= PAUSE]
         if index == 0:
             pauses.insert(0, 0)
-        if index == len(placed):
+        if index == len(aligned):
             pauses.append(len(silences) - 1)
         pauses = pauses or [max(range(len(silences)), key=lambda at: silences[at].length)]
         left, right = pauses[0], pauses[-1]

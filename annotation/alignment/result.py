@@ -8,10 +8,10 @@ from functools import cached_property
 import numpy as np
 
 from annotation.acoustics.ctc_path import BestPath, best_path
-from annotation.acoustics.posteriors import Signal
+from annotation.acoustics.posteriors import FramePosteriors
 from annotation.alignment.junctions import Junction, junctions_of
-from annotation.alignment.text import Said, Slot
-from annotation.alignment.viterbi import Placed
+from annotation.alignment.text import Slot, WordPronunciation
+from annotation.alignment.viterbi import AlignedWord
 from annotation.audio.arrays import Floats, Ints
 from schemas.clock import Span
 
@@ -25,35 +25,37 @@ NEAR = 6  # words on each side that show how well the model hears this speaker
 class Alignment:
     """A text's slots, those of them that were found in the audio, and the posteriors that they were aligned to."""
 
-    signal: Signal
+    posteriors: FramePosteriors
     slots: Sequence[Slot]
-    placed: Sequence[Placed]
+    aligned: Sequence[AlignedWord]
 
     @cached_property
     def found(self) -> set[int]:
         """The indices of the slots that were aligned."""
-        return {word.slot for word in self.placed}
+        return {word.slot for word in self.aligned}
 
     @cached_property
     def greedy(self) -> BestPath:
-        return best_path(self.signal.scores)
+        return best_path(self.posteriors.log_probs)
 
     @cached_property
     def junctions(self) -> list[Junction]:
-        return junctions_of(self.placed, self.greedy.frames, len(self.signal.scores), len(self.slots))
+        return junctions_of(self.aligned, self.greedy.frames, len(self.posteriors.log_probs), len(self.slots))
 
     @cached_property
     def units(self) -> list[Ints]:
-        return [np.array(self.slots[word.slot].choices[word.choice].units, np.int32) for word in self.placed]
+        return [np.array(self.slots[word.slot].choices[word.choice].units, np.int32) for word in self.aligned]
 
     @cached_property
     def fits(self) -> list[Floats]:
         """The log-probability of each unit of each word, at the frame where it is highest."""
         return [
-            np.maximum.reduceat(self.signal.scores[word.start : word.end, units], word.starts - word.start).diagonal()
+            np.maximum.reduceat(
+                self.posteriors.log_probs[word.start : word.end, units], word.starts - word.start
+            ).diagonal()
             if len(units)
             else np.zeros(0, np.float32)
-            for word, units in zip(self.placed, self.units, strict=True)
+            for word, units in zip(self.aligned, self.units, strict=True)
         ]
 
     @cached_property
@@ -68,25 +70,25 @@ class Alignment:
     def mean_around(self, values: Floats, reach: int, prior: float) -> Floats:
         """Average a value by unit over the words on both sides of each word. One word's worth of `prior` is added."""
         sizes, window = np.array(list(map(len, self.units)), np.float32), np.r_[[1.0] * reach, 0, [1.0] * reach]
-        if not self.placed:
+        if not self.aligned:
             return sizes
         sums, totals = (np.convolve(row, window)[reach:-reach] for row in (values * sizes, sizes))
         return np.asarray((sums + 5 * prior) / (totals + 5), np.float32)
 
     def misfit_near(self, frame: int) -> float:
         """Return how badly the model hears the words around a frame, as the mean negated fit of their units."""
-        index = bisect_left(self.placed, frame, key=lambda word: word.end)
-        return float(self.near_misfits[min(index, len(self.placed) - 1)]) if self.placed else USUAL_MISFIT
+        index = bisect_left(self.aligned, frame, key=lambda word: word.end)
+        return float(self.near_misfits[min(index, len(self.aligned) - 1)]) if self.aligned else USUAL_MISFIT
 
     def words_in(self, span: Span) -> Span:
         """Return the placed words whose middles lie in some frames."""
-        return Span(*(bisect_left(self.placed, edge, key=lambda word: word.middle) for edge in span))
+        return Span(*(bisect_left(self.aligned, edge, key=lambda word: word.middle) for edge in span))
 
-    def said(self, index: int) -> tuple[Said, ...]:
+    def said(self, index: int) -> tuple[WordPronunciation, ...]:
         """Return the words of a placed slot, as the aligner chose to read and pronounce them."""
-        word = self.placed[index]
+        word = self.aligned[index]
         return self.slots[word.slot].choices[word.choice].words
 
-    def heard_in(self, span: Span) -> Ints:
+    def greedy_in(self, span: Span) -> Ints:
         """Return the units that greedy decoding finds in some frames."""
         return self.greedy.units[slice(*self.greedy.frames.searchsorted(span))]

@@ -20,7 +20,7 @@ MOST_CHOICES = 24
 _SUFFIXED = re.compile(rf"\w{APOSTROPHE}\w")  # only a name is parted from its ending by an apostrophe
 
 
-class Said(NamedTuple):
+class WordPronunciation(NamedTuple):
     word: str
     phones: tuple[str, ...]  # none if it is broken off or cannot be pronounced
     sizes: tuple[int, ...]  # how many units each phone has
@@ -31,7 +31,7 @@ class Choice(NamedTuple):
 
     units: tuple[int, ...]
     cost: float = 0.0
-    words: tuple[Said, ...] = ()
+    words: tuple[WordPronunciation, ...] = ()
 
 
 class Slot(NamedTuple):
@@ -50,7 +50,7 @@ class Slot(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Script:
+class AlignmentText:
     text: str
     slots: list[Slot]
     is_shouted: bool = False  # it is written in capitals, as teletext may be
@@ -89,7 +89,7 @@ def _spoken_tokens(tokens: Sequence[Token]) -> Iterator[tuple[Token, tuple[str, 
         yield held
 
 
-def prepare(transcript: Transcript, language: Language) -> Script:
+def prepare_text(transcript: Transcript, language: Language) -> AlignmentText:
     spoken = list(_spoken_tokens(language.tokenise(transcript.text)))
     variants = language.pronounce(word for token, _, _ in spoken for reading in token.readings for word in reading)
 
@@ -98,7 +98,9 @@ def prepare(transcript: Transcript, language: Language) -> Script:
         parts = [[units_of(language.ipa(phone)) for phone in said.split()] for said in phones]
         units = tuple(unit for word in parts for phone in word for unit in phone) if all(phones) else ()
         rows = zip(words, phones, parts, strict=True)
-        return Choice(units, cost, tuple(Said(w, tuple(p.split()), tuple(map(len, u))) for w, p, u in rows))
+        return Choice(
+            units, cost, tuple(WordPronunciation(w, tuple(p.split()), tuple(map(len, u))) for w, p, u in rows)
+        )
 
     def choices(token: Token, following: str | None) -> tuple[Choice, ...]:
         found: dict[tuple[int, ...], Choice] = {}
@@ -119,7 +121,7 @@ def prepare(transcript: Transcript, language: Language) -> Script:
     following, counted = None, len(word_ends)
     for index, (token, before, after) in reversed(list(enumerate(spoken))):
         last = not slots or token.after == Break.SENTENCE
-        own = choices(token, None if last else following)
+        variants_here = choices(token, None if last else following)
         earlier = bisect_right(word_ends, spoken[index - 1][0].end) if index else 0
         speaker = transcript.speaker_at(token.start)
         boundary = Break.SENTENCE if last else token.after
@@ -128,7 +130,18 @@ def prepare(transcript: Transcript, language: Language) -> Script:
         opens = not index or spoken[index - 1][0].after == Break.SENTENCE
         is_name = is_capital and (bool(_SUFFIXED.search(written)) or not (opens or is_shouted))
         slots.append(
-            Slot(own, boundary, token.start, token.end, counted - earlier, speaker, before, after, is_capital, is_name)
+            Slot(
+                variants_here,
+                boundary,
+                token.start,
+                token.end,
+                counted - earlier,
+                speaker,
+                before,
+                after,
+                is_capital,
+                is_name,
+            )
         )
-        following, counted = "".join(own[0].words[0].phones[:1]) or None, earlier
-    return Script(transcript.text, slots[::-1], is_shouted)
+        following, counted = "".join(variants_here[0].words[0].phones[:1]) or None, earlier
+    return AlignmentText(transcript.text, slots[::-1], is_shouted)

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from annotation.alignment.text import Slot
-from annotation.alignment.viterbi import Placed
+from annotation.alignment.viterbi import AlignedWord
 from schemas.clock import Span, frame_seconds, frames
 from schemas.records import Phone, Word
 
 EARLIER = 2  # frames by which a phone starts before its spike, unless the spike before it is nearer
 LAST_PHONE = frames(0.08)  # what a phone lasts after its spike when a pause follows
-JOINED = frames(0.16)  # words closer than this have no pause between them
+NO_PAUSE = frames(0.16)  # words closer than this have no pause between them
 
 
 def _border(before: int, spike: int) -> int:
@@ -18,19 +18,19 @@ def _border(before: int, spike: int) -> int:
 
 
 def timed_words(
-    slots: Sequence[Slot], run: Sequence[Placed], edges: Span, confidences: Sequence[float]
+    slots: Sequence[Slot], run: Sequence[AlignedWord], edges: Span, confidences: Sequence[float]
 ) -> Iterator[tuple[int, Word]]:
     """Each spoken word of a run of placed ones, with the place in the run of the one that it is part of."""
-    for index, placed in enumerate(run):
-        following = run[index + 1].start if index + 1 < len(run) else edges.end + JOINED + EARLIER
-        spikes = [int(run[index - 1].starts[-1]) if index else -JOINED, *placed.starts.tolist()]
+    for index, aligned in enumerate(run):
+        following = run[index + 1].start if index + 1 < len(run) else edges.end + NO_PAUSE + EARLIER
+        spikes = [int(run[index - 1].starts[-1]) if index else -NO_PAUSE, *aligned.starts.tolist()]
         marks = [max(edges.start, _border(before, spike)) for before, spike in pairwise(spikes)]
         end = (
             _border(spikes[-1], following)
-            if following - placed.end < JOINED
-            else min(placed.end + LAST_PHONE, edges.end)
+            if following - aligned.end < NO_PAUSE
+            else min(aligned.end + LAST_PHONE, edges.end)
         )
-        said = slots[placed.slot].choices[placed.choice].words
+        said = slots[aligned.slot].choices[aligned.choice].words
         if len(marks) < sum(sum(word.sizes) for word in said) or not all(word.phones for word in said):
             step = (end - marks[0]) / len(said)  # a word without phones: the slot's time is shared out
             for at, word in enumerate(said):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from annotation.acoustics.ctc_path import best_path
 from annotation.acoustics.inventory import BLANK, UNITS
-from annotation.alignment.anchors import Plan, plan, whole_plan
+from annotation.alignment.anchors import SearchBand, find_band, full_band
 from annotation.alignment.text import Slot
 from annotation.audio.arrays import Floats, Ints
 from g2p.tokens import Break
@@ -29,12 +29,12 @@ BARRED, IMPOSSIBLE = 1e4, -1e30
 JUNCTION = 6  # states between two slots
 
 
-class Costs(NamedTuple):
+class TransitionCosts(NamedTuple):
     edge: Mapping[Break, float]
     skip: float
 
 
-class Placed(NamedTuple):
+class AlignedWord(NamedTuple):
     """A slot that was found in the audio."""
 
     slot: int
@@ -85,7 +85,7 @@ class _Graph:
         return said
 
 
-def _graph(slots: Sequence[Slot], order: Sequence[int], costs: Costs) -> _Graph:
+def _graph(slots: Sequence[Slot], order: Sequence[int], costs: TransitionCosts) -> _Graph:
     graph = _Graph()
     ready, skipping = graph.junction(-1, -1, costs.edge[Break.SENTENCE])
     for place, index in enumerate(order):
@@ -100,10 +100,10 @@ def _graph(slots: Sequence[Slot], order: Sequence[int], costs: Costs) -> _Graph:
 
 @njit(cache=True, nogil=True)
 def _viterbi(
-    scores: Floats, stretch: Floats, emits: Ints, sources: Ints, costs: Floats, lows: Ints, highs: Ints
+    log_probs: Floats, stretch: Floats, emits: Ints, sources: Ints, costs: Floats, lows: Ints, highs: Ints
 ) -> Ints:
     """The state at each frame. `lows` and `highs` bound each frame's states, and never fall."""
-    count = len(scores)
+    count = len(log_probs)
     offsets = np.zeros(count + 2, np.int64)
     for t in range(count + 1):  # row t is the state of things after t frames
         offsets[t + 1] = offsets[t] + highs[min(t, count - 1)] - lows[max(t - 1, 0)]
@@ -113,7 +113,7 @@ def _viterbi(
     for t in range(count + 1):
         low, high = lows[max(t - 1, 0)], highs[min(t, count - 1)]
         if t:
-            row[:PAUSE] = scores[t - 1]
+            row[:PAUSE] = log_probs[t - 1]
             loudest = row[1:PAUSE].max()
             row[PAUSE] = row[BLANK]
             row[FOREIGN] = max(row[BLANK], loudest - FOREIGN_COST)
@@ -142,8 +142,10 @@ def _viterbi(
     return path
 
 
-def _align(scores: Floats, speech: Floats, slots: Sequence[Slot], route: Plan, costs: Costs) -> list[Placed]:
-    if not len(scores) or not len(route.slots):
+def _align(
+    log_probs: Floats, speech: Floats, slots: Sequence[Slot], route: SearchBand, costs: TransitionCosts
+) -> list[AlignedWord]:
+    if not len(log_probs) or not len(route.slots):
         return []
     order = route.slots.tolist()
     graph = _graph(slots, order, costs)
@@ -155,43 +157,47 @@ def _align(scores: Floats, speech: Floats, slots: Sequence[Slot], route: Plan, c
     lows = np.minimum.accumulate(lows[::-1])[::-1].copy()
     stretch = (STRETCH_COST + SILENT_COST * np.clip(1 - 2 * speech, 0, 1)).astype(np.float32)
     path = _viterbi(
-        scores, stretch, emits, table[:, 1::2].astype(np.int32), table[:, 2::2].astype(np.float32), lows, highs
+        log_probs, stretch, emits, table[:, 1::2].astype(np.int32), table[:, 2::2].astype(np.float32), lows, highs
     )
     in_word = (emits[path] != BLANK) & (emits[path] != PAUSE) & (emits[path] != FOREIGN)
     changes = np.diff(path, prepend=-1, append=-1) != 0
     starts: NDArray[np.int32] = np.flatnonzero(in_word & changes[:-1]).astype(np.int32)
     ends = np.flatnonzero(in_word & changes[1:]) + 1
-    placed = []
+    aligned = []
     for at, state in enumerate(path[starts].tolist()):
         if state in graph.owners:
             place, choice = graph.owners[state]
             size = len(slots[order[place]].choices[choice].units) or 1
-            placed.append(Placed(order[place], choice, starts[at : at + size], int(ends[at + size - 1])))
-    return placed
+            aligned.append(AlignedWord(order[place], choice, starts[at : at + size], int(ends[at + size - 1])))
+    return aligned
 
 
-def align(scores: Floats, speech: Floats, slots: Sequence[Slot], every_word: bool = False) -> list[Placed]:
+def align(log_probs: Floats, speech: Floats, slots: Sequence[Slot], every_word: bool = False) -> list[AlignedWord]:
     """The slots that are said, in the order of the audio.
 
-    `scores` are [frames, units] log-probabilities, and `speech` the [frames] probabilities of speech. With
+    `log_probs` are [frames, units] log-probabilities, and `speech` the [frames] probabilities of speech. With
     `every_word`, none is skipped that there is room for.
     """
     return _align(
-        scores,
+        log_probs,
         speech,
         slots,
-        plan(*best_path(scores), len(scores), slots),
-        Costs(EDGE_COST, BARRED if every_word else SKIP_COST),
+        find_band(*best_path(log_probs), len(log_probs), slots),
+        TransitionCosts(EDGE_COST, BARRED if every_word else SKIP_COST),
     )
 
 
-def force(scores: Floats, speech: Floats, slots: Sequence[Slot]) -> list[Placed]:
+def force_align(log_probs: Floats, speech: Floats, slots: Sequence[Slot]) -> list[AlignedWord]:
     """For one utterance whose text is trusted: every slot is placed, unless there are too few frames."""
     return _align(
-        scores, speech, slots, whole_plan(len(slots), len(scores)), Costs(dict.fromkeys(Break, BARRED), SKIP_COST)
+        log_probs,
+        speech,
+        slots,
+        full_band(len(slots), len(log_probs)),
+        TransitionCosts(dict.fromkeys(Break, BARRED), SKIP_COST),
     )
 
 
-def place(scores: Floats, speech: Floats, slots: Sequence[Slot]) -> list[Placed]:
+def align_excerpt(log_probs: Floats, speech: Floats, slots: Sequence[Slot]) -> list[AlignedWord]:
     """Place every slot that there is room for, in a short stretch of audio that may hold other speech too."""
-    return _align(scores, speech, slots, whole_plan(len(slots), len(scores)), Costs(EDGE_COST, BARRED))
+    return _align(log_probs, speech, slots, full_band(len(slots), len(log_probs)), TransitionCosts(EDGE_COST, BARRED))

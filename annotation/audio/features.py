@@ -54,13 +54,13 @@ def _cosines(count: int) -> Tensor:
     return torch.cos(torch.pi * torch.outer(bands, orders) / (BANDS // 2))
 
 
-def coarser(mel: Tensor) -> Tensor:
+def halve_bands(mel: Tensor) -> Tensor:
     return mel.view(-1, BANDS // 2, 2).mean(2)
 
 
 def filter_bank(wave: Floats) -> Tensor:
     """[samples // 160, 40]: the log mel spectrum at the resolution that classic recognisers use."""
-    return coarser(log_mel(wave))
+    return halve_bands(log_mel(wave))
 
 
 def cepstra(bank: Tensor, count: int = CEPSTRA) -> Tensor:

@@ -85,7 +85,7 @@ def _choose_track(media: InputContainer, language: tuple[str, ...]) -> av.AudioS
     )
 
 
-def _described(tracks: Sequence[av.AudioStream]) -> str:
+def _list_tracks(tracks: Sequence[av.AudioStream]) -> str:
     return ", ".join(f"{number} ({track.language or 'no language'})" for number, track in enumerate(tracks, 1))
 
 
@@ -94,13 +94,13 @@ def track_chosen(path: Path, language: tuple[str, ...]) -> str | None:
     with open_media(path) as media:
         tracks = list(media.streams.audio)
         number = tracks.index(_choose_track(media, language)) + 1
-        line = f"{path}: took audio track {number} of {_described(tracks)}. --audio-track chooses another."
+        line = f"{path}: took audio track {number} of {_list_tracks(tracks)}. --audio-track chooses another."
     return line if len(tracks) > 1 else None
 
 
 def _channel_at(layout: av.AudioLayout, channel: str) -> int | None:
     """A single channel is left, right and centre at once. Two that are not named are left and right."""
-    names = [own.name for own in layout.channels]
+    names = [track.name for track in layout.channels]
     if channel.isdecimal():
         return int(channel) - 1 if 0 < int(channel) <= len(names) else None
     names = ["FL", "FR"] if len(names) == 2 else names
@@ -111,7 +111,7 @@ def _checked_track(path: Path, media: InputContainer, language: tuple[str, ...],
     tracks = list(media.streams.audio)
     if choice.track > len(tracks):
         raise CorpusError(
-            f"{path}: has no audio track {choice.track}, only {_described(tracks)}. Give another --audio-track."
+            f"{path}: has no audio track {choice.track}, only {_list_tracks(tracks)}. Give another --audio-track."
         )
     track = tracks[choice.track - 1] if choice.track else _choose_track(media, language)
     if not track.codec_context:

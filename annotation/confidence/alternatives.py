@@ -9,7 +9,7 @@ from collections.abc import Iterable
 import numpy as np
 from numba import njit
 
-from annotation.acoustics.ctc_path import likelihood
+from annotation.acoustics.ctc_path import ctc_log_likelihood
 from annotation.acoustics.inventory import BLANK, VOWELS
 from annotation.audio.arrays import Floats, Ints
 
@@ -19,55 +19,55 @@ FIRST_VOWEL, LAST_VOWEL = VOWELS[0], VOWELS[-1]
 
 
 @njit(cache=True, nogil=True)
-def filled(odds: Floats, before: Ints, middle: Ints, after: Ints) -> float:
-    return likelihood(odds, np.concatenate((before, middle, after)))
+def score_between(posteriors: Floats, before: Ints, middle: Ints, after: Ints) -> float:
+    return ctc_log_likelihood(posteriors, np.concatenate((before, middle, after)))
 
 
 @njit(cache=True, nogil=True)
-def best_filling(odds: Floats, before: Ints, after: Ints, words: Ints, costs: Floats, own: Ints) -> float:
+def best_filling(posteriors: Floats, before: Ints, after: Ints, words: Ints, costs: Floats, excluded: Ints) -> float:
     """The best of `words`, each a row of units padded with blanks, other than `own`."""
-    best, peaks = -1e3, np.zeros(odds.shape[1], np.float32)
-    for row in odds:
+    best, peaks = -1e3, np.zeros(posteriors.shape[1], np.float32)
+    for row in posteriors:
         peaks = np.maximum(peaks, row)
     for index in range(len(words)):
         word = words[index][words[index] != BLANK]
-        if peaks[word].prod() > 1e-4 ** len(word) ** 0.5 and not np.array_equal(word, own):
-            best = max(best, filled(odds, before, word, after) - costs[index])
+        if peaks[word].prod() > 1e-4 ** len(word) ** 0.5 and not np.array_equal(word, excluded):
+            best = max(best, score_between(posteriors, before, word, after) - costs[index])
     return best
 
 
 @njit(cache=True, nogil=True)
-def best_ending(odds: Floats, before: Ints, units: Ints, after: Ints, endings: Ints, costs: Floats) -> float:
+def best_ending(posteriors: Floats, before: Ints, units: Ints, after: Ints, endings: Ints, costs: Floats) -> float:
     """Return the best score of a word whose last few units give way to one of `endings`."""
     best = -1e3
     for stem in range(max(len(units) - ENDING, 2), len(units) + 1):
         best = max(
-            best, best_filling(odds, np.concatenate((before, units[:stem])), after, endings, costs, units[stem:])
+            best, best_filling(posteriors, np.concatenate((before, units[:stem])), after, endings, costs, units[stem:])
         )
     return best
 
 
 @njit(cache=True, nogil=True)
-def best_shortening(odds: Floats, before: Ints, units: Ints, after: Ints, firsts: Ints) -> float:
+def best_shortening(posteriors: Floats, before: Ints, units: Ints, after: Ints, firsts: Ints) -> float:
     """Return the best score of a word without a run of two or three units that starts at one of `firsts`."""
     best = -1e3
     for first in firsts:
         for last in range(first + 2, min(first + ENDING, len(units)) + 1):
-            best = max(best, filled(odds, before, np.concatenate((units[:first], units[last:])), after))
+            best = max(best, score_between(posteriors, before, np.concatenate((units[:first], units[last:])), after))
     return best
 
 
 @njit(cache=True, nogil=True)
-def best_vowel(odds: Floats, before: Ints, units: Ints, after: Ints, peaks: Floats) -> float:
+def best_vowel(posteriors: Floats, before: Ints, units: Ints, after: Ints, peaks: Floats) -> float:
     """Return the best score of a word with one vowel changed or left out. `peaks` has each unit's best probability."""
     best, rivals = -1e3, [vowel for vowel in range(FIRST_VOWEL, LAST_VOWEL + 1) if peaks[vowel] > 0.05]
     for at in range(len(units)):
         if FIRST_VOWEL <= units[at] <= LAST_VOWEL:
-            best = max(best, filled(odds, before, np.concatenate((units[:at], units[at + 1 :])), after))
+            best = max(best, score_between(posteriors, before, np.concatenate((units[:at], units[at + 1 :])), after))
             other = units.copy()
             for vowel in rivals:
                 other[at] = vowel
-                best = max(best, filled(odds, before, other, after) if vowel != units[at] else best)
+                best = max(best, score_between(posteriors, before, other, after) if vowel != units[at] else best)
     return best
 
 

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-BAR = 0.9  # the confidence that a segment needs to be accepted, with any model
+ACCEPT_THRESHOLD = 0.9  # the confidence that a segment needs to be accepted, with any model
 SUREST = 1e-4
 
 

@@ -19,7 +19,7 @@ from schemas.errors import ModelError
 VERIFIER = WEIGHTS / "verifier.safetensors"
 
 
-class Judge(nn.Module):
+class ErrorClassifier(nn.Module):
     """A network with two hidden layers, over features that are squashed and standardised."""
 
     def __init__(self, features: Sequence[str], width: int) -> None:
@@ -33,18 +33,20 @@ class Judge(nn.Module):
         return logits[:, 0]
 
 
-def save_judges(judges: Mapping[str, Judge], path: Path) -> None:
+def save_classifiers(classifiers: Mapping[str, ErrorClassifier], path: Path) -> None:
     """Write the weights, and with them the names of each judge's features."""
-    shapes = {name: {"features": judge.features, "width": judge.width} for name, judge in judges.items()}
-    save_file(nn.ModuleDict(judges).state_dict(), path, {"judges": json.dumps(shapes)})
+    shapes = {
+        name: {"features": classifier.features, "width": classifier.width} for name, classifier in classifiers.items()
+    }
+    save_file(nn.ModuleDict(classifiers).state_dict(), path, {"judges": json.dumps(shapes)})
 
 
 @cache
-def load_judges(path: Path) -> dict[str, Judge]:
+def load_classifiers(path: Path) -> dict[str, ErrorClassifier]:
     with safe_open(path, "pt") as file:
-        judges = {name: Judge(**shape) for name, shape in json.loads(file.metadata()["judges"]).items()}
-    nn.ModuleDict(judges).eval().load_state_dict(load_file(path))
-    return judges
+        classifiers = {name: ErrorClassifier(**shape) for name, shape in json.loads(file.metadata()["judges"]).items()}
+    nn.ModuleDict(classifiers).eval().load_state_dict(load_file(path))
+    return classifiers
 
 
 @torch.no_grad()
@@ -52,8 +54,8 @@ def log_odds(name: str, rows: Sequence[NamedTuple]) -> Floats:
     """Return what the shipped judge of this name makes of each row of features."""
     if not rows:
         return np.zeros(0, np.float32)
-    judge = load_judges(VERIFIER)[name]
-    if rows[0]._fields != judge.features:
+    classifier = load_classifiers(VERIFIER)[name]
+    if rows[0]._fields != classifier.features:
         raise ModelError(f"{VERIFIER}: the judge “{name}” learned from other features. Run recipes.verifier again.")
-    found: Floats = judge(torch.from_numpy(np.array(rows, np.float32))).numpy()
+    found: Floats = classifier(torch.from_numpy(np.array(rows, np.float32))).numpy()
     return found

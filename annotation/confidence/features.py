@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from annotation.acoustics.ctc_path import likelihood
+from annotation.acoustics.ctc_path import ctc_log_likelihood
 from annotation.acoustics.inventory import BLANK, BROAD_CLASS, UNITS, VOWELS
 from annotation.alignment.result import NEAR, NO_UNITS, USUAL_MISFIT, WORST_FIT, Alignment
 from annotation.audio.arrays import Ints
@@ -23,7 +23,7 @@ from annotation.confidence.alternatives import (
     best_shortening,
     best_vowel,
     commonest,
-    filled,
+    score_between,
 )
 from annotation.confidence.windows import SIDES, gap_questions, gap_window, word_window, words_beside
 
@@ -105,10 +105,10 @@ class _Extractor:
     """Holds the statistics of a whole recording, beside which each of its words and gaps is measured."""
 
     def __init__(self, alignment: Alignment) -> None:
-        self.alignment, self.signal, self.placed, self.units = (
+        self.alignment, self.posteriors, self.aligned, self.units = (
             alignment,
-            alignment.signal,
-            alignment.placed,
+            alignment.posteriors,
+            alignment.aligned,
             alignment.units,
         )
         written = [slot.choices[0].units for slot in alignment.slots]
@@ -119,39 +119,41 @@ class _Extractor:
         self._single = (np.arange(1, len(UNITS), dtype=np.int32)[:, None], np.zeros(len(UNITS), np.float32))
         self._wide = alignment.mean_around(alignment.misfits, WIDE, USUAL_MISFIT)
         sizes = np.array([len(units) for units in self.units], np.float32)
-        lengths = np.array([word.end - word.start for word in self.placed], np.float32)
+        lengths = np.array([word.end - word.start for word in self.aligned], np.float32)
         self._pace = alignment.mean_around(lengths / sizes.clip(1), NEAR, USUAL_PACE)
         every_unit, every_fit = np.concatenate([NO_UNITS, *self.units]), np.concatenate([sizes[:0], *alignment.fits])
         totals, counts = (np.bincount(every_unit, weights, len(UNITS)) for weights in (every_fit.clip(WORST_FIT), None))
         self._usual_fit = (totals + 5 * totals.sum() / max(counts.sum(), 1)) / (counts + 5)
-        self._level = np.array([self.signal.levels[word.start : word.end].max() for word in self.placed], np.float32)
+        self._level = np.array(
+            [self.posteriors.levels[word.start : word.end].max() for word in self.aligned], np.float32
+        )
 
     def word(self, index: int) -> WordFeatures:
-        word, units, fit = self.placed[index], self.units[index], self.alignment.fits[index]
+        word, units, fit = self.aligned[index], self.units[index], self.alignment.fits[index]
         if not len(units):
             return WordFeatures(*[0.0] * len(WordFeatures._fields))
-        (frames, before, after, own) = word_window(self.alignment, index)
-        odds, heard = np.exp(self.signal.scores[frames.slice]), self.alignment.heard_in(own)
-        written = filled(odds, before, units, after)
-        short = best_filling(odds, before, after, *self._short, units) if len(units) <= SHORT + 2 else -1e3
+        (frames, before, after, inner) = word_window(self.alignment, index)
+        probs, heard = np.exp(self.posteriors.log_probs[frames.slice]), self.alignment.greedy_in(inner)
+        written = score_between(probs, before, units, after)
+        short = best_filling(probs, before, after, *self._short, units) if len(units) <= SHORT + 2 else -1e3
         broad = [[BROAD_CLASS[unit] for unit in row.tolist()] for row in (heard, units)]
         places = np.arange(len(units), dtype=np.int32)
         relative = fit.clip(WORST_FIT) - self._usual_fit[units]
         return WordFeatures(
             units=len(units),
-            deletion_gain=filled(odds, before, NO_UNITS, after) - written,
-            free_gain=filled(odds, before, heard, after) - written,
+            deletion_gain=score_between(probs, before, NO_UNITS, after) - written,
+            free_gain=score_between(probs, before, heard, after) - written,
             short_word_gain=max(short - written, -30),
-            other_ending_gain=max(best_ending(odds, before, units, after, *self._endings) - written, -20),
-            shortening_gain=max(best_shortening(odds, before, units, after, places[2:]) - written, -20),
+            other_ending_gain=max(best_ending(probs, before, units, after, *self._endings) - written, -20),
+            shortening_gain=max(best_shortening(probs, before, units, after, places[2:]) - written, -20),
             no_prefix_gain=max(
-                best_shortening(odds, before, units, after, places[: len(units) > SHORT]) - written, -20
+                best_shortening(probs, before, units, after, places[: len(units) > SHORT]) - written, -20
             ),
-            other_vowel_gain=max(best_vowel(odds, before, units, after, odds.max(0)) - written, -15),
+            other_vowel_gain=max(best_vowel(probs, before, units, after, probs.max(0)) - written, -15),
             doubling_gain=max(
                 -20,
                 *(
-                    filled(odds, before, np.concatenate((start, units)), after) - written
+                    score_between(probs, before, np.concatenate((start, units)), after) - written
                     for start in (units, units[:3])
                 ),
             ),
@@ -168,9 +170,9 @@ class _Extractor:
             broad_edits=Levenshtein.distance(*broad),
             extra_units=len(heard) - len(units),
             extra_vowels=_vowels(heard) - _vowels(units),
-            frames_per_unit=own.length / len(units),
+            frames_per_unit=inner.length / len(units),
             slowness=(word.end - word.start) / len(units) / self._pace[index],
-            speech=float(self.signal.speech[word.start : word.end].mean()),
+            speech=float(self.posteriors.speech[word.start : word.end].mean()),
             joined_left=len(before) > 0,
             joined_right=len(after) > 0,
             near_misfit=self.alignment.near_misfits[index],
@@ -178,34 +180,36 @@ class _Extractor:
         )
 
     def gap(self, index: int, side: int) -> GapFeatures:
-        (frames, before, after, own), (left, right) = gap_window(self.alignment, index, side), SIDES[side]
-        odds, heard = np.exp(self.signal.scores[frames.slice]), self.alignment.heard_in(own)
-        written = filled(odds, before, NO_UNITS, after)
-        all_heard = self.alignment.heard_in(frames)
+        (frames, before, after, inner), (left, right) = gap_window(self.alignment, index, side), SIDES[side]
+        probs, heard = np.exp(self.posteriors.log_probs[frames.slice]), self.alignment.greedy_in(inner)
+        written = score_between(probs, before, NO_UNITS, after)
+        all_heard = self.alignment.greedy_in(frames)
         beside = words_beside(index, side)
-        loud = self.signal.levels[own.slice] - self._level[beside].max()
-        speech = self.signal.speech[own.slice]
+        loud = self.posteriors.levels[inner.slice] - self._level[beside].max()
+        speech = self.posteriors.speech[inner.slice]
         repeats = [*(self.units[at] for at in beside), after[:2], after[:3]]
         frames_per_unit = frames.length / (len(before) + len(after) + 1)
         return GapFeatures(
-            free_gain=filled(odds, before, heard, after) - written,
-            short_word_gain=max(best_filling(odds, before, after, *self._short, NO_UNITS) - written, -15),
-            one_unit_gain=max(best_filling(odds, before, after, *self._single, NO_UNITS) - written, -15),
-            repetition_gain=max([-15, *(filled(odds, before, own, after) - written for own in repeats if len(own))]),
-            window_free_gain=likelihood(odds, all_heard) - written,
+            free_gain=score_between(probs, before, heard, after) - written,
+            short_word_gain=max(best_filling(probs, before, after, *self._short, NO_UNITS) - written, -15),
+            one_unit_gain=max(best_filling(probs, before, after, *self._single, NO_UNITS) - written, -15),
+            repetition_gain=max(
+                [-15, *(score_between(probs, before, repeat, after) - written for repeat in repeats if len(repeat))]
+            ),
+            window_free_gain=ctc_log_likelihood(probs, all_heard) - written,
             units_heard=len(heard),
             extra_units=len(all_heard) - len(before) - len(after),
             extra_vowels=_vowels(all_heard) - _vowels(before) - _vowels(after),
-            blank_cost=-float(self.signal.scores[own.slice, BLANK].sum()),
-            frames=own.length - float(self.signal.hushed[own.slice].sum()),
-            loud_frames=float(((loud > -12) & ~self.signal.hushed[own.slice]).sum()),
-            speech=float(speech.mean()) if own.length else 1.0,
+            blank_cost=-float(self.posteriors.log_probs[inner.slice, BLANK].sum()),
+            frames=inner.length - float(self.posteriors.is_noise[inner.slice].sum()),
+            loud_frames=float(((loud > -12) & ~self.posteriors.is_noise[inner.slice]).sum()),
+            speech=float(speech.mean()) if inner.length else 1.0,
             frames_per_unit=frames_per_unit,
             slowness=frames_per_unit / self._pace[beside[0]],
             has_left=left,
             has_right=right,
             left_misfit=self.alignment.misfits[index - 1] * left,
-            right_misfit=self.alignment.misfits[min(index, len(self.placed) - 1)] * right,
+            right_misfit=self.alignment.misfits[min(index, len(self.aligned) - 1)] * right,
             left_units=len(before),
             right_units=len(after),
             near_misfit=float(self.alignment.near_misfits[beside].mean()),
@@ -216,5 +220,5 @@ class _Extractor:
 def extract_features(alignment: Alignment, cuts: Sequence[bool] = ()) -> PhoneFeatures:
     """Measure every aligned word, and, if the possible `cuts` are given, every gap that a segment can have."""
     extractor, gaps = _Extractor(alignment), gap_questions(alignment, cuts) if cuts else []
-    words = list(map(extractor.word, range(len(alignment.placed))))
+    words = list(map(extractor.word, range(len(alignment.aligned))))
     return PhoneFeatures(words, {gap: extractor.gap(*gap) for gap in gaps})

@@ -25,12 +25,12 @@ class Window(NamedTuple):
 
 def _left(alignment: Alignment, index: int) -> tuple[int, Ints]:
     """Return the frame at which the last few units of a word start, and those units."""
-    word, units = alignment.placed[index], alignment.units[index]
+    word, units = alignment.aligned[index], alignment.units[index]
     return (int(word.starts[-CONTEXT:][0]), units[-CONTEXT:]) if len(units) else (word.end, NO_UNITS)
 
 
 def _right(alignment: Alignment, index: int) -> tuple[int, Ints]:
-    word, units = alignment.placed[index], alignment.units[index]
+    word, units = alignment.aligned[index], alignment.units[index]
     end = int(word.starts[CONTEXT]) if len(units) > CONTEXT else word.end
     return (end, units[:CONTEXT]) if len(units) else (word.start, NO_UNITS)
 
@@ -47,9 +47,9 @@ def _closing(junction: Junction) -> int:
 
 def word_window(alignment: Alignment, index: int) -> Window:
     """Return the window of a word. Its context is the neighbours that no pause parts from it."""
-    word, (left, right) = alignment.placed[index], alignment.junctions[index : index + 2]
+    word, (left, right) = alignment.aligned[index], alignment.junctions[index : index + 2]
     joins_left, joins_right = (
-        0 < at < len(alignment.placed) and junction.left_pause.length < PAUSE and junction.frames.length < LONGEST_GAP
+        0 < at < len(alignment.aligned) and junction.left_pause.length < PAUSE and junction.frames.length < LONGEST_GAP
         for at, junction in ((index, left), (index + 1, right))
     )
     start, before = _left(alignment, index - 1) if joins_left else (_opening(left), NO_UNITS)
@@ -74,7 +74,7 @@ def words_beside(index: int, side: int) -> list[int]:
 
 def gap_questions(alignment: Alignment, cuts: Sequence[bool]) -> list[tuple[int, int]]:
     """The junctions and sides that a segment can have, given where cuts are possible."""
-    last = len(alignment.placed)
+    last = len(alignment.aligned)
     return [
         (index, side)
         for index, junction in enumerate(alignment.junctions)

@@ -17,20 +17,20 @@ class Example:
     labels: Sequence[int]
 
 
-def deal(lengths: Sequence[int], frames: int, rng: np.random.Generator) -> list[list[int]]:
+def random_batches(lengths: Sequence[int], frames: int, rng: np.random.Generator) -> list[list[int]]:
     """The indices of examples, shuffled into batches of about `frames` each."""
     order = rng.permutation(len(lengths))
     batch_of = (np.cumsum(np.asarray(lengths)[order]) - 1) // frames
     return [batch.tolist() for batch in np.split(order, np.flatnonzero(np.diff(batch_of)) + 1)]
 
 
-def end_to_end(features: Sequence[Tensor]) -> Tensor:
+def concatenate_batch(features: Sequence[Tensor]) -> Tensor:
     """Examples as one sequence. A convolutional network then wastes nothing on padding."""
     spare = -sum(map(len, features)) % ROW_STEP
     return torch.cat([*features, features[0].new_zeros(spare, features[0].shape[1])])
 
 
-def masked(features: Tensor, rng: np.random.Generator, channels: float, frames: float, band: int = 1) -> Tensor:
+def spec_augment(features: Tensor, rng: np.random.Generator, channels: float, frames: float, band: int = 1) -> Tensor:
     """Apply SpecAugment in place: blank out a share of the channels, `band` at a time, and a share of the frames.
 
     The channels are drawn anew for every ROW_STEP frames.
@@ -56,6 +56,6 @@ def ctc_loss(logits: Sequence[Tensor], labels: Sequence[Sequence[int]]) -> Tenso
     )
 
 
-def apart(outputs: Tensor, lengths: Sequence[int]) -> Sequence[Tensor]:
+def split_batch(outputs: Tensor, lengths: Sequence[int]) -> Sequence[Tensor]:
     """The inverse of `end_to_end`."""
     return torch.split(outputs, [*lengths, len(outputs) - sum(lengths)])[:-1]

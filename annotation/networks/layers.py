@@ -63,7 +63,7 @@ def attend(query: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None = No
     heads = max(1, 2**19 // (query.shape[1] * keys.shape[1]))  # so many heads' scores fit into the processor's cache
     mixed = []
     for first in range(0, len(query), len(query) if query.is_cuda else heads):
-        own = slice(first, None if query.is_cuda else first + heads)
-        scores = torch.bmm(query[own], keys[own].transpose(1, 2))
-        mixed.append(torch.bmm((scores if bias is None else scores + bias[own]).softmax(-1), values[own]))
+        group = slice(first, None if query.is_cuda else first + heads)
+        scores = torch.bmm(query[group], keys[group].transpose(1, 2))
+        mixed.append(torch.bmm((scores if bias is None else scores + bias[group]).softmax(-1), values[group]))
     return torch.cat(mixed).transpose(0, 1).flatten(1)

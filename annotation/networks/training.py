@@ -66,6 +66,6 @@ class Trainer(Generic[Batch]):
             self.optimiser.state[parameter][name] = saved[f"optimiser.{at}"].to(parameter.device)
 
 
-def spread(batches: list[Batch], epoch: int = 0, epochs: int = 1) -> Iterator[tuple[float, Batch]]:
+def with_progress(batches: list[Batch], epoch: int = 0, epochs: int = 1) -> Iterator[tuple[float, Batch]]:
     """One epoch's batches, placed evenly in a run of `epochs`."""
     return (((epoch + index / len(batches)) / epochs, batch) for index, batch in enumerate(batches))

@@ -5,22 +5,22 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from annotation.alignment.text import Slot
-from annotation.alignment.viterbi import Placed
+from annotation.alignment.viterbi import AlignedWord
 from annotation.opinion.compare import Reading
 from schemas.clock import Span
 
 # How a word came into the best reading: the recogniser was not asked, agreed, was overruled, or gave the word.
-Standing = Literal["unasked", "agreed", "kept", "restored"]
+Provenance = Literal["unasked", "agreed", "kept", "restored"]
 
 
 @dataclass(frozen=True)
-class Contest:
+class Difference:
     """A difference between the two readings, as it was decided."""
 
     written: list[Reading]
     recognised: list[Reading]
     is_changed: bool  # the recogniser's reading won
-    risk: float  # that the loser is right
+    error_prob: float  # that the loser is right
     frames: Span | None  # of the recogniser's words in the recording, if it has any
 
     @property
@@ -34,23 +34,25 @@ class ChosenWord:
 
     slot: Slot
     source: int | None  # its index in the transcript, if it is from there
-    standing: Standing
-    placed: Placed | None = None
+    provenance: Provenance
+    aligned: AlignedWord | None = None
     doubt: float = 0.0  # the recogniser's, of what it has here
     recognised: Sequence[Reading] = ()  # what the recogniser has here
-    contest: Contest | None = None  # that it won
-    before: list[Contest] = field(default_factory=list)  # those just before it whose winner is nothing at all
-    after: list[Contest] = field(default_factory=list)  # the same after it, where it ends a sentence
+    difference: Difference | None = None  # that it won
+    before: list[Difference] = field(default_factory=list)  # those just before it whose winner is nothing at all
+    after: list[Difference] = field(default_factory=list)  # the same after it, where it ends a sentence
     owns: list[int] = field(default_factory=list)  # the transcript's slots that it answers for
 
 
-def repairs_in(words: Sequence[ChosenWord]) -> list[Contest]:
+def repairs_in(words: Sequence[ChosenWord]) -> list[Difference]:
     """Return the differences in a run of words that the recogniser won, in order."""
     owned = {at for word in words for at in word.owns}
     found = (
-        contest
+        difference
         for word in words
-        for contest in (*word.before, word.contest, *word.after)
-        if contest and contest.is_changed
+        for difference in (*word.before, word.difference, *word.after)
+        if difference and difference.is_changed
     )
-    return list({id(own): own for own in found if own.recognised or own.written[0].source in owned}.values())
+    return list(
+        {id(change): change for change in found if change.recognised or change.written[0].source in owned}.values()
+    )

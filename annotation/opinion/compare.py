@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import Levenshtein, Prefix
 
-from annotation.acoustics.ctc_path import best_path, likelihood
+from annotation.acoustics.ctc_path import best_path, ctc_log_likelihood
 from annotation.alignment.result import Alignment
-from annotation.alignment.text import Script, Slot, prepare
-from annotation.alignment.viterbi import Placed, place
+from annotation.alignment.text import AlignmentText, Slot, prepare_text
+from annotation.alignment.viterbi import AlignedWord, align_excerpt
 from annotation.opinion.differences import Pair, Spelled, letters, paired
 from annotation.opinion.excerpts import Excerpt
 from annotation.recognisers.hypothesis import Hypothesis
@@ -78,7 +78,7 @@ class Comparison(NamedTuple):
     excerpt: Excerpt
     written: list[Reading]
     recognised: list[Reading]
-    placed: list[Placed]  # each recognised slot
+    aligned: list[AlignedWord]  # each recognised slot
     doubts: list[float]  # of each recognised slot
     pairs: list[Pair]
     features: dict[Pair, ChoiceFeatures]  # of each pair that differs, if both its readings can be pronounced
@@ -112,33 +112,38 @@ def written_in(excerpt: Excerpt, alignment: Alignment) -> list[Reading]:
     return [
         Reading(alignment.slots[slot], word.choice * (slot == word.slot), slot)
         for span in excerpt.spans
-        for word in alignment.placed[alignment.words_in(span).slice]
+        for word in alignment.aligned[alignment.words_in(span).slice]
         for slot in (*reversed(_unfound(alignment, word.slot, -1)), word.slot, *_unfound(alignment, word.slot, 1))
     ]
 
 
-def as_written(readings: Sequence[Reading], script: Script) -> str:
-    return script.written([reading.source for reading in readings if reading.source is not None])
+def as_written(readings: Sequence[Reading], reference: AlignmentText) -> str:
+    return reference.written([reading.source for reading in readings if reading.source is not None])
 
 
 class _Scorer:
     """Scores the transcript's words in the place of the recogniser's, with the rest of the hypothesis as context."""
 
     def __init__(
-        self, found: Comparison, hypothesis: Hypothesis, script: Script, alignment: Alignment, language: Language
+        self,
+        found: Comparison,
+        hypothesis: Hypothesis,
+        reference: AlignmentText,
+        alignment: Alignment,
+        language: Language,
     ) -> None:
-        self.found, self.hypothesis, self.script, self.alignment, self.language = (
+        self.found, self.hypothesis, self.reference, self.alignment, self.language = (
             found,
             hypothesis,
-            script,
+            reference,
             alignment,
             language,
         )
-        self.scores = alignment.signal.scores[found.excerpt.frames]
+        self.log_probs = alignment.posteriors.log_probs[found.excerpt.frames]
 
     def _wordings(self, readings: Sequence[Reading], before: str, replaced: str) -> Iterator[str]:
         """Yield the transcript's words in the case and punctuation that the recogniser is likeliest to give them."""
-        written = as_written(readings, self.script)
+        written = as_written(readings, self.reference)
         bare = _PUNCTUATION.sub("", written)
         closing = replaced[len(replaced.rstrip(".,;:!?")) :]
         if written.isupper() or any(map(str.isdigit, written)):
@@ -155,9 +160,9 @@ class _Scorer:
         if max(pair.recognised.length, pair.written.length) > MOST_SCORED:
             return LARGEST_MARGIN
         text, slots = self.hypothesis.text, [reading.slot for reading in self.found.recognised]
-        own, written = slots[pair.recognised.slice], self.found.written[pair.written.slice]
+        replaced, written = slots[pair.recognised.slice], self.found.written[pair.written.slice]
         previous = slots[pair.recognised.start - 1].end if pair.recognised.start else 0
-        start, end = (own[0].start, own[-1].end) if own else (previous, previous)
+        start, end = (replaced[0].start, replaced[-1].end) if replaced else (previous, previous)
         lead, before = max(len(text[:start].rstrip(" .,;:!?")), 0), text[:start].rstrip()
         rest = len(text) - len(text[end:].lstrip())
         joint, initial = text[lead:start].strip(), text[rest : rest + 1]
@@ -165,32 +170,34 @@ class _Scorer:
         for wording in self._wordings(written, before, text[start:end]):
             marks = "" if wording and not wording[0].isalnum() else joint
             texts.append(f"{marks} {wording} {initial}" if wording[:1].isalnum() else f"{wording or marks} {initial}")
-        if not written and own and own[0].is_capital and initial:
+        if not written and replaced and replaced[0].is_capital and initial:
             texts.append(f"{joint} {initial.upper()}")
-        elif written and not own:
-            bare = _PUNCTUATION.sub("", as_written(written, self.script))
+        elif written and not replaced:
+            bare = _PUNCTUATION.sub("", as_written(written, self.reference))
             texts += [f"{joint} {bare} {self.language.lower(initial)}", f" {bare}{joint} {initial}"]
         margin = self.hypothesis.margin(Span(lead, rest + len(initial)), texts)
         return float(np.clip(margin, -LARGEST_MARGIN, LARGEST_MARGIN))
 
     def frames_of(self, pair: Pair) -> Span:
         """Return the frames of a pair and of its context."""
-        placed, (first, last) = self.found.placed, pair.recognised
+        aligned, (first, last) = self.found.aligned, pair.recognised
         return Span(
-            placed[first - CONTEXT].start if first >= CONTEXT else 0,
-            placed[last + CONTEXT - 1].end if last + CONTEXT <= len(placed) else len(self.scores),
+            aligned[first - CONTEXT].start if first >= CONTEXT else 0,
+            aligned[last + CONTEXT - 1].end if last + CONTEXT <= len(aligned) else len(self.log_probs),
         )
 
     def shortfalls(self, pair: Pair) -> tuple[float, float]:
         """Return by how much the written and the recognised reading fall short of free phone recognition."""
-        found, (first, last), scores = self.found, pair.recognised, self.scores[self.frames_of(pair).slice]
+        found, (first, last), log_probs = self.found, pair.recognised, self.log_probs[self.frames_of(pair).slice]
         before, after = found.recognised[max(first - CONTEXT, 0) : first], found.recognised[last : last + CONTEXT]
-        odds = np.exp(scores)
-        free = likelihood(odds, best_path(scores)[0])
+        probs = np.exp(log_probs)
+        free = ctc_log_likelihood(probs, best_path(log_probs)[0])
         written, recognised = (
             free
-            - likelihood(odds, np.array([unit for word in (*before, *own, *after) for unit in word.units], np.int32))
-            for own in (found.written[pair.written.slice], found.recognised[pair.recognised.slice])
+            - ctc_log_likelihood(
+                probs, np.array([unit for word in (*before, *side, *after) for unit in word.units], np.int32)
+            )
+            for side in (found.written[pair.written.slice], found.recognised[pair.recognised.slice])
         )
         return written, recognised
 
@@ -206,9 +213,9 @@ class _Scorer:
             if not all(reading.units for reading in (*written, *recognised)):
                 continue
             margin, written_shortfall, recognised_shortfall = scored[pair]
-            units = [[unit for reading in own for unit in reading.units] for own in (written, recognised)]
-            words = [[word for reading in own for word in reading.words] for own in (written, recognised)]
-            spellings = [letters("".join(own)) for own in words]
+            units = [[unit for reading in side for unit in reading.units] for side in (written, recognised)]
+            words = [[word for reading in side for word in reading.words] for side in (written, recognised)]
+            spellings = [letters("".join(side_words)) for side_words in words]
             stem, shortest = Prefix.similarity(*spellings), min(map(len, spellings))
             is_ending = (
                 len(written) == len(recognised) == 1
@@ -242,19 +249,21 @@ class _Scorer:
 
 
 def compare(
-    excerpt: Excerpt, hypothesis: Hypothesis, script: Script, alignment: Alignment, language: Language
+    excerpt: Excerpt, hypothesis: Hypothesis, reference: AlignmentText, alignment: Alignment, language: Language
 ) -> Comparison:
     """Pair a hypothesis of an excerpt with the transcript's words there, and score the differences."""
-    slots = prepare(Transcript([Cue(hypothesis.text)]), language).slots
-    placed = place(alignment.signal.scores[excerpt.frames], alignment.signal.speech[excerpt.frames], slots)
+    slots = prepare_text(Transcript([Cue(hypothesis.text)]), language).slots
+    aligned = align_excerpt(
+        alignment.posteriors.log_probs[excerpt.frames], alignment.posteriors.speech[excerpt.frames], slots
+    )
     written, recognised = (
         written_in(excerpt, alignment),
-        [Reading(slots[word.slot], word.choice, None) for word in placed],
+        [Reading(slots[word.slot], word.choice, None) for word in aligned],
     )
     certainties = [hypothesis.certainty(Span(reading.slot.start, reading.slot.end)) for reading in recognised]
-    pairs = paired(*([reading.spelled() for reading in own] for own in (written, recognised)))
-    found = Comparison(excerpt, written, recognised, placed, list(map(_doubt, certainties)), pairs, {})
-    scorer = _Scorer(found, hypothesis, script, alignment, language)
+    pairs = paired(*([reading.spelled() for reading in side] for side in (written, recognised)))
+    found = Comparison(excerpt, written, recognised, aligned, list(map(_doubt, certainties)), pairs, {})
+    scorer = _Scorer(found, hypothesis, reference, alignment, language)
     for agrees, run in groupby(pairs, lambda pair: pair.agrees):
         found.features.update(() if agrees else scorer.features(list(run)))
     return found

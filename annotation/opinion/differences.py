@@ -42,7 +42,7 @@ def _match(written: Sequence[Spelled], recognised: Sequence[Spelled]) -> tuple[i
     if shared := set(left) & set(right):
         return max(map(len, shared)) + 1, True
     words = written[:-1], recognised[:-1]
-    if len(written) + len(recognised) > 3 or any(word.ends_sentence for own in words for word in own):
+    if len(written) + len(recognised) > 3 or any(word.ends_sentence for side in words for word in side):
         return 0, False
     return max(len(left[0]), len(right[0])) - 2 * Levenshtein.distance(left[0], right[0]), False
 
@@ -94,7 +94,7 @@ def paired(written: Sequence[Spelled], recognised: Sequence[Spelled]) -> list[Pa
     """Return pairs that cover both readings in order."""
     anchors, done = list[Pair](), (0, 0)
     for block in Indel.editops(
-        *([word.spellings[0] for word in own] for own in (written, recognised))
+        *([word.spellings[0] for word in side] for side in (written, recognised))
     ).as_matching_blocks():
         anchors += _similar(written, recognised, Span(done[0], block.a), Span(done[1], block.b))
         done = block.a + block.size, block.b + block.size

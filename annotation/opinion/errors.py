@@ -8,15 +8,15 @@ from scipy.special import expit, logit
 
 from annotation.alignment.result import Alignment
 from annotation.confidence.classifiers import log_odds
-from annotation.confidence.errors import Risks, verify, with_freedom
+from annotation.confidence.errors import ErrorProbabilities, error_probabilities, with_edit_ratio
 from annotation.confidence.features import PhoneFeatures
 from annotation.confidence.windows import HEAD, JOINED, TAIL, words_beside
-from annotation.opinion.chosen import ChosenWord, Contest
+from annotation.opinion.chosen import ChosenWord, Difference
 from annotation.opinion.revise import Reliability
 from g2p.definition import Language
 
 SHIFT = -0.7  # of the judges' log-odds, by the benchmarks' tuning seeds: their training speech is harder
-SUREST = 1e-5  # the phone head's risks are kept this far from 0 and from 1
+CLIP = 1e-5  # the phone head's risks are kept this far from 0 and from 1
 
 
 class OpinionWordFeatures(NamedTuple):
@@ -51,103 +51,108 @@ class OpinionGapFeatures(NamedTuple):
     disagreement: float
 
 
-class Questions(NamedTuple):
+class OpinionFeatures(NamedTuple):
     """What the second opinion's judges are asked about the placed words and their junctions."""
 
     words: dict[int, OpinionWordFeatures]
     gaps: dict[tuple[int, int], OpinionGapFeatures]
 
 
-def questions(
+def opinion_features(
     words: Sequence[ChosenWord],
     alignment: Alignment,
     features: PhoneFeatures,
-    risks: Risks,
+    error_probs: ErrorProbabilities,
     reliability: Reliability,
     language: Language,
-) -> Questions:
+) -> OpinionFeatures:
     """Return the features of all that the recogniser was asked about. `words` are the placed ones."""
-    found = Questions({}, {})
-    word_odds, gap_odds = (logit(own.clip(SUREST, 1 - SUREST)) / 4 for own in risks)
+    found = OpinionFeatures({}, {})
+    word_logits, gap_logits = (logit(side.clip(CLIP, 1 - CLIP)) / 4 for side in error_probs)
     for index, word in enumerate(words):
-        if word.standing != "unasked" and len(alignment.units[index]):
+        if word.provenance != "unasked" and len(alignment.units[index]):
             found.words[index] = OpinionWordFeatures(
-                phone_log_odds=word_odds[index],
+                phone_log_odds=word_logits[index],
                 doubt=word.doubt / 3,
                 lacking=any(language.lacks(said.word) for said in alignment.said(index)),
                 units=len(alignment.units[index]),
                 doubling_gain=features.words[index].doubling_gain / 4,
                 slowness=features.words[index].slowness,
-                is_kept=word.standing == "kept",
-                is_restored=word.standing == "restored",
+                is_kept=word.provenance == "kept",
+                is_restored=word.provenance == "restored",
                 **reliability._asdict(),
-                is_unheard=bool(word.contest and not word.contest.recognised),
+                is_unheard=bool(word.difference and not word.difference.recognised),
                 contested_neighbours=sum(
-                    bool(other.contest) for other in words[max(index - 1, 0) : index + 2] if other is not word
+                    bool(other.difference) for other in words[max(index - 1, 0) : index + 2] if other is not word
                 ),
             )
     for (index, side), phones in features.gaps.items():
         beside = [words[at] for at in words_beside(index, side)]
-        if all(word.standing != "unasked" for word in beside):
+        if all(word.provenance != "unasked" for word in beside):
             found.gaps[index, side] = OpinionGapFeatures(
-                phone_log_odds=gap_odds[index, side],
+                phone_log_odds=gap_logits[index, side],
                 doubt=max(word.doubt for word in beside) / 3,
                 repetition_gain=phones.repetition_gain / 4,
                 loud_frames=phones.loud_frames,
                 units_heard=phones.units_heard,
-                kept_neighbours=sum(word.standing == "kept" for word in beside),
-                restored_neighbours=sum(word.standing == "restored" for word in beside),
+                kept_neighbours=sum(word.provenance == "kept" for word in beside),
+                restored_neighbours=sum(word.provenance == "restored" for word in beside),
                 is_edge=side != JOINED,
                 **reliability._asdict(),
             )
     return found
 
 
-def contested_gaps(words: Sequence[ChosenWord], alignment: Alignment) -> Iterator[tuple[int, int, Contest]]:
+def disputed_gaps(words: Sequence[ChosenWord], alignment: Alignment) -> Iterator[tuple[int, int, Difference]]:
     """Yield each junction and side at which the reading that lost has words, and the winner has none."""
     for index, junction in enumerate(alignment.junctions):
         left, right = words[index - 1] if index else None, words[index] if index < len(words) else None
-        contests = {id(own): own for own in (*(left.after if left else ()), *(right.before if right else ()))}
-        for contest in contests.values():
-            yield index, JOINED, contest
+        differences = {
+            id(difference_here): difference_here
+            for difference_here in (*(left.after if left else ()), *(right.before if right else ()))
+        }
+        for difference in differences.values():
+            yield index, JOINED, difference
             for side, word in ((TAIL, left), (HEAD, right)):
-                if contest.frames:
-                    middle = sum(contest.frames)
+                if difference.frames:
+                    middle = sum(difference.frames)
                     is_inside = (
                         middle < sum(junction.left_pause) if side == TAIL else middle > sum(junction.right_pause)
                     )
                 else:
-                    is_inside = bool(word and {reading.source for reading in contest.written} & set(word.owns))
+                    is_inside = bool(word and {reading.source for reading in difference.written} & set(word.owns))
                 if is_inside:
-                    yield index, side, contest
+                    yield index, side, difference
 
 
-def risks_of(
+def errors_with_opinion(
     words: Sequence[ChosenWord],
     alignment: Alignment,
     features: PhoneFeatures,
     reliability: Reliability,
-    freedom: float,
+    edit_ratio: float,
     language: Language,
-) -> Risks:
+) -> ErrorProbabilities:
     """Return the risks of the placed words. The transcript's freedom has no bearing on the recogniser's own words."""
-    phones = verify(features)
-    asked, risks, shift = (
-        questions(words, alignment, features, phones, reliability, language),
-        with_freedom(phones, freedom),
-        np.log(freedom),
+    phones = error_probabilities(features)
+    asked, error_probs, shift = (
+        opinion_features(words, alignment, features, phones, reliability, language),
+        with_edit_ratio(phones, edit_ratio),
+        np.log(edit_ratio),
     )
-    for (index, own), odds in zip(
+    for (index, row), logits in zip(
         asked.words.items(), log_odds("opinion-word", list(asked.words.values())), strict=True
     ):
-        risks.words[index] = expit(odds + SHIFT + shift * (not own.is_restored))
-    for (place, gap), odds in zip(asked.gaps.items(), log_odds("opinion-gap", list(asked.gaps.values())), strict=True):
-        risks.gaps[place] = expit(odds + SHIFT + shift * (not gap.restored_neighbours))
+        error_probs.words[index] = expit(logits + SHIFT + shift * (not row.is_restored))
+    for (place, gap), logits in zip(
+        asked.gaps.items(), log_odds("opinion-gap", list(asked.gaps.values())), strict=True
+    ):
+        error_probs.gaps[place] = expit(logits + SHIFT + shift * (not gap.restored_neighbours))
     for index, word in enumerate(words):
-        if word.contest:
-            risks.words[index] = 1 - (1 - risks.words[index]) * (1 - word.contest.risk) ** (
-                1 / len(word.contest.winner)
+        if word.difference:
+            error_probs.words[index] = 1 - (1 - error_probs.words[index]) * (1 - word.difference.error_prob) ** (
+                1 / len(word.difference.winner)
             )
-    for index, side, contest in contested_gaps(words, alignment):
-        risks.gaps[index, side] = 1 - (1 - risks.gaps[index, side]) * (1 - contest.risk)
-    return risks
+    for index, side, difference in disputed_gaps(words, alignment):
+        error_probs.gaps[index, side] = 1 - (1 - error_probs.gaps[index, side]) * (1 - difference.error_prob)
+    return error_probs

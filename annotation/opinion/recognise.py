@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from annotation.alignment.result import Alignment
-from annotation.alignment.text import Script
+from annotation.alignment.text import AlignmentText
 from annotation.audio.arrays import Audio, Floats
 from annotation.networks.device import Mapper
 from annotation.opinion.compare import MOST_SKIPPED, Comparison, as_written, compare, written_in
@@ -21,14 +21,14 @@ TRIAL_SURE = 0.1  # the risk below which a word counts in that trial
 FEWEST_SURE, LEAST_AGREED = 10, 0.05  # a recogniser that has less than this share of so many sure words does not work
 
 
-class Consultant(NamedTuple):
+class NamedRecogniser(NamedTuple):
     recogniser: Recogniser
     name: str
     is_known: bool  # its weights are among those that the project is tested with
 
 
 class SecondOpinion(NamedTuple):
-    consultant: Consultant
+    named: NamedRecogniser
     audio: Audio  # of the recording
     drafting: Drafting
     each: Mapper = map  # over its excerpts
@@ -49,35 +49,38 @@ def _is_settled(sentence: Sentence, alignment: Alignment) -> bool:
 
 
 def wanted_frames(
-    consultant: Consultant, sentences: Sequence[Sentence], alignment: Alignment
+    named: NamedRecogniser, sentences: Sequence[Sentence], alignment: Alignment
 ) -> list[tuple[Span, bool]]:
     """Return the frames of each sentence, with whether the recogniser is to hear it."""
-    trial = 0 if consultant.is_known else TRIAL_WORDS
+    trial = 0 if named.is_known else TRIAL_WORDS
     return [(one.frames, one.words.start < trial or not _is_settled(one, alignment)) for one in sentences]
 
 
-def consult(
+def recognise_and_compare(
     opinion: SecondOpinion,
     excerpts: Sequence[Excerpt],
-    script: Script,
+    reference: AlignmentText,
     alignment: Alignment,
-    risks: Floats,
+    error_probs: Floats,
     language: Language,
 ) -> list[Comparison]:
     """Recognise excerpts and compare them with the transcript, whose words have these error probabilities."""
-    consultant, audio, _, each = opinion
-    recogniser = consultant.recogniser
+    named, audio, _, each = opinion
+    recogniser = named.recogniser
 
     def ask(excerpt: Excerpt) -> Comparison:
-        hypothesis = recogniser(excerpt.wave(audio), as_written(written_in(excerpt, alignment), script))
-        return compare(excerpt, hypothesis, script, alignment, language)
+        hypothesis = recogniser(excerpt.wave(audio), as_written(written_in(excerpt, alignment), reference))
+        return compare(excerpt, hypothesis, reference, alignment, language)
 
     comparisons = list(each(ask, excerpts))
-    heard = (risks[alignment.words_in(span).slice] for excerpt in excerpts for span in excerpt.spans)
-    sure = 0 if consultant.is_known else sum(int((own < TRIAL_SURE).sum()) for own in heard)
-    if sure >= FEWEST_SURE and sum(pair.agrees for own in comparisons for pair in own.pairs) < LEAST_AGREED * sure:
+    heard = (error_probs[alignment.words_in(span).slice] for excerpt in excerpts for span in excerpt.spans)
+    sure = 0 if named.is_known else sum(int((errors < TRIAL_SURE).sum()) for errors in heard)
+    if (
+        sure >= FEWEST_SURE
+        and sum(pair.agrees for comparison in comparisons for pair in comparison.pairs) < LEAST_AGREED * sure
+    ):
         raise ModelError(
-            f"--recogniser {consultant.name}: it recognises almost none of the words that are clearly said. "
+            f"--recogniser {named.name}: it recognises almost none of the words that are clearly said. "
             f"Its weights are damaged or untrained, or it does not know the language {language.code}."
         )
     return comparisons

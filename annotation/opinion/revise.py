@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from annotation.acoustics.posteriors import Signal
+from annotation.acoustics.posteriors import FramePosteriors
 from annotation.alignment.result import Alignment
-from annotation.alignment.viterbi import place
+from annotation.alignment.viterbi import align_excerpt
 from annotation.audio.arrays import Floats
 from annotation.confidence.classifiers import log_odds
 from annotation.confidence.errors import PRIOR_WORDS
-from annotation.opinion.chosen import ChosenWord, Contest
+from annotation.opinion.chosen import ChosenWord, Difference
 from annotation.opinion.compare import Comparison
 from annotation.opinion.differences import Pair
 from annotation.opinion.sentences import mark_sentences
@@ -32,61 +32,65 @@ class Reliability(NamedTuple):
     disagreement: float  # the logarithm of the share of the surely right words that it does not have, over the usual
 
 
-def reliability_of(alignment: Alignment, risks: Floats, comparisons: Sequence[Comparison], family: str) -> Reliability:
-    """Measure a recogniser on the words whose `risks`, by the phone head, are low."""
-    sure = {word.slot for word, risk in zip(alignment.placed, risks, strict=True) if risk < SURE}
+def reliability_of(
+    alignment: Alignment, error_probs: Floats, comparisons: Sequence[Comparison], family: str
+) -> Reliability:
+    """Measure a recogniser on the words whose `error_probs`, by the phone head, are low."""
+    sure = {word.slot for word, error_prob in zip(alignment.aligned, error_probs, strict=True) if error_prob < SURE}
     missed = [
         not pair.agrees
-        for own in comparisons
-        for pair in own.pairs
-        for word in own.written[pair.written.slice]
+        for comparison in comparisons
+        for pair in comparison.pairs
+        for word in comparison.written[pair.written.slice]
         if word.source in sure
     ]
     share = (sum(missed) + USUAL_DISAGREEMENT * PRIOR_WORDS) / (len(missed) + PRIOR_WORDS)
     return Reliability(family == "whisper", float(np.log(share / USUAL_DISAGREEMENT)))
 
 
-def _contests(found: Comparison, reliability: Reliability, freedom: float) -> dict[Pair, Contest]:
+def _decide_differences(found: Comparison, reliability: Reliability, edit_ratio: float) -> dict[Pair, Difference]:
     """Decide each difference. One that could not be scored is open, unless the transcript's own text is the cause."""
     scale, shift = CHOICE_CALIBRATION[bool(reliability.is_whisper)]
-    odds = (
+    logits = (
         shift
-        + scale * log_odds("choice", [own._replace(**reliability._asdict()) for own in found.features.values()])
-        + np.log(freedom)
+        + scale * log_odds("choice", [row._replace(**reliability._asdict()) for row in found.features.values()])
+        + np.log(edit_ratio)
     )
-    chances, contests = dict(zip(found.features, expit(odds).tolist(), strict=True)), {}
+    chances, differences = dict(zip(found.features, expit(logits).tolist(), strict=True)), {}
     for pair in (pair for pair in found.pairs if not pair.agrees):
-        written, own, frames = (
+        written, recognised_at, frames = (
             found.written[pair.written.slice],
-            found.placed[pair.recognised.slice],
+            found.aligned[pair.recognised.slice],
             found.excerpt.frames,
         )
         chance = chances.get(pair, 1.0 if not written else 0.5 if all(word.units for word in written) else 0.0)
-        contests[pair] = Contest(
+        differences[pair] = Difference(
             written,
             found.recognised[pair.recognised.slice],
             chance > 0.5,
             min(chance, 1 - chance),
-            Span(int(frames[own[0].start]), int(frames[own[-1].end - 1]) + 1) if own else None,
+            Span(int(frames[recognised_at[0].start]), int(frames[recognised_at[-1].end - 1]) + 1)
+            if recognised_at
+            else None,
         )
-    return contests
+    return differences
 
 
-def _chosen(found: Comparison, reliability: Reliability, freedom: float) -> list[ChosenWord]:
+def _chosen(found: Comparison, reliability: Reliability, edit_ratio: float) -> list[ChosenWord]:
     """Return the winning words of an excerpt. The noise marks of a word that lost go to those in its place."""
-    contests, words = _contests(found, reliability, freedom), list[ChosenWord]()
-    waiting, marks = list[Contest](), tuple[str, ...]()
+    differences, words = _decide_differences(found, reliability, edit_ratio), list[ChosenWord]()
+    waiting, marks = list[Difference](), tuple[str, ...]()
     for pair in found.pairs:
-        contest, written = contests.get(pair), found.written[pair.written.slice]
-        readings, doubts = contest.winner if contest else written, found.doubts[pair.recognised.slice]
-        waiting += [contest] if contest and not readings else []
-        lost = [reading.slot for reading in written if contest and contest.is_changed]
+        difference, written = differences.get(pair), found.written[pair.written.slice]
+        readings, doubts = difference.winner if difference else written, found.doubts[pair.recognised.slice]
+        waiting += [difference] if difference and not readings else []
+        lost = [reading.slot for reading in written if difference and difference.is_changed]
         marks += tuple(mark for slot in lost for mark in slot.marks_before)
         for at, (slot, _, source) in enumerate(readings):
-            word = ChosenWord(slot, source, "kept" if contest else "agreed", contest=contest, before=waiting)
+            word = ChosenWord(slot, source, "kept" if difference else "agreed", difference=difference, before=waiting)
             word.doubt, word.recognised = max(doubts, default=0.0), found.recognised[pair.recognised.slice]
             if source is None:
-                word.standing, word.doubt, word.recognised = "restored", doubts[at], [readings[at]]
+                word.provenance, word.doubt, word.recognised = "restored", doubts[at], [readings[at]]
                 slot = slot._replace(marks_before=(), marks_after=())
             word.slot = slot._replace(marks_before=marks + slot.marks_before)
             words.append(word)
@@ -101,10 +105,14 @@ def _chosen(found: Comparison, reliability: Reliability, freedom: float) -> list
 
 def _aligned(words: list[ChosenWord], found: Comparison, alignment: Alignment) -> list[ChosenWord]:
     """Give the words their places in the recording. One that would reach across a joint of the excerpt gets none."""
-    frames, signal = found.excerpt.frames, alignment.signal
-    for own in place(signal.scores[frames], signal.speech[frames], [word.slot for word in words]):
-        placed = own._replace(starts=frames[own.starts], end=int(frames[own.end - 1]) + 1)
-        words[own.slot].placed = placed if placed.end - placed.start == own.end - own.start else None
+    frames, posteriors = found.excerpt.frames, alignment.posteriors
+    for in_excerpt in align_excerpt(
+        posteriors.log_probs[frames], posteriors.speech[frames], [word.slot for word in words]
+    ):
+        aligned = in_excerpt._replace(starts=frames[in_excerpt.starts], end=int(frames[in_excerpt.end - 1]) + 1)
+        words[in_excerpt.slot].aligned = (
+            aligned if aligned.end - aligned.start == in_excerpt.end - in_excerpt.start else None
+        )
     return words
 
 
@@ -112,30 +120,30 @@ def _in_time(runs: Sequence[Sequence[ChosenWord]]) -> list[ChosenWord]:
     """Merge runs of words by time. A word that has no place stays with the one before it."""
     timed = []
     for run in runs:
-        time = next((word.placed.start for word in run if word.placed), 0)
+        time = next((word.aligned.start for word in run if word.aligned), 0)
         for word in run:
-            timed.append((time := word.placed.start if word.placed else time, word))
+            timed.append((time := word.aligned.start if word.aligned else time, word))
     return [word for _, word in sorted(timed, key=lambda pair: pair[0])]
 
 
 def best_reading(
-    alignment: Alignment, comparisons: Sequence[Comparison], reliability: Reliability, freedom: float
+    alignment: Alignment, comparisons: Sequence[Comparison], reliability: Reliability, edit_ratio: float
 ) -> list[ChosenWord]:
     """Return the words of the whole recording in the order of the audio, with the ends of their sentences marked."""
-    asked, slots = np.zeros(len(alignment.signal.speech), bool), alignment.slots
+    asked, slots = np.zeros(len(alignment.posteriors.speech), bool), alignment.slots
     for found in comparisons:
         asked[found.excerpt.frames] = True
     unasked = [
-        ChosenWord(slots[word.slot], word.slot, "unasked", word) for word in alignment.placed if not asked[word.middle]
+        ChosenWord(slots[word.slot], word.slot, "unasked", word) for word in alignment.aligned if not asked[word.middle]
     ]
     words = _in_time(
-        [unasked, *(_aligned(_chosen(found, reliability, freedom), found, alignment) for found in comparisons)]
+        [unasked, *(_aligned(_chosen(found, reliability, edit_ratio), found, alignment) for found in comparisons)]
     )
     mark_sentences(words, slots)
     return words
 
 
-def alignment_for(words: Sequence[ChosenWord], signal: Signal) -> Alignment:
+def alignment_for(words: Sequence[ChosenWord], posteriors: FramePosteriors) -> Alignment:
     """Return the phone head's evidence on the best reading, whose slots are its words."""
-    placed = [word.placed._replace(slot=at) for at, word in enumerate(words) if word.placed]
-    return Alignment(signal, [word.slot for word in words], placed)
+    aligned = [word.aligned._replace(slot=at) for at, word in enumerate(words) if word.aligned]
+    return Alignment(posteriors, [word.slot for word in words], aligned)

@@ -21,7 +21,7 @@ def is_draft(written: int, words: int) -> bool:
 
 
 def _pause_before(words: Sequence[ChosenWord], at: int) -> int:
-    left, right = words[at - 1].placed, words[at].placed
+    left, right = words[at - 1].aligned, words[at].aligned
     return right.start - left.end if left and right else 0
 
 
@@ -36,7 +36,11 @@ def _sentence_ends(words: Sequence[ChosenWord], slots: Sequence[Slot]) -> Iterat
         if 0 < right - left <= MOST_SKIPPED + 1 and all(slot.after != Break.SENTENCE for slot in slots[left:right]):
             continue
         places = range(max(first + 1, 1), min(last + 1, len(words)))
-        stops = [at for at in places if any(own.slot.after == Break.SENTENCE for own in words[at - 1].recognised[-1:])]
+        stops = [
+            at
+            for at in places
+            if any(reading.slot.after == Break.SENTENCE for reading in words[at - 1].recognised[-1:])
+        ]
         yield from stops
         if first >= 0 and last < len(words):
             yield max(places, key=lambda at: _pause_before(words, at))
@@ -46,8 +50,12 @@ def _sentence_ends(words: Sequence[ChosenWord], slots: Sequence[Slot]) -> Iterat
 
 def _written_for(word: ChosenWord) -> list[int]:
     """Return the transcript's slot that a word is, or those that it replaces one for one."""
-    if word.contest and word.contest.is_changed and len(word.contest.written) == len(word.contest.recognised) <= 2:
-        return [reading.source for reading in word.contest.written if reading.source is not None]
+    if (
+        word.difference
+        and word.difference.is_changed
+        and len(word.difference.written) == len(word.difference.recognised) <= 2
+    ):
+        return [reading.source for reading in word.difference.written if reading.source is not None]
     return [] if word.source is None else [word.source]
 
 
@@ -58,8 +66,10 @@ def _share_out(sentence: Sequence[ChosenWord], slots: Sequence[Slot], sentence_o
         return
     numbers, speaker = {sentence_of[at] for at in written}, slots[written[0]].speaker
     for word in sentence:
-        contests = (own for own in (*word.before, word.contest, *word.after) if own and own.is_changed)
-        owned = [word.source, *(reading.source for contest in contests for reading in contest.written)]
+        differences = (
+            nearby for nearby in (*word.before, word.difference, *word.after) if nearby and nearby.is_changed
+        )
+        owned = [word.source, *(reading.source for difference in differences for reading in difference.written)]
         word.owns = sorted(at for at in owned if at is not None and sentence_of[at] in numbers)
         speaker = next((slots[at].speaker for at in _written_for(word)), speaker)
         word.slot = word.slot._replace(speaker=speaker)
@@ -94,7 +104,7 @@ def strays_in(words: Sequence[ChosenWord], slots: Sequence[Slot]) -> Iterator[in
     written = Counter(sentence_of)
     found = Counter(sentence_of[at] for word in words for at in _written_for(word))
     for at, word in enumerate(words):
-        if word.standing == "kept" and word.source is not None:
-            own = sentence_of[word.source]
-            if found[own] <= MOST_STRAYS and 2 * found[own] < written[own]:
+        if word.provenance == "kept" and word.source is not None:
+            number = sentence_of[word.source]
+            if found[number] <= MOST_STRAYS and 2 * found[number] < written[number]:
                 yield at

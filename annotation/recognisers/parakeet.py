@@ -164,12 +164,12 @@ class _Decoded(Hypothesis):
 
         Those at both ends that the hypothesis has too stay near their own frames, and the others lie between them.
         """
-        own, times = self.tokens[place.slice], np.array(self.times[place.slice], np.float32)
-        head = Prefix.similarity(own, tokens)
-        tail = Postfix.similarity(own[head:], tokens[head:])
+        original, times = self.tokens[place.slice], np.array(self.times[place.slice], np.float32)
+        head = Prefix.similarity(original, tokens)
+        tail = Postfix.similarity(original[head:], tokens[head:])
         before, after, between = (
             np.r_[-np.inf, times[:head]],
-            np.r_[times[len(own) - tail :], np.inf],
+            np.r_[times[len(original) - tail :], np.inf],
             len(tokens) - head - tail,
         )
         earliest, latest = (

@@ -6,7 +6,7 @@ from annotation.acoustics.inventory import VOWELS
 from annotation.alignment.junctions import INNER_PAUSE, LONGEST_GAP, SENTENCE_PAUSE
 from annotation.alignment.result import Alignment
 from annotation.confidence.alternatives import SHORT
-from annotation.confidence.errors import Risks
+from annotation.confidence.errors import ErrorProbabilities
 from annotation.confidence.windows import HEAD, JOINED, TAIL
 from g2p.tokens import Break
 from schemas.clock import Span, frames
@@ -18,7 +18,7 @@ PASSAGE = 3  # this many skipped words, or stray phones, are a passage of their 
 
 def ends_sentence(alignment: Alignment, index: int) -> bool:
     """Whether the text ends a sentence anywhere in the junction, or does not go on from where it was."""
-    left, right = alignment.placed[index - 1].slot, alignment.placed[index].slot
+    left, right = alignment.aligned[index - 1].slot, alignment.aligned[index].slot
     between = alignment.slots[left:right] if 0 < right - left <= PASSAGE else []
     return not between or any(slot.after == Break.SENTENCE for slot in between)
 
@@ -34,9 +34,9 @@ def left_share(pause: Span) -> int:
 
 def _is_silent(alignment: Alignment, index: int) -> bool:
     """Return whether the level falls far below that of both words, in the middle of the pause between them."""
-    levels, pause = alignment.signal.levels, alignment.junctions[index].left_pause
+    levels, pause = alignment.posteriors.levels, alignment.junctions[index].left_pause
     cut = pause.start + left_share(pause)
-    words = min(levels[word.start : word.end].max() for word in alignment.placed[index - 1 : index + 1])
+    words = min(levels[word.start : word.end].max() for word in alignment.aligned[index - 1 : index + 1])
     return bool(levels[max(cut - 1, 0) : cut + 1].max() < words - SILENT_DROP)
 
 
@@ -56,7 +56,7 @@ def fixed_runs(alignment: Alignment, fixed: Sequence[Span]) -> dict[Span, Span]:
 
 
 def must_cut(alignment: Alignment, index: int) -> bool:
-    junction, left, right = alignment.junctions[index], *(alignment.placed[at].slot for at in (index - 1, index))
+    junction, left, right = alignment.junctions[index], *(alignment.aligned[at].slot for at in (index - 1, index))
     other_speaker = alignment.slots[left].speaker != alignment.slots[right].speaker
     return other_speaker or junction.frames.length >= LONGEST_GAP or not 0 <= junction.skipped < PASSAGE
 
@@ -64,7 +64,7 @@ def must_cut(alignment: Alignment, index: int) -> bool:
 def possible_cuts(alignment: Alignment, fixed: Sequence[Span] = (), forced: Container[int] = ()) -> list[bool]:
     """Return whether each junction can be cut. `fixed` frames are cut at their edges, and nowhere inside."""
     cuts = [
-        index in (0, len(alignment.placed))
+        index in (0, len(alignment.aligned))
         or pause_at(alignment, index) >= _least_pause(alignment, index)
         or must_cut(alignment, index)
         or index in forced
@@ -80,12 +80,12 @@ def _is_torn(alignment: Alignment, index: int) -> bool:
 
     If that word is short, or runs on into the neighbouring sentence, it may have been matched to some other sound.
     """
-    if not 0 < index < len(alignment.placed):
+    if not 0 < index < len(alignment.aligned):
         return False
-    left, right, slots = alignment.placed[index - 1].slot, alignment.placed[index].slot, alignment.slots
+    left, right, slots = alignment.aligned[index - 1].slot, alignment.aligned[index].slot, alignment.slots
 
     def is_loose(word: int, outer: int) -> bool:
-        runs_on = 0 < outer < len(alignment.placed) and pause_at(alignment, outer) < SENTENCE_PAUSE
+        runs_on = 0 < outer < len(alignment.aligned) and pause_at(alignment, outer) < SENTENCE_PAUSE
         return runs_on or len(alignment.units[word]) <= SHORT
 
     opens, closes = not left or slots[left - 1].after == Break.SENTENCE, slots[right].after == Break.SENTENCE
@@ -93,18 +93,18 @@ def _is_torn(alignment: Alignment, index: int) -> bool:
     return is_alone and right == left + 1 and slots[left].after == Break.NONE
 
 
-def with_skips(risks: Risks, alignment: Alignment) -> Risks:
+def with_skips(error_probs: ErrorProbabilities, alignment: Alignment) -> ErrorProbabilities:
     """Words of a sentence that were not found leave those beside them in doubt: they may have been mumbled.
 
     A whole passage missing where the text has no full stop does not, since such text shows no sentences.
     """
-    gaps = risks.gaps.copy()
+    gaps = error_probs.gaps.copy()
     for index, junction in enumerate(alignment.junctions):
         if _is_torn(alignment, index):
             gaps[index, [TAIL, HEAD]] = 1
         if junction.skipped <= 0:
             continue
-        left = alignment.placed[index - 1].slot if index else -1
+        left = alignment.aligned[index - 1].slot if index else -1
         last = left + junction.skipped
         ends = [at for at in range(left, last + 1) if at < 0 or alignment.slots[at].after == Break.SENTENCE]
         if junction.skipped < PASSAGE:
@@ -115,4 +115,4 @@ def with_skips(risks: Risks, alignment: Alignment) -> Risks:
             gaps[index, TAIL] = 1
         if last not in ends:
             gaps[index, HEAD] = 1
-    return Risks(risks.words, gaps)
+    return ErrorProbabilities(error_probs.words, gaps)

@@ -10,7 +10,7 @@ import numpy as np
 from annotation.alignment.junctions import LONGEST_GAP
 from annotation.audio.arrays import Floats
 from annotation.segmentation.cuts import LEAD, TRAIL, ends_sentence, fixed_runs, left_share, must_cut, pause_at
-from annotation.segmentation.verification import Verified
+from annotation.segmentation.verification import VerifiedText
 from g2p.tokens import Break
 from schemas.clock import Span, frames
 
@@ -24,13 +24,13 @@ class Piece(NamedTuple):
     words: Span  # of the placed words
     frames: Span
     confidence: float
-    standing: Literal["whole", "salvaged", "trusted", "doubted"]
+    kind: Literal["whole", "salvaged", "trusted", "doubted"]
 
 
 class Cutter:
     """Cuts a verified text into pieces. The words in each span of `fixed` frames become one piece with those edges."""
 
-    def __init__(self, verified: Verified, fixed: Sequence[Span] = ()) -> None:
+    def __init__(self, verified: VerifiedText, fixed: Sequence[Span] = ()) -> None:
         self.verified, self.alignment = verified, verified.alignment
         self.fixed, self.borders = fixed_runs(self.alignment, fixed), sorted(edge for span in fixed for edge in span)
 
@@ -42,14 +42,14 @@ class Cutter:
         return usual + int(np.argmax(loudest <= loudest.min() + QUIET_ENOUGH))
 
     def _start(self, index: int) -> int:
-        junction, levels = self.alignment.junctions[index], self.alignment.signal.levels
+        junction, levels = self.alignment.junctions[index], self.alignment.posteriors.levels
         pause = junction.right_pause
         room = min(pause.length if not pause.start else pause.length - left_share(pause), LONGEST_MARGIN)
         start = pause.end - self._margin(levels[pause.end - room : pause.end][::-1], LEAD)
         return max(start, junction.frames.end - LONGEST_GAP)
 
     def _end(self, index: int) -> int:
-        junction, levels = self.alignment.junctions[index], self.alignment.signal.levels
+        junction, levels = self.alignment.junctions[index], self.alignment.posteriors.levels
         pause = junction.left_pause
         room = min(pause.length if pause.end == len(levels) else left_share(pause), LONGEST_MARGIN)
         return min(pause.start + self._margin(levels[pause.start :][:room], TRAIL), junction.frames.start + LONGEST_GAP)
@@ -59,7 +59,7 @@ class Cutter:
         if words in self.fixed:
             return self.fixed[words]
         start, end = self._start(words.start), self._end(words.end)
-        at = bisect_left(self.borders, self.alignment.placed[words.start].middle + 1)
+        at = bisect_left(self.borders, self.alignment.aligned[words.start].middle + 1)
         return Span(max([start, *self.borders[max(at - 1, 0) : at]]), min([end, *self.borders[at : at + 1]]))
 
     def _inner_cuts(self, words: Span) -> list[int]:
@@ -79,31 +79,31 @@ class Cutter:
 
     def _merit(self, index: int, part: Span) -> float:
         """A long pause, at a comma, not too near an end."""
-        at_clause = self.alignment.slots[self.alignment.placed[index - 1].slot].after != Break.NONE
+        at_clause = self.alignment.slots[self.alignment.aligned[index - 1].slot].after != Break.NONE
         balance = min(index - part.start, part.end - index) / part.length
         return (pause_at(self.alignment, index) + COMMA_PAUSE * at_clause) * (0.5 + min(balance, 0.25))
 
     def sentences(self) -> list[Span]:
         """Return the runs of placed words that are sentences, or parts of one that is too long."""
-        count, placed = len(self.alignment.placed), self.alignment.placed
+        count, aligned = len(self.alignment.aligned), self.alignment.aligned
         ends = [
             index
             for index in self._inner_cuts(Span(0, count))
             if must_cut(self.alignment, index)
             or ends_sentence(self.alignment, index)
-            or bisect_left(self.borders, placed[index - 1].start) != bisect_left(self.borders, placed[index].end)
+            or bisect_left(self.borders, aligned[index - 1].start) != bisect_left(self.borders, aligned[index].end)
         ]
         return [part for pair in pairwise(sorted({0, *ends, count})) for part in self._shortened(Span(*pair))]
 
     def _salvage(self, words: Span) -> list[Piece]:
         """The split at pauses that keeps most speech in pieces that reach the bar; of equals, the fewest."""
-        points, placed = [words.start, *self._inner_cuts(words), words.end], self.alignment.placed
+        points, aligned = [words.start, *self._inner_cuts(words), words.end], self.alignment.aligned
         best: list[tuple[float, list[tuple[Span, bool]]]] = [(0.0, [])]
         for stop in range(1, len(points)):
             options = []
             for first in range(stop):
                 part = Span(points[first], points[stop])
-                spoken = placed[part.end - 1].end - placed[part.start].start
+                spoken = aligned[part.end - 1].end - aligned[part.start].start
                 keeps = part.length >= SALVAGED_WORDS and spoken >= SALVAGED_FRAMES and self.verified.holds(part)
                 options.append((best[first][0] + spoken * keeps - 1, [*best[first][1], (part, keeps)]))
             best.append(max(options, key=lambda option: option[0]))

@@ -11,11 +11,11 @@ from rapidfuzz.distance import Levenshtein
 from annotation.acoustics.inventory import UNITS, units_of
 from annotation.alignment.result import NO_UNITS
 from annotation.audio.arrays import Ints
-from annotation.confidence.alternatives import filled
+from annotation.confidence.alternatives import score_between
 from annotation.confidence.windows import JOINED, SIDES, Window, gap_window, word_window
-from annotation.opinion.chosen import Contest
-from annotation.opinion.errors import contested_gaps
-from annotation.segmentation.verification import Verified
+from annotation.opinion.chosen import Difference
+from annotation.opinion.errors import disputed_gaps
+from annotation.segmentation.verification import VerifiedText
 from g2p.definition import Language
 from schemas.clock import Span
 
@@ -34,10 +34,11 @@ class Doubt(NamedTuple):
     correction: Correction | None = None
 
 
-def describe(contest: Contest) -> str:
+def describe(difference: Difference) -> str:
     """Say how the two readings differ at one place."""
     written, recognised = (
-        " ".join(word for reading in own for word in reading.words) for own in (contest.written, contest.recognised)
+        " ".join(word for reading in side for word in reading.words)
+        for side in (difference.written, difference.recognised)
     )
     if written and recognised:
         return f"“{recognised}” was heard where the transcript has “{written}”"
@@ -45,7 +46,7 @@ def describe(contest: Contest) -> str:
 
 
 class Explainer:
-    def __init__(self, verified: Verified, language: Language) -> None:
+    def __init__(self, verified: VerifiedText, language: Language) -> None:
         self.verified, self.alignment = verified, verified.alignment
         plainest_last = sorted(language.phones.items(), key=lambda pair: -len(pair[0]) - (pair[1] not in UNITS))
         self.symbols = {units_of(ipa): phone for phone, ipa in plainest_last}
@@ -68,10 +69,10 @@ class Explainer:
 
     def _better(self, window: Window, written: Ints, heard: Ints) -> str | None:
         """The word, or nothing at all, that the audio clearly has in place of `written`."""
-        odds, (known, words) = np.exp(self.alignment.signal.scores[window.frames.slice]), self._vocabulary
+        probs, (known, words) = np.exp(self.alignment.posteriors.log_probs[window.frames.slice]), self._vocabulary
 
         def score(units: Ints) -> float:
-            return filled(odds, window.before, units, window.after)
+            return score_between(probs, window.before, units, window.after)
 
         near = process.extract(tuple(heard.tolist()), known, scorer=Levenshtein.distance, limit=CANDIDATES)
         options = [(np.array(known[at], np.int32), words[at]) for _, _, at in near] + [(NO_UNITS, "")]
@@ -80,11 +81,14 @@ class Explainer:
         return word if fits and score(units) >= score(written) + CLEARLY_BETTER else None
 
     def heard_at_word(self, index: int) -> str:
-        return self.spelled(self.alignment.heard_in(word_window(self.alignment, index).inner).tolist())
+        return self.spelled(self.alignment.greedy_in(word_window(self.alignment, index).inner).tolist())
 
     @cached_property
-    def _contested_gaps(self) -> dict[tuple[int, int], Contest]:
-        return {(index, side): contest for index, side, contest in contested_gaps(self.verified.placed, self.alignment)}
+    def _disputed_gaps(self) -> dict[tuple[int, int], Difference]:
+        return {
+            (index, side): difference
+            for index, side, difference in disputed_gaps(self.verified.aligned, self.alignment)
+        }
 
     def doubt_in(self, words: Span) -> Doubt:
         """Explain a word that the language lacks, or else the highest risk in a run of words.
@@ -94,18 +98,18 @@ class Explainer:
         lacking = self.verified.lacking
         _, index, side = max(self.verified.faults(words), key=lambda f: (f[2] is None and f[1] in lacking, f[0]))
         doubt = self._word(index) if side is None else self._gap(index, side)
-        chosen = self.verified.words[self.alignment.placed[doubt.word].slot]
+        chosen = self.verified.words[self.alignment.aligned[doubt.word].slot]
         if side is None and (word := lacking.get(index)):
             return Doubt(
                 f"“{word}” is not in the dictionary; if it is right, add it to a --lexicon", index, doubt.heard
             )
-        if contest := chosen.contest if side is None else self._contested_gaps.get((index, side)):
-            return Doubt(describe(contest), doubt.word, doubt.heard)
-        return doubt if chosen.standing == "unasked" else doubt._replace(correction=None)
+        if difference := chosen.difference if side is None else self._disputed_gaps.get((index, side)):
+            return Doubt(describe(difference), doubt.word, doubt.heard)
+        return doubt if chosen.provenance == "unasked" else doubt._replace(correction=None)
 
     def _word(self, index: int) -> Doubt:
         window, heard = word_window(self.alignment, index), self.heard_at_word(index)
-        better = self._better(window, self.alignment.units[index], self.alignment.heard_in(window.inner))
+        better = self._better(window, self.alignment.units[index], self.alignment.greedy_in(window.inner))
         found = f"/{heard}/ was heard" + (f", perhaps “{better}”" if better else "") if heard else "nothing was heard"
         correction = None if better is None else (index, index + 1, better)
         return Doubt(f"“{self.text(index)}” is in doubt: {found}", index, heard, correction)
@@ -115,12 +119,12 @@ class Explainer:
         junction, marked = self.alignment.junctions[index], index - 1 if left else index
         place = f"after “{self.text(marked)}”" if left else f"before “{self.text(marked)}”"
         window = gap_window(self.alignment, index, side)
-        units = self.alignment.heard_in(window.inner)
+        units = self.alignment.greedy_in(window.inner)
         heard = self.spelled(units.tolist())
         better = self._better(window, NO_UNITS, units)
         correction = (index, index, better) if better else None
         if junction.skipped > 0 and (side == JOINED or not heard):
-            first = self.alignment.placed[index - 1].slot + 1 if index else 0
+            first = self.alignment.aligned[index - 1].slot + 1 if index else 0
             lost = " ".join(
                 w.word for s in self.alignment.slots[first:][: junction.skipped] for w in s.choices[0].words
             )

@@ -8,19 +8,19 @@ import numpy as np
 from msgspec.structs import replace
 
 from annotation.alignment.result import Alignment
-from annotation.alignment.text import Script, Slot
+from annotation.alignment.text import AlignmentText, Slot
 from annotation.alignment.timing import timed_words
-from annotation.alignment.viterbi import Placed, place
+from annotation.alignment.viterbi import AlignedWord, align_excerpt
 from annotation.confidence.calibration import OVERRULED
 from annotation.confidence.errors import DOUBTFUL
-from annotation.opinion.chosen import Contest, repairs_in
+from annotation.opinion.chosen import Difference, repairs_in
 from annotation.opinion.recognise import Drafting
 from annotation.opinion.sentences import is_draft
 from annotation.segmentation.cuts import PASSAGE
 from annotation.segmentation.cutter import MAX_SEGMENT, Piece
 from annotation.segmentation.leftovers import no_text_segment
 from annotation.segmentation.reasons import Correction, Doubt, Explainer, describe
-from annotation.segmentation.verification import Verified
+from annotation.segmentation.verification import VerifiedText
 from g2p.definition import Language
 from g2p.tokens import Break
 from schemas.clock import Span, frame_seconds
@@ -34,7 +34,7 @@ MISMATCH = 0.6  # with this share of its words in doubt, a segment is not worth 
 
 def _slot_range(alignment: Alignment, words: Span) -> Span:
     """The slots that a run of words answers for, with the word or two of its sentence that were not found."""
-    first, last = alignment.placed[words.start].slot, alignment.placed[words.end - 1].slot
+    first, last = alignment.aligned[words.start].slot, alignment.aligned[words.end - 1].slot
     before, after = alignment.junctions[words.start].skipped, alignment.junctions[words.end].skipped
     if 0 < before < PASSAGE:
         lowest = first - before
@@ -45,9 +45,9 @@ def _slot_range(alignment: Alignment, words: Span) -> Span:
     return Span(first, last + 1)
 
 
-def _text(slots: Sequence[Slot], shown: Iterable[int], placed: Sequence[Placed]) -> str:
+def _text(slots: Sequence[Slot], shown: Iterable[int], aligned: Sequence[AlignedWord]) -> str:
     """Return some slots as they are said, with the transcript's own marks. One that is not placed is read as usual."""
-    choices = {word.slot: word.choice for word in placed}
+    choices = {word.slot: word.choice for word in aligned}
     return " ".join(
         token
         for at in shown
@@ -64,13 +64,13 @@ class Segmenter:
 
     def __init__(
         self,
-        verified: Verified,
-        script: Script,
+        verified: VerifiedText,
+        reference: AlignmentText,
         language: Language,
         recogniser: str = "",
         drafting: Drafting = "suggest",
     ) -> None:
-        self.verified, self.script, self.recogniser, self.drafting = verified, script, recogniser, drafting
+        self.verified, self.reference, self.recogniser, self.drafting = verified, reference, recogniser, drafting
         self.alignment, self.explainer = verified.alignment, Explainer(verified, language)
 
     def written_slots(self, piece: Piece) -> list[int]:
@@ -83,29 +83,29 @@ class Segmenter:
         for index in range(*words):
             if not len(alignment.units[index]) and not is_broken(text := self.explainer.text(index)):
                 return "review", "unpronounced", f"“{text}” cannot be pronounced; add it to a --lexicon"
-        if doubt and words.length > 3 and np.mean(self.verified.risks.words[words.slice] > DOUBTFUL) > MISMATCH:
-            heard = self.explainer.spelled(alignment.heard_in(piece.frames).tolist())
+        if doubt and words.length > 3 and np.mean(self.verified.error_probs.words[words.slice] > DOUBTFUL) > MISMATCH:
+            heard = self.explainer.spelled(alignment.greedy_in(piece.frames).tolist())
             return "rejected", "mismatch", f"the audio says something else: /{heard}/ was heard"
         if doubt:
             return "review", "doubt", doubt.reason
-        if piece.standing == "trusted":
+        if piece.kind == "trusted":
             return "accepted", "", "its text is trusted"
         if piece.frames.length > MAX_SEGMENT:
             return "review", "length", f"longer than {frame_seconds(MAX_SEGMENT):g} s, with no pause to cut at"
-        is_part = piece.standing == "salvaged"
+        is_part = piece.kind == "salvaged"
         return "accepted", "", "part of a sentence; its words were all heard" if is_part else "every word was heard"
 
     def _best_reading(self, piece: Piece) -> Segment:
         """Return the segment that has the verified reading as its text."""
-        alignment, risks = self.alignment, self.verified.risks.words[piece.words.slice]
-        doubt = self.explainer.doubt_in(piece.words) if piece.standing == "doubted" else None
-        placed, words = alignment.placed[piece.words.slice], []
+        alignment, error_probs = self.alignment, self.verified.error_probs.words[piece.words.slice]
+        doubt = self.explainer.doubt_in(piece.words) if piece.kind == "doubted" else None
+        aligned, words = alignment.aligned[piece.words.slice], []
         for at, word in timed_words(
-            alignment.slots, placed, piece.frames, [round(1 - float(risk), 3) for risk in risks]
+            alignment.slots, aligned, piece.frames, [round(1 - float(error_prob), 3) for error_prob in error_probs]
         ):
             if doubt and piece.words.start + at == doubt.word:
                 word = replace(word, heard=doubt.heard, confidence=round(min(word.confidence, piece.confidence), 3))
-            elif risks[at] > DOUBTFUL:
+            elif error_probs[at] > DOUBTFUL:
                 word = replace(word, heard=self.explainer.heard_at_word(piece.words.start + at))
             words.append(word)
         status, cause, reason = self._verdict(piece, doubt)
@@ -113,8 +113,8 @@ class Segmenter:
         return Segment(
             start=frame_seconds(piece.frames.start),
             end=frame_seconds(piece.frames.end),
-            text=_text(alignment.slots, range(*slots), placed),
-            written=self.script.written(self.written_slots(piece)),
+            text=_text(alignment.slots, range(*slots), aligned),
+            written=self.reference.written(self.written_slots(piece)),
             speaker=alignment.slots[slots.start].speaker,
             status=status,
             cause=cause,
@@ -127,10 +127,12 @@ class Segmenter:
     def _corrected(self, piece: Piece, correction: Correction) -> str | None:
         """Return the placed words of a piece with the phone head's correction, unless another doubt is left."""
         alignment, (start, stop, better) = self.alignment, correction
-        far = (risk for risk, index, _ in self.verified.faults(piece.words) if not start - 1 <= index <= stop)
-        if math.prod(1 - risk for risk in far) < DOUBTFUL:
+        far = (
+            error_prob for error_prob, index, _ in self.verified.faults(piece.words) if not start - 1 <= index <= stop
+        )
+        if math.prod(1 - error_prob for error_prob in far) < DOUBTFUL:
             return None
-        parts = alignment.placed[piece.words.start : start], alignment.placed[stop : piece.words.end]
+        parts = alignment.aligned[piece.words.start : start], alignment.aligned[stop : piece.words.end]
         before, after = (_text(alignment.slots, [word.slot for word in part], part) for part in parts)
         return " ".join(f"{before} {better} {after}".split()) or None
 
@@ -144,36 +146,46 @@ class Segmenter:
             best, status="review", cause="draft", reason=by + f"; {best.reason}" * (best.status != "accepted")
         )
 
-    def _as_written(self, piece: Piece, best: Segment, written: Sequence[int], changes: Sequence[Contest]) -> Segment:
+    def _as_written(
+        self, piece: Piece, best: Segment, written: Sequence[int], changes: Sequence[Difference]
+    ) -> Segment:
         """Return the transcript's own text for review, with the best reading as its suggestion."""
-        slots, signal, frames = [self.script.slots[at] for at in written], self.alignment.signal, piece.frames
-        placed = [
+        slots, posteriors, frames = (
+            [self.reference.slots[at] for at in written],
+            self.alignment.posteriors,
+            piece.frames,
+        )
+        aligned = [
             word._replace(starts=word.starts + frames.start, end=word.end + frames.start)
-            for word in place(signal.scores[frames.slice], signal.speech[frames.slice], slots)
+            for word in align_excerpt(posteriors.log_probs[frames.slice], posteriors.speech[frames.slice], slots)
         ]
-        overruled = OVERRULED(math.prod(change.risk for change in changes), piece.words.length)
+        overruled = OVERRULED(math.prod(change.error_prob for change in changes), piece.words.length)
         confidence = overruled if changes else piece.confidence
-        own = self.verified.placed[piece.words.slice]
+        chosen = self.verified.aligned[piece.words.slice]
         kept = {
-            word.source: 1 - float(risk)
-            for word, risk in zip(own, self.verified.risks.words[piece.words.slice], strict=True)
+            word.source: 1 - float(error_prob)
+            for word, error_prob in zip(chosen, self.verified.error_probs.words[piece.words.slice], strict=True)
         }
-        first_change = next((word.placed.start for word in own if word.placed and word.source is None), frames.start)
-        replaced = [at for at, word in enumerate(placed) if written[word.slot] not in kept]
-        marked = replaced or [max(sum(word.middle < first_change for word in placed) - 1, 0)]
+        first_change = next(
+            (word.aligned.start for word in chosen if word.aligned and word.source is None), frames.start
+        )
+        replaced = [at for at, word in enumerate(aligned) if written[word.slot] not in kept]
+        marked = replaced or [max(sum(word.middle < first_change for word in aligned) - 1, 0)]
         confidences = [
-            round(confidence if at in marked else kept[written[word.slot]], 3) for at, word in enumerate(placed)
+            round(confidence if at in marked else kept[written[word.slot]], 3) for at, word in enumerate(aligned)
         ]
         words = tuple(
             replace(
                 word,
-                heard=self.explainer.spelled(self.alignment.heard_in(Span(placed[at].start, placed[at].end)).tolist()),
+                heard=self.explainer.spelled(
+                    self.alignment.greedy_in(Span(aligned[at].start, aligned[at].end)).tolist()
+                ),
             )
             if at in marked or word.confidence < DOUBTFUL
             else word
-            for at, word in timed_words(slots, placed, frames, confidences)
+            for at, word in timed_words(slots, aligned, frames, confidences)
         )
-        best = replace(best, text=_text(slots, range(len(slots)), placed), suggestion=best.text, words=words)
+        best = replace(best, text=_text(slots, range(len(slots)), aligned), suggestion=best.text, words=words)
         if best.cause != "doubt":
             return replace(
                 best, confidence=round(confidence, 4), suggestion=best.suggestion if best.status == "review" else None
@@ -187,7 +199,7 @@ class Segmenter:
         if not written:
             return self._drafted(piece, best)
         if [word.source for word in words] == written:
-            is_open = best.status == "review" and any(word.standing != "unasked" for word in words)
+            is_open = best.status == "review" and any(word.provenance != "unasked" for word in words)
             return replace(best, suggestion=best.text) if is_open else best
         changes = repairs_in(words)
         if best.status == "accepted" and is_draft(len(written), len(words)) and self.drafting != "accept":

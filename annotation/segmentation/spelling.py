@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from annotation.alignment.result import Alignment
-from annotation.alignment.text import Script, Slot
+from annotation.alignment.text import AlignmentText, Slot
 from annotation.opinion.chosen import ChosenWord
 from g2p.definition import Language
 
-MACHINE_MADE = 0.01  # people's subtitles have fewer unknown words than this share of those in lower case
+MOST_UNKNOWN = 0.01  # people's subtitles have fewer unknown words than this share of those in lower case
 
 
 def _words(slot: Slot) -> Iterator[str]:
@@ -20,12 +20,12 @@ class Spelling:
     Its capitals are a sign of a name only where its other words are spelled well, as a machine's are not.
     """
 
-    def __init__(self, script: Script, language: Language) -> None:
-        slots = script.slots
+    def __init__(self, reference: AlignmentText, language: Language) -> None:
+        slots = reference.slots
         small = [word for slot in slots if not slot.is_capital for word in _words(slot)]
         self.language, self.is_checked = language, language.is_dictionary_complete
-        self.is_careful = not self.is_checked or sum(map(language.lacks, small)) <= MACHINE_MADE * len(small)
-        self.is_shouted = script.is_shouted
+        self.is_careful = not self.is_checked or sum(map(language.lacks, small)) <= MOST_UNKNOWN * len(small)
+        self.is_shouted = reference.is_shouted
         self.names = {
             word
             for slot in slots
@@ -39,16 +39,16 @@ class Spelling:
             return False
         if self.is_shouted:
             return any(reading.slot.is_capital for reading in word.recognised)
-        return word.standing == "agreed" and word.slot.is_name and word.recognised[0].slot.is_name
+        return word.provenance == "agreed" and word.slot.is_name and word.recognised[0].slot.is_name
 
     def lacking(self, alignment: Alignment, words: Sequence[ChosenWord]) -> dict[int, str]:
         """Return, by the index of its placed slot, each word that is neither in the language nor a name."""
         return {
             index: said.word
-            for index, placed in enumerate(alignment.placed if self.is_checked else ())
+            for index, aligned in enumerate(alignment.aligned if self.is_checked else ())
             for said in alignment.said(index)
             if said.phones
             and said.word not in self.names
             and self.language.lacks(said.word)
-            and not self._is_vouched_for(words[placed.slot])
+            and not self._is_vouched_for(words[aligned.slot])
         }

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from annotation.acoustics.encoding import Hearing
-from annotation.acoustics.inventory import BLANK, KINDS
-from annotation.acoustics.posteriors import Signal
+from annotation.acoustics.encoding import EncodedRecording
+from annotation.acoustics.inventory import BLANK, EVENT_KINDS
+from annotation.acoustics.posteriors import FramePosteriors
 from annotation.audio.arrays import Floats, runs
 from schemas.clock import Span, frame_seconds, frames
 from schemas.marks import BEDS, FILLER, MARKS, MUSIC, PASSING, SPEAKER_NOISE, STEADY
@@ -44,28 +44,28 @@ def _detected(probabilities: Floats, detector: Detector) -> list[tuple[Span, flo
     return [(run, peak) for run, peak in found if peak > detector.threshold and run.length >= frames(detector.shortest)]
 
 
-def _column(hearing: Hearing, mark: str) -> Floats:
-    return hearing.events[:, KINDS.index(mark.strip("#"))]
+def _column(encoded: EncodedRecording, mark: str) -> Floats:
+    return encoded.events[:, EVENT_KINDS.index(mark.strip("#"))]
 
 
-def find_events(hearing: Hearing) -> list[Event]:
+def find_events(encoded: EncodedRecording) -> list[Event]:
     found = [
         Event(mark, frame_seconds(run.start), frame_seconds(run.end), round(peak, 3))
         for mark, detector in DETECTORS.items()
-        for run, peak in _detected(_column(hearing, mark), detector)
+        for run, peak in _detected(_column(encoded, mark), detector)
     ]
     return sorted(found, key=lambda event: (event.start, event.tag))
 
 
-def has_overlap(hearing: Hearing, segment: Segment) -> bool:
-    return bool(_detected(_column(hearing, "overlap")[frames(segment.start) : frames(segment.end)], OVERLAP))
+def has_overlap(encoded: EncodedRecording, segment: Segment) -> bool:
+    return bool(_detected(_column(encoded, "overlap")[frames(segment.start) : frames(segment.end)], OVERLAP))
 
 
-def signal_of(hearing: Hearing, scores: Floats) -> Signal:
+def frame_posteriors(encoded: EncodedRecording, log_probs: Floats) -> FramePosteriors:
     """Where a filler or speaker noise sounds, the audio may pass for a pause, though a word may still lie there."""
-    hushed = _column(hearing, FILLER) + _column(hearing, SPEAKER_NOISE) > 0.6
-    scores[hushed, BLANK] = 0
-    return Signal(scores, np.where(hushed, 0, hearing.speech), hearing.levels, hushed)
+    is_noise = _column(encoded, FILLER) + _column(encoded, SPEAKER_NOISE) > 0.6
+    log_probs[is_noise, BLANK] = 0
+    return FramePosteriors(log_probs, np.where(is_noise, 0, encoded.speech), encoded.levels, is_noise)
 
 
 def _on_words(event: Event, words: Sequence[Word]) -> float:
@@ -103,16 +103,16 @@ def with_marks(text: str, words: Sequence[Word], events: Sequence[Event]) -> str
     )
 
 
-def tagged(segment: Segment, hearing: Hearing) -> Segment:
+def tag_events(segment: Segment, encoded: EncodedRecording) -> Segment:
     """With its events, their marks in its text, and its tags."""
     span = Span(frames(segment.start), frames(segment.end))
-    own, events = hearing.part(span), []
+    part, events = encoded.part(span), []
     for mark, detector in DETECTORS.items() if span.length else ():
         if mark in BEDS:
-            if (share := float(_column(own, mark).mean())) > detector.threshold:
+            if (share := float(_column(part, mark).mean())) > detector.threshold:
                 events.append(Event(mark, segment.start, segment.end, round(share, 3)))
             continue
-        for run, peak in _detected(_column(own, mark), detector):
+        for run, peak in _detected(_column(part, mark), detector):
             event = Event(
                 mark, frame_seconds(span.start + run.start), frame_seconds(span.start + run.end), round(peak, 3)
             )

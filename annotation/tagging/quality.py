@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from annotation.acoustics.encoding import Hearing
+from annotation.acoustics.encoding import EncodedRecording
 from schemas.clock import Span, frames
 from schemas.records import Quality, Segment
 
@@ -10,17 +10,17 @@ TELEPHONE = 10 ** (-42 / 10)  # below this share of power in the treble, there i
 AT_PEAK = 0.0002  # the share of samples that any sound has within 2% of its peak
 
 
-def quality_of(segment: Segment, hearing: Hearing) -> Quality | None:
+def quality_of(segment: Segment, encoded: EncodedRecording) -> Quality | None:
     """The noise is the level of the quietest sixth of the segment, which takes in the pauses at its edges."""
-    own = hearing.part(Span(frames(segment.start), frames(segment.end)))
-    if not own.encoded.any():
+    part = encoded.part(Span(frames(segment.start), frames(segment.end)))
+    if not part.is_encoded.any():
         return None
-    power = 10 ** (own.levels.astype(np.float64) / 10)
+    power = 10 ** (part.levels.astype(np.float64) / 10)
     noise = np.sort(power)[: len(power) // 6 + 1].mean()
-    speech = power[own.speech >= min(0.5, float(own.speech.max()))].mean()
+    speech = power[part.speech >= min(0.5, float(part.speech.max()))].mean()
     snr = 10 * np.log10(max(speech - noise, noise / 10) / noise)
-    treble = np.maximum(power - 2 * noise, 0) @ own.treble / power.sum()
-    clipping = float(own.clipped.mean())
+    treble = np.maximum(power - 2 * noise, 0) @ part.treble / power.sum()
+    clipping = float(part.clipped.mean())
     return Quality(
         round(float(snr), 1),
         round(100 * clipping, 2) if clipping > AT_PEAK else 0.0,

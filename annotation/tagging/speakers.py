@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from annotation.acoustics.encoding import Hearing
-from annotation.alignment.viterbi import Placed
+from annotation.acoustics.encoding import EncodedRecording
+from annotation.alignment.viterbi import AlignedWord
 from annotation.audio.arrays import Floats
-from annotation.tagging.voices import VOICE_WIDTH, voice
+from annotation.tagging.voices import VOICE_WIDTH, embed_voice
 from schemas.clock import Span, frames
 from schemas.records import Segment
 
@@ -27,25 +27,27 @@ class Voice(NamedTuple):
     is_named: bool
 
 
-def voice_in(hearing: Hearing, span: Span) -> Floats:
-    return voice(hearing.shapes[span.slice], hearing.levels[span.slice])
+def voice_in(encoded: EncodedRecording, span: Span) -> Floats:
+    return embed_voice(encoded.shapes[span.slice], encoded.levels[span.slice])
 
 
-def voice_changes(hearing: Hearing, placed: Sequence[Placed], cuts: Sequence[bool], words: Span) -> list[int]:
+def voice_changes(
+    encoded: EncodedRecording, aligned: Sequence[AlignedWord], cuts: Sequence[bool], words: Span
+) -> list[int]:
     """The pauses inside a run of words at which someone else takes over."""
     likeness = {}
     for index in range(words.start + 1, words.end):
         sides = (
-            Span(placed[words.start].start, placed[index - 1].end),
-            Span(placed[index].start, placed[words.end - 1].end),
+            Span(aligned[words.start].start, aligned[index - 1].end),
+            Span(aligned[index].start, aligned[words.end - 1].end),
         )
         if cuts[index] and min(side.length for side in sides) >= ENOUGH:
-            likeness[index] = float(voice_in(hearing, sides[0]) @ voice_in(hearing, sides[1]))
+            likeness[index] = float(voice_in(encoded, sides[0]) @ voice_in(encoded, sides[1]))
     cut = min(likeness, key=likeness.__getitem__, default=None)
     if cut is None or likeness[cut] > OTHER_VOICE:
         return []
     before, after = (
-        voice_changes(hearing, placed, cuts, part) for part in (Span(words.start, cut), Span(cut, words.end))
+        voice_changes(encoded, aligned, cuts, part) for part in (Span(words.start, cut), Span(cut, words.end))
     )
     return [*before, cut, *after]
 
@@ -86,13 +88,15 @@ def cluster(vectors: Floats, weights: Floats) -> list[int]:
     return [int(index) for index in owner]
 
 
-def with_speakers(segments: Sequence[Segment], hearing: Hearing) -> tuple[list[Segment], dict[str, Voice]]:
+def with_speakers(segments: Sequence[Segment], encoded: EncodedRecording) -> tuple[list[Segment], dict[str, Voice]]:
     """Segments that have no name get a label that holds within the recording. Also the voice of each label."""
     spoken = [
-        at for at, segment in enumerate(segments) if hearing.encoded[frames(segment.start) : frames(segment.end)].any()
+        at
+        for at, segment in enumerate(segments)
+        if encoded.is_encoded[frames(segment.start) : frames(segment.end)].any()
     ]
     spans = [Span(frames(segments[at].start), frames(segments[at].end)) for at in spoken]
-    vectors = np.array([voice_in(hearing, span) for span in spans], np.float32).reshape(-1, VOICE_WIDTH)
+    vectors = np.array([voice_in(encoded, span) for span in spans], np.float32).reshape(-1, VOICE_WIDTH)
     weights = np.array([min(segments[at].duration, LONGEST) for at in spoken], np.float32)
     unnamed = [row for row, at in enumerate(spoken) if not segments[at].speaker]
     labels = [segments[at].speaker or "" for at in spoken]
@@ -100,7 +104,7 @@ def with_speakers(segments: Sequence[Segment], hearing: Hearing) -> tuple[list[S
         labels[row] = f"\t{group}"  # no name holds a tab
     voices = {}
     for label in dict.fromkeys(labels):
-        rows = [row for row, own in enumerate(labels) if own == label]
+        rows = [row for row, other in enumerate(labels) if other == label]
         mean = np.average(vectors[rows], 0, weights[rows]).astype(np.float32)
         voices[label] = Voice(mean, float(weights[rows].sum()), not label.startswith("\t"))
     label_of = dict(zip(spoken, labels, strict=True))

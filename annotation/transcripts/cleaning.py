@@ -51,18 +51,18 @@ def _note(match: re.Match[str], is_subtitle: bool) -> str:
 def _without_rolling(cues: Sequence[Cue]) -> Iterator[Cue]:
     """Live and automatic captions open each cue with the last lines of the one before, or add words to those."""
     rows = [[line.split() for line in _MARKUP.sub("", cue.text).split("\n") if line.strip()] for cue in cues]
-    words = [[word for line in own for word in line] for own in rows]
+    words = [[word for line in row for word in line] for row in rows]
 
-    def repeated(before: list[list[str]], own: list[str]) -> int:
+    def repeated(before: list[list[str]], cue_words: list[str]) -> int:
         tails = ([word for line in before[at:] for word in line] for at in range(max(0, len(before) - 4), len(before)))
-        return next((len(tail) for tail in tails if own[: len(tail)] == tail), 0)
+        return next((len(tail) for tail in tails if cue_words[: len(tail)] == tail), 0)
 
     repeats = list(map(repeated, [[], *rows], words))
     rolling = sum(map(bool, repeats)) > max(1, len(cues) / 2) and any(
-        0 < n < len(own) for n, own in zip(repeats, words, strict=True)
+        0 < n < len(cue_words) for n, cue_words in zip(repeats, words, strict=True)
     )
-    for cue, own, count in zip(cues, words, repeats, strict=True):
-        yield cue._replace(text=" ".join(own[count:]).replace(" >>", "\n>>")) if rolling else cue
+    for cue, cue_words, count in zip(cues, words, repeats, strict=True):
+        yield cue._replace(text=" ".join(cue_words[count:]).replace(" >>", "\n>>")) if rolling else cue
 
 
 def _is_name(label: str, recurs: bool, line: str) -> bool:

@@ -126,5 +126,5 @@ def read_docx(data: bytes, name: str) -> list[Cue]:
     for copy in (*root.findall(".//{*}Fallback"), *root.findall(".//{*}tabs")):  # a text box again, and tab stops
         copy.clear()
     parts = ((node.tag.rpartition("}")[2], node.text or "") for node in root.iter())
-    text = "".join(own if tag == "t" else "\n" if tag == "p" else signs.get(tag, "") for tag, own in parts)
+    text = "".join(content if tag == "t" else "\n" if tag == "p" else signs.get(tag, "") for tag, content in parts)
     return read_plain(text, name)

@@ -57,8 +57,10 @@ def textgrid_tiers(text: str, name: str) -> Tiers:
 def _texts_below(root: Element, tier: Element) -> dict[str | None, str]:
     """Toolbox and FLEx put numbers on the timed tier, and what is said on a tier that refers to it."""
     title = tier.get("TIER_ID", "")
-    below = [own for own in root.iter("TIER") if own.get("PARENT_REF") == title] if _ONLY_NUMBERS.match(title) else []
-    said = (own for own in below if not _NOT_SAID.search(own.get("TIER_ID", "")))
+    below = (
+        [other for other in root.iter("TIER") if other.get("PARENT_REF") == title] if _ONLY_NUMBERS.match(title) else []
+    )
+    said = (child for child in below if not _NOT_SAID.search(child.get("TIER_ID", "")))
     notes = next(said, Element("none")).iter("REF_ANNOTATION")
     return {note.get("ANNOTATION_REF"): note.findtext("ANNOTATION_VALUE", "") for note in notes}
 
@@ -68,13 +70,13 @@ def eaf_tiers(text: str, name: str) -> Tiers:
     root, tiers = parse_xml(text, name), dict[str, list[Interval]]()
     slots = {slot.get("TIME_SLOT_ID"): slot.get("TIME_VALUE", "") for slot in root.iter("TIME_SLOT")}
     for tier in (tier for tier in root.iter("TIER") if not tier.get("PARENT_REF")):
-        own = tiers.setdefault(" - ".join(filter(None, [tier.get("PARTICIPANT"), tier.get("TIER_ID")])), [])
+        intervals = tiers.setdefault(" - ".join(filter(None, [tier.get("PARTICIPANT"), tier.get("TIER_ID")])), [])
         texts = _texts_below(root, tier)
         for note in tier.iter("ALIGNABLE_ANNOTATION"):
             times = [slots.get(note.get(f"TIME_SLOT_REF{side}"), "") for side in (1, 2)]
             if all(time.isdecimal() and len(time) < 12 for time in times):
                 label = texts.get(note.get("ANNOTATION_ID"), note.findtext("ANNOTATION_VALUE", "")).strip()
-                own.append(Interval(int(times[0]) / 1000, int(times[1]) / 1000, label))
+                intervals.append(Interval(int(times[0]) / 1000, int(times[1]) / 1000, label))
     return tiers
 
 
@@ -93,26 +95,33 @@ def _is_inside(finer: Sequence[Interval], coarser: Sequence[Interval]) -> bool:
 
 def cues_of(tiers: Tiers) -> list[Cue]:
     """What is said: each speaker's coarsest tier of text, or the tiers that are named after people."""
-    speakers = next((own for title, own in tiers.items() if title.lower() == "speaker"), ())
-    said = {title: [i for i in own if i.label.lower() not in _SILENCE] for title, own in tiers.items()}
-    texts = [(title, own) for title, own in said.items() if own and not _NOT_SAID.search(title.rpartition(" - ")[2])]
-    texts = [(title, own) for title, own in texts if {i.label.lower() for i in own} - _ACTIVITY] or texts
+    speakers = next((intervals for title, intervals in tiers.items() if title.lower() == "speaker"), ())
+    said = {title: [i for i in intervals if i.label.lower() not in _SILENCE] for title, intervals in tiers.items()}
+    texts = [
+        (title, intervals)
+        for title, intervals in said.items()
+        if intervals and not _NOT_SAID.search(title.rpartition(" - ")[2])
+    ]
+    texts = [
+        (title, intervals) for title, intervals in texts if {i.label.lower() for i in intervals} - _ACTIVITY
+    ] or texts
     chosen: list[tuple[str | None, list[Interval]]] = []
-    for title, own in sorted(texts, key=lambda pair: len(pair[1])):
+    for title, intervals in sorted(texts, key=lambda pair: len(pair[1])):
         person, _, level = title.rpartition(" - ")
         speaker = person or (None if _NAMES_A_LEVEL.search(level) or len(texts) == 1 else title.strip())
         if not any(
-            _letters(own) == _letters(other) or (name == speaker and _is_inside(own, other)) for name, other in chosen
+            _letters(intervals) == _letters(other) or (name == speaker and _is_inside(intervals, other))
+            for name, other in chosen
         ):
-            chosen.append((speaker, own))
+            chosen.append((speaker, intervals))
 
     def speaker_at(time: float) -> str | None:
         return next((label for start, end, label in speakers if start <= time < end), None)
 
     cues = [
         Cue(label, start, end, speaker or speaker_at((start + end) / 2))
-        for speaker, own in chosen
-        for start, end, label in own
+        for speaker, intervals in chosen
+        for start, end, label in intervals
     ]
     return sorted(cues, key=lambda cue: cue.start or 0)
 

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 from pysubs2.formats.subrip import SubripFormat
 
 from annotation.transcripts.cues import Cue
 from annotation.transcripts.readers import EXTENSIONS, read_embedded, read_transcript
 from annotation.transcripts.tiers import Interval, textgrid_text
+from g2p.language import get_language, two_letters
+from schemas.arguments import StrPath, checked
 from schemas.errors import CorpusError
 
 USUAL_CUE = 4.0  # seconds, for a last cue that has no end
@@ -43,10 +46,12 @@ def _as_written(said: Sequence[Cue]) -> list[Cue]:
     return cues
 
 
-def convert(path: Path, kind: str, lang: str | None = None) -> str:
+@checked
+def convert(path: StrPath, kind: Literal["txt", "srt", "textgrid"], lang: str | None = None) -> str:
     """What is said in a transcript, or in the subtitles inside a media file, as txt, srt or textgrid."""
+    path, tags = Path(path), get_language(lang).tags if lang else ()
     is_media = path.suffix.lower() not in EXTENSIONS and _has_length(path)
-    transcript = read_embedded(path, _tags(lang)) if is_media else read_transcript(path, lang)
+    transcript = read_embedded(path, tags) if is_media else read_transcript(path, two_letters(lang))
     if not transcript:
         raise CorpusError(f"{path}: this recording has no subtitles inside it.")
     cues = _as_written(transcript.cues)
@@ -65,12 +70,6 @@ def _has_length(path: Path) -> bool:
     from annotation.audio.media import media_seconds
 
     return media_seconds(path) > 0
-
-
-def _tags(lang: str | None) -> tuple[str, ...]:
-    from g2p.language import get_language
-
-    return get_language(lang).tags if lang else ()
 
 
 def _without_marks(text: str) -> str:

@@ -6,7 +6,7 @@ from itertools import product
 
 from annotation.audio.arrays import Floats
 from baselines.decoding.lattice import Lattice, Weights
-from baselines.decoding.search import Settings, search
+from baselines.decoding.search import BeamSettings, search
 from baselines.decoding.tree import prefix_tree
 from baselines.decoding.tying import Tying
 from baselines.lm.model import SPECIAL, LanguageModel
@@ -77,7 +77,7 @@ class Decoder:
         """From [frames, columns] scores. If the beam loses every way to the end, it is widened."""
         for widening in (1, 2.5):
             beam, most = self.units.beam * effort * widening, int(self.units.most * (effort * widening) ** 2)
-            settings = Settings(
+            settings = BeamSettings(
                 float(self.weights.language),
                 float(self.weights.penalty),
                 beam,
@@ -94,9 +94,10 @@ class Decoder:
         if not larger:
             return [word for word, _, _ in lattice.best(weights)]
         rescored = [
-            own._replace(chance=float(larger.scores([own.words])[1].sum())) for own in lattice.n_best(weights, RESCORED)
+            sentence._replace(lm_score=float(larger.scores([sentence.words])[1].sum()))
+            for sentence in lattice.n_best(weights, RESCORED)
         ]
-        return list(max(rescored, key=lambda own: own.score(weights)).words)
+        return list(max(rescored, key=lambda sentence: sentence.score(weights)).words)
 
     def tune(self, lattices: Sequence[Lattice], references: Sequence[Sequence[str]]) -> None:
         """Take the weight and the penalty that give fewest errors; of equals, the nearest to the usual ones."""

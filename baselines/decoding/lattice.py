@@ -10,7 +10,7 @@ from numba import njit
 
 from baselines.decoding.tree import NO_WORD
 
-FROM, TO, WORD, END, SOUND, CHANCE = range(6)
+FROM, TO, WORD, END, AM_SCORE, LM_SCORE = range(6)
 MOST_STEPS = 50_000  # of the search for the n best
 
 
@@ -19,13 +19,13 @@ class Weights(NamedTuple):
     penalty: float  # added for each word
 
 
-class Sentence(NamedTuple):
+class Hypothesis(NamedTuple):
     words: tuple[str, ...]
-    sound: float
-    chance: float  # log10
+    am_score: float
+    lm_score: float  # log10
 
     def score(self, weights: Weights) -> float:
-        return self.sound + weights.language * self.chance + weights.penalty * len(self.words)
+        return self.am_score + weights.language * self.lm_score + weights.penalty * len(self.words)
 
 
 @njit(cache=True, nogil=True)
@@ -50,7 +50,7 @@ class Lattice:
     def _scores(self, weights: Weights) -> np.ndarray:
         arcs = self.arcs
         return np.asarray(
-            arcs[:, SOUND] + weights.language * arcs[:, CHANCE] + weights.penalty * (arcs[:, WORD] != NO_WORD)
+            arcs[:, AM_SCORE] + weights.language * arcs[:, LM_SCORE] + weights.penalty * (arcs[:, WORD] != NO_WORD)
         )
 
     def connected(self) -> "Lattice":
@@ -58,7 +58,7 @@ class Lattice:
         if not len(self.arcs):
             return self
         arcs = self.arcs[
-            np.isfinite(_to_the_end(self.arcs, self.arcs[:, SOUND].copy())[0][self.arcs[:, TO].astype(int)])
+            np.isfinite(_to_the_end(self.arcs, self.arcs[:, AM_SCORE].copy())[0][self.arcs[:, TO].astype(int)])
         ]
         arcs[:, :2] = np.unique(arcs[:, :2], return_inverse=True)[1].reshape(-1, 2)
         return Lattice(arcs, self.words, self.step)
@@ -74,15 +74,15 @@ class Lattice:
             node, clock = int(arc[TO]), arc[END] * self.step
         return found
 
-    def n_best(self, weights: Weights, count: int) -> list[Sentence]:
+    def n_best(self, weights: Weights, count: int) -> list[Hypothesis]:
         """Different sentences, the best first, by A* with the exact score of the rest."""
         if not len(self.arcs):
-            return [Sentence((), 0.0, 0.0)]
+            return [Hypothesis((), 0.0, 0.0)]
         scores = self._scores(weights)
         rest, leaving = _to_the_end(self.arcs, scores)[0], dict[int, list[tuple[list[float], float]]]()
         for arc, score in zip(self.arcs.tolist(), scores.tolist(), strict=True):
             leaving.setdefault(int(arc[FROM]), []).append((arc, score))
-        queue, seen, found = [(-rest[0], 0.0, 0, Sentence((), 0.0, 0.0))], set[object](), list[Sentence]()
+        queue, seen, found = [(-rest[0], 0.0, 0, Hypothesis((), 0.0, 0.0))], set[object](), list[Hypothesis]()
         while queue and len(found) < count and (len(seen) < MOST_STEPS or not found):
             _, so_far, node, sentence = heapq.heappop(queue)
             if (node, sentence.words) not in seen:
@@ -90,7 +90,7 @@ class Lattice:
                 found += [sentence] * (node == len(rest) - 1)
                 for arc, score in leaving.get(node, ()):
                     words = sentence.words + ((self.words[int(arc[WORD])],) if arc[WORD] != NO_WORD else ())
-                    longer = Sentence(words, sentence.sound + arc[SOUND], sentence.chance + arc[CHANCE])
+                    longer = Hypothesis(words, sentence.am_score + arc[AM_SCORE], sentence.lm_score + arc[LM_SCORE])
                     heapq.heappush(queue, (-so_far - score - rest[int(arc[TO])], so_far + score, int(arc[TO]), longer))
         return found
 
@@ -113,7 +113,7 @@ class Lattice:
         for at, arc in enumerate(self.arcs):
             word = self.words[int(arc[WORD])] if arc[WORD] != NO_WORD else "!NULL"
             lines.append(
-                f"J={at} S={int(arc[FROM])} E={int(arc[TO])} W={word} a={arc[SOUND]:.3f} "
-                f"l={arc[CHANCE] * np.log(10):.3f}"
+                f"J={at} S={int(arc[FROM])} E={int(arc[TO])} W={word} a={arc[AM_SCORE]:.3f} "
+                f"l={arc[LM_SCORE] * np.log(10):.3f}"
             )
         return "\n".join(lines) + "\n"

@@ -19,7 +19,7 @@ CAPACITY = 1 << 16  # hypotheses in a frame, before pruning
 HISTORY, NODE, CONTEXT = range(3)
 
 
-class Settings(NamedTuple):
+class BeamSettings(NamedTuple):
     weight: float  # of the language model's log10 scores
     penalty: float  # added for each word
     beam: float
@@ -72,7 +72,7 @@ def _find(frame: _Frame, history: int, node: int, context: int) -> int:
 
 
 @njit(cache=True, nogil=True)
-def search(emissions: Floats, tying: Tying, tree: Tree, grams: Grams, settings: Settings) -> np.ndarray:
+def search(emissions: Floats, tying: Tying, tree: Tree, grams: Grams, settings: BeamSettings) -> np.ndarray:
     """Arcs of [from, to, word, end frame, acoustic score, log10 probability], each after those that lead to it.
 
     `emissions` are [frames, columns] log scores. Node 0 starts the lattice, and the last arc ends at its end. With no
@@ -110,16 +110,16 @@ def search(emissions: Floats, tying: Tying, tree: Tree, grams: Grams, settings: 
             for ending in range(tree.endings[node] - 1, tree.endings[node + 1]):  # first, going on within the word
                 parent, after, total, start = node, history, score, origin
                 if ending >= tree.endings[node]:
-                    word, parent, chance = tree.words[ending], 0, float(tree.alone[node])
+                    word, parent, lm_score = tree.words[ending], 0, float(tree.alone[node])
                     if word != NO_WORD:
-                        chance, after = follow(grams, history, word)
-                    total += settings.weight * chance + settings.penalty * (word != NO_WORD)
+                        lm_score, after = follow(grams, history, word)
+                    total += settings.weight * lm_score + settings.penalty * (word != NO_WORD)
                     if total <= floor and t < len(emissions):
                         continue
                     if t == len(emissions):
                         if (context ^ quiet) & (1 << BITS * tying.width) - 1 == 0:
                             finals.append(
-                                (origin, -1, word, t, score - best_at[origin], chance + follow(grams, after, 2)[0])
+                                (origin, -1, word, t, score - best_at[origin], lm_score + follow(grams, after, 2)[0])
                             )
                         continue
                     future = (after, context & mask >> BITS)  # paths may meet only if all that follows scores alike
@@ -128,7 +128,7 @@ def search(emissions: Floats, tying: Tying, tree: Tree, grams: Grams, settings: 
                         best_at.append(LOST)
                     start = nodes[future]
                     best_at[start] = max(best_at[start], total)
-                    arcs.append((origin, start, word, max(t, 0), score - best_at[origin], chance))
+                    arcs.append((origin, start, word, max(t, 0), score - best_at[origin], lm_score))
                 for child in range(tree.children[parent], tree.children[parent + 1]):
                     entering = total + settings.weight * look_ahead(tree, grams, after, child)
                     if entering > floor:
@@ -150,7 +150,7 @@ def search(emissions: Floats, tying: Tying, tree: Tree, grams: Grams, settings: 
 
 
 @njit(cache=True, nogil=True)
-def _emit(frame: _Frame, emission: Floats, tying: Tying, settings: Settings) -> float:
+def _emit(frame: _Frame, emission: Floats, tying: Tying, settings: BeamSettings) -> float:
     """Move every hypothesis on by one frame. Returns the score below which one is given up."""
     count, states = frame.filled[0], frame.columns.shape[1]
     bests = np.full(count + 1, LOST)

@@ -88,7 +88,7 @@ def prefix_tree(entries: Iterable[tuple[int, Sequence[int]]], pauses: Mapping[in
         np.array([prefix[-1] if prefix else 0 for prefix in nodes], np.int32),
         (1 + np.searchsorted(parents, np.arange(len(nodes) + 1))).astype(np.int32),
         np.cumsum([0, *map(len, words)]).astype(np.int32),
-        np.array([word for own in words for word in own], np.int32),
+        np.array([word for ended in words for word in ended], np.int32),
         ranges,
         alone,
         followers,

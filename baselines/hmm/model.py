@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated, Literal
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Meta, Struct
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
-from annotation.acoustics.hmm import STEPS_A_SECOND, Chain, chain_of, flattened, realigned, speech_only
+from annotation.acoustics.hmm import STEPS_A_SECOND, UnitChain, chain_of, realign, speech_only, stack_frames
 from annotation.acoustics.mixtures import Mixtures
 from annotation.audio.arrays import Floats
 from annotation.networks.device import all_cores
@@ -20,6 +21,7 @@ from baselines.folder import FORMAT, WEIGHTS_FILE, read_json
 from baselines.hmm import transforms
 from baselines.hmm.trees import tied_states
 from g2p.phones import SILENCE
+from schemas.arguments import Natural
 from schemas.errors import CorpusError
 from schemas.marks import FILLER, PASSING, SPEAKER_NOISE, STEADY
 from schemas.records import Phone, Word
@@ -29,11 +31,16 @@ FIRST_PASS_STEPS = 60 * STEPS_A_SECOND  # of a speaker are decoded to find the t
 LOOSE_REACH = 40  # steps; the search's word times are a phone early, and it has none for phones
 
 
-class Options(Struct, frozen=True):
-    model: str = "hmm"
-    context: int = 1  # phones on each side: 0 for monophones, 1 for triphones, 2 for quinphones
-    gaussians: int = 8  # at most, in a state; rounded up to a power of two
+class HmmOptions(Struct, frozen=True):
+    model: Literal["hmm"] = "hmm"
+    context: Annotated[int, Meta(ge=0, le=2)] = (
+        1  # phones on each side: 0 for monophones, 1 for triphones, 2 for quinphones
+    )
+    gaussians: Natural = 8  # at most, in a state; rounded up to a power of two
     flat_start: bool = False
+
+
+Options = HmmOptions  # its name in version 0.1
 
 
 class Stage(Struct, frozen=True):
@@ -44,11 +51,11 @@ class Stage(Struct, frozen=True):
     seconds: float
 
 
-class Description(Struct, frozen=True, kw_only=True):
+class HmmInfo(Struct, frozen=True, kw_only=True):
     """model.json."""
 
     format: int = FORMAT
-    options: Options
+    options: HmmOptions
     language: str
     release: str
     release_sha256: str
@@ -59,10 +66,14 @@ class Description(Struct, frozen=True, kw_only=True):
     def title(self) -> str:
         return f"hmm, {('monophones', 'triphones', 'quinphones')[self.options.context]}"
 
+    @property
+    def summary(self) -> str:
+        return f"{self.title}; {self.stages[-1].states} states, {self.stages[-1].gaussians} Gaussians"
+
 
 @dataclass(frozen=True)
 class Hmm:
-    description: Description
+    description: HmmInfo
     speech: Mixtures  # for VTLN
     lda: Floats
     tying: Tying
@@ -86,7 +97,7 @@ class Hmm:
 
     def aligned(
         self, features: Floats, words: Sequence[tuple[str, float, float]], decoder: Decoder, mixtures: Mixtures
-    ) -> Chain | None:
+    ) -> UnitChain | None:
         """Recognised words, in their likeliest pronunciations. None if they do not fit."""
         rough = []
         for text, start, end in words:
@@ -94,30 +105,30 @@ class Hmm:
             times = np.linspace(start, end, len(phones) + 1).tolist()
             rough.append(Word(text, start, end, 1.0, tuple(map(Phone, phones, times, times[1:]))))
         chain = chain_of(features, 0.0, rough, self.description.units.index)
-        chain, score = realigned(chain, mixtures, tied_states(self.tying, chain), LOOSE_REACH)
+        chain, score = realign(chain, mixtures, tied_states(self.tying, chain), LOOSE_REACH)
         return None if score is None else chain
 
     def features(self, banks: Sequence[Floats], decoder: Decoder) -> list[Floats]:
         """One speaker's utterances, adapted by what a first pass recognises in them."""
         plain = [
-            transforms.spliced(own) @ self.lda
-            for own in transforms.mfcc(banks, transforms.best_warp(banks, self.speech))
+            transforms.spliced(mfccs) @ self.lda
+            for mfccs in transforms.mfcc(banks, transforms.best_warp(banks, self.speech))
         ]
 
-        def first_pass(own: Floats) -> Chain | None:
-            words = decoder.lattice(self.plain.scores(own), effort=0.7).best(decoder.weights)
-            return self.aligned(own, words, decoder, self.plain)
+        def first_pass(utterance: Floats) -> UnitChain | None:
+            words = decoder.lattice(self.plain.scores(utterance), effort=0.7).best(decoder.weights)
+            return self.aligned(utterance, words, decoder, self.plain)
 
-        count = int(np.searchsorted(np.cumsum([len(own) for own in plain]), FIRST_PASS_STEPS)) + 1
+        count = int(np.searchsorted(np.cumsum([len(utterance) for utterance in plain]), FIRST_PASS_STEPS)) + 1
         with all_cores() as each:
-            chains: list[Chain] = list(filter(None, each(first_pass, plain[:count])))
+            chains: list[UnitChain] = list(filter(None, each(first_pass, plain[:count])))
         if not chains:
             return plain
-        features, states = flattened(chains, lambda chain: tied_states(self.tying, chain))
+        features, states = stack_frames(chains, lambda chain: tied_states(self.tying, chain))
         features, states = speech_only(features, states, len(PAUSES))
         transform = transforms.fmllr(self.adapted, features, features, states)
         transform = transforms.fmllr(self.adapted, features, transforms.mapped(features, transform), states)
-        return [transforms.mapped(own, transform) for own in plain]
+        return [transforms.mapped(utterance, transform) for utterance in plain]
 
     def lattice(self, features: Floats, decoder: Decoder) -> Lattice:
         return decoder.lattice(self.adapted.scores(features))
@@ -126,15 +137,15 @@ class Hmm:
         parts = {name: getattr(self, name)._asdict() for name in ("speech", "tying", "plain", "adapted")}
         arrays = {
             f"{name}.{field}": np.ascontiguousarray(value)
-            for name, own in parts.items()
-            for field, value in own.items()
+            for name, part in parts.items()
+            for field, value in part.items()
             if field != "width"
         }
         save_file(arrays | {"lda": self.lda}, folder / WEIGHTS_FILE)
 
 
 def load_hmm(folder: Path) -> Hmm:
-    description = read_json(folder, Description)
+    description = read_json(folder, HmmInfo)
     try:
         arrays = load_file(folder / WEIGHTS_FILE)
         speech, plain, adapted = (

@@ -8,20 +8,21 @@ from pathlib import Path
 
 import numpy as np
 
-from annotation.acoustics.hmm import STATES, Chain, chain_of, context_free, flattened, speech_only, trained
-from annotation.acoustics.mixtures import UNUSED, Mixtures, doubled, single_gaussians
+from annotation.acoustics.hmm import STATES, UnitChain, chain_of, context_free, speech_only, stack_frames, viterbi_step
+from annotation.acoustics.mixtures import UNUSED, Mixtures, single_gaussians, split_gaussians
 from annotation.audio.arrays import Floats, Ints
 from annotation.audio.features import filter_bank
 from annotation.networks.device import Mapper, all_cores
 from baselines.folder import finish, release_identity, with_audio
 from baselines.hmm import transforms
-from baselines.hmm.model import PAUSES, Description, Hmm, Options, Stage
+from baselines.hmm.model import PAUSES, Hmm, HmmInfo, HmmOptions, Stage
 from baselines.hmm.trees import grow_trees, leaf_count, questions_of, tied_states
 from baselines.neural.labels import is_trainable
 from g2p.language import get_language
 from g2p.phones import SILENCE
+from schemas.arguments import StrPath, checked
 from schemas.errors import CorpusError
-from schemas.files import require_new, whole
+from schemas.files import atomic_write, require_new
 from schemas.marks import FILLER, MUSIC, PASSING, SPEAKER_NOISE, STEADY
 from schemas.progress import SILENT, Progress
 from schemas.release import Utterance
@@ -42,15 +43,17 @@ def _pauses(segment: Utterance) -> list[str]:
     return found
 
 
-def _flat(chain: Chain) -> Chain:
+def _flat(chain: UnitChain) -> UnitChain:
     """Every phone as long as every other, with a pause at each end only."""
     lengths = (~chain.optional).astype(float)
     lengths[[0, -1]] = 1
-    return chain.placed(np.rint(np.r_[0, np.cumsum(lengths)] / lengths.sum() * len(chain.features)).astype(np.int32))
+    return chain.with_edges(
+        np.rint(np.r_[0, np.cumsum(lengths)] / lengths.sum() * len(chain.features)).astype(np.int32)
+    )
 
 
 class _Recipe:
-    def __init__(self, chains: list[Chain], each: Mapper, progress: Progress) -> None:
+    def __init__(self, chains: list[UnitChain], each: Mapper, progress: Progress) -> None:
         self.chains, self.each, self.progress = chains, each, progress
         self.stages: list[Stage] = []
         self.began = time.monotonic()
@@ -58,7 +61,7 @@ class _Recipe:
     def fit(
         self,
         name: str,
-        tie: Callable[[Chain], Ints],
+        tie: Callable[[UnitChain], Ints],
         count: int,
         gaussians: int,
         rounds: int = ROUNDS,
@@ -66,13 +69,13 @@ class _Recipe:
     ) -> Mixtures:
         """From the present alignment, doubling the Gaussians until there are that many."""
         self.progress.stage(name.capitalize(), quiet=True)
-        mixtures = single_gaussians(*flattened(self.chains, tie), count)
+        mixtures = single_gaussians(*stack_frames(self.chains, tie), count)
         while True:
             for _ in range(rounds):
-                self.chains, mixtures, likelihood = trained(self.chains, mixtures, tie, reach, self.each)
+                self.chains, mixtures, likelihood = viterbi_step(self.chains, mixtures, tie, reach, self.each)
             if mixtures.means.shape[1] >= gaussians:
                 break
-            mixtures = doubled(mixtures, *flattened(self.chains, tie))
+            mixtures = split_gaussians(mixtures, *stack_frames(self.chains, tie))
         stage = Stage(
             name,
             count,
@@ -88,7 +91,9 @@ class _Recipe:
         return mixtures
 
     def take(self, features: Sequence[Floats]) -> None:
-        self.chains = [chain._replace(features=own) for chain, own in zip(self.chains, features, strict=True)]
+        self.chains = [
+            chain._replace(features=utterance) for chain, utterance in zip(self.chains, features, strict=True)
+        ]
 
 
 def _normalised(banks: Sequence[Floats], speakers: Sequence[list[int]]) -> tuple[list[Floats], Mixtures]:
@@ -97,16 +102,17 @@ def _normalised(banks: Sequence[Floats], speakers: Sequence[list[int]]) -> tuple
     for turn in range(3):
         features = {
             at: rows
-            for own, warp in zip(speakers, warps, strict=True)
-            for at, rows in zip(own, transforms.mfcc([banks[at] for at in own], warp), strict=True)
+            for members, warp in zip(speakers, warps, strict=True)
+            for at, rows in zip(members, transforms.mfcc([banks[at] for at in members], warp), strict=True)
         }
         if turn < 2:
             speech = transforms.speech_model(np.concatenate(list(features.values())))
-            warps = [transforms.best_warp([banks[at] for at in own], speech) for own in speakers]
+            warps = [transforms.best_warp([banks[at] for at in members], speech) for members in speakers]
     return [features[at] for at in range(len(banks))], speech
 
 
-def train_hmm(release: str | Path, output: str | Path, options: Options, progress: Progress = SILENT) -> Description:
+@checked
+def train_hmm(release: StrPath, output: StrPath, options: HmmOptions, progress: Progress = SILENT) -> HmmInfo:
     folder, data = Path(output), with_audio(release).split("train")
     require_new(folder, "a model")
     segments, language = list(filter(is_trainable, data)), get_language(data.info.language)
@@ -125,7 +131,8 @@ def train_hmm(release: str | Path, output: str | Path, options: Options, progres
             list(each(lambda s: filter_bank(data.audio(s)).numpy(), segments)), list(by_speaker.values())
         )
         chains = [
-            chain_of(own, s.start, s.words, units.index, _pauses(s)) for own, s in zip(features, segments, strict=True)
+            chain_of(utterance, s.start, s.words, units.index, _pauses(s))
+            for utterance, s in zip(features, segments, strict=True)
         ]
         recipe, count = (
             _Recipe(list(map(_flat, chains)) if options.flat_start else chains, each, progress),
@@ -135,21 +142,21 @@ def train_hmm(release: str | Path, output: str | Path, options: Options, progres
             recipe.fit("flat start", context_free, count, 1, FLAT_ROUNDS, FLAT_REACH)
         recipe.fit("monophones on MFCCs", context_free, count, 4)
         lda = transforms.lda(features, [context_free(chain)[chain.states] for chain in recipe.chains], count)
-        recipe.take(features := [transforms.spliced(own) @ lda for own in features])
+        recipe.take(features := [transforms.spliced(utterance) @ lda for utterance in features])
         recipe.fit("monophones after LDA", context_free, count, 2)
         tying = grow_trees(recipe.chains, questions_of(units, len(PAUSES), language.code), len(PAUSES), options.context)
         tie = partial(tied_states, tying)
         plain = recipe.fit("tied states", tie, leaf_count(tying), options.gaussians)
         adapted: dict[int, Floats] = {}
-        for own in by_speaker.values():
-            rows, states = flattened([recipe.chains[at] for at in own], tie)
+        for members in by_speaker.values():
+            rows, states = stack_frames([recipe.chains[at] for at in members], tie)
             rows, states = speech_only(rows, states, len(PAUSES))
             transform = transforms.fmllr(plain, rows, rows, states)
-            adapted |= {at: transforms.mapped(features[at], transform) for at in own}
+            adapted |= {at: transforms.mapped(features[at], transform) for at in members}
         recipe.take([adapted[at] for at in range(len(segments))])
         final = recipe.fit("after fMLLR", tie, leaf_count(tying), options.gaussians)
     name, digest = release_identity(data)
-    description = Description(
+    description = HmmInfo(
         options=options,
         language=data.info.language,
         release=name,
@@ -157,7 +164,7 @@ def train_hmm(release: str | Path, output: str | Path, options: Options, progres
         units=units,
         stages=recipe.stages,
     )
-    with whole(folder) as draft:
+    with atomic_write(folder) as draft:
         draft.mkdir()
         Hmm(description, speech, lda, tying, plain, final).save(draft)
         finish(draft, description, data, segments)

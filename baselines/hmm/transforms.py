@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from scipy import linalg
 
-from annotation.acoustics.mixtures import Mixtures, doubled, reestimated, shares_of, single_gaussians
+from annotation.acoustics.mixtures import Mixtures, component_posteriors, reestimate, single_gaussians, split_gaussians
 from annotation.audio.arrays import Floats, Ints
 from annotation.audio.features import band_centres, cepstra, with_derivatives
 
@@ -26,7 +26,7 @@ def mfcc(banks: Sequence[Floats], warp: float) -> list[Floats]:
         joined.mean(0),
         joined.std(0) + 1e-4,
     )  # equal variances also let likelihoods under two warps be compared
-    return [(own - mean) / spread for own in rows]
+    return [(utterance - mean) / spread for utterance in rows]
 
 
 def speech_model(features: Floats) -> Mixtures:
@@ -35,7 +35,7 @@ def speech_model(features: Floats) -> Mixtures:
     states = np.zeros(len(features), np.int32)
     mixtures = single_gaussians(features, states, 1)
     for _ in range(6):
-        mixtures = reestimated(doubled(mixtures, features, states), features, states)
+        mixtures = reestimate(split_gaussians(mixtures, features, states), features, states)
     return mixtures
 
 
@@ -57,10 +57,10 @@ def lda(utterances: Sequence[Floats], states: Sequence[Ints], count: int) -> Flo
         torch.zeros(count, width),
         np.bincount(np.concatenate(states), minlength=count),
     )
-    for features, own in zip(utterances, states, strict=True):
+    for features, labels in zip(utterances, states, strict=True):
         rows = spliced(features)
         scatter += rows.T @ rows
-        sums.index_add_(0, torch.from_numpy(own), torch.from_numpy(rows))
+        sums.index_add_(0, torch.from_numpy(labels), torch.from_numpy(rows))
     between = sums.numpy().T @ (sums.numpy() / np.maximum(counts, 1)[:, None]) / counts.sum()
     within = scatter / counts.sum() - between + 1e-3 * np.eye(width)
     return np.ascontiguousarray(linalg.eigh(between, within)[1][:, ::-1][:, :WIDTH], np.float32)
@@ -75,14 +75,14 @@ def fmllr(mixtures: Mixtures, features: Floats, adapted: Floats, states: Ints) -
     transform = np.eye(width, width + 1)
     if len(features) >= FMLLR_STEPS:
         best, rows = (
-            shares_of(mixtures, adapted, states, True).argmax(1),
+            component_posteriors(mixtures, adapted, states, True).argmax(1),
             np.hstack([features, np.ones((len(features), 1), np.float32)]),
         )
         precisions = mixtures.precisions[states, best]
         targets = ((precisions * mixtures.means[states, best]).T @ rows).astype(np.float64)
         inverses = [
-            np.linalg.inv(((rows * own[:, None]).T @ rows).astype(np.float64) + 1e-3 * np.eye(width + 1))
-            for own in precisions.T
+            np.linalg.inv(((rows * column[:, None]).T @ rows).astype(np.float64) + 1e-3 * np.eye(width + 1))
+            for column in precisions.T
         ]
         for at in list(range(width)) * 10:
             cofactors = np.r_[np.linalg.inv(transform[:, :width])[:, at], 0]

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from annotation.acoustics.hmm import STATES, Chain
+from annotation.acoustics.hmm import STATES, UnitChain
 from annotation.acoustics.mixtures import moments
 from annotation.audio.arrays import Ints, Mask
 from baselines.decoding.tying import BITS, LEAF, Tying, columns_of
@@ -17,7 +17,7 @@ LEAST_GAIN = 350.0  # in log-likelihood, for a split
 SILENCE_UNIT = 0
 
 
-def contexts_of(chain: Chain, width: int) -> NDArray[np.int64]:
+def contexts_of(chain: UnitChain, width: int) -> NDArray[np.int64]:
     """Each unit's packed context, across words. A pause is part of it only where it was taken."""
     present = np.flatnonzero(~chain.optional | (np.diff(chain.edges) > 0))
     units, places = (
@@ -33,7 +33,7 @@ def contexts_of(chain: Chain, width: int) -> NDArray[np.int64]:
     return contexts
 
 
-def tied_states(tying: Tying, chain: Chain) -> Ints:
+def tied_states(tying: Tying, chain: UnitChain) -> Ints:
     return columns_of(tying, contexts_of(chain, tying.width))
 
 
@@ -42,7 +42,10 @@ def questions_of(units: Sequence[str], pauses: int, lang: str) -> Mask:
     path = Path(__file__).with_name("questions") / f"{lang}.tsv"
     classes = [phones.split() for _, phones in read_rows(path)] if lang.isalpha() and path.exists() else []
     return np.array(
-        [[unit in own for unit in units] for own in (units[:pauses], *classes, *([unit] for unit in units[pauses:]))]
+        [
+            [unit in members for unit in units]
+            for members in (units[:pauses], *classes, *([unit] for unit in units[pauses:]))
+        ]
     )
 
 
@@ -52,7 +55,7 @@ def _likelihood(sums: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.asarray(-0.5 * sums[..., 0] * np.log(np.maximum(squares / counts - (totals / counts) ** 2, 1e-2)).sum(-1))
 
 
-def grow_trees(chains: Sequence[Chain], questions: Mask, pauses: int, width: int) -> Tying:
+def grow_trees(chains: Sequence[UnitChain], questions: Mask, pauses: int, width: int) -> Tying:
     """One for each state of each phone. Silence and noises have no context."""
     keys = np.concatenate([contexts_of(c, width)[c.states // STATES] * STATES + c.states % STATES for c in chains])
     distinct, inverse = np.unique(keys, return_inverse=True)

@@ -15,7 +15,7 @@ from annotation.audio.arrays import Ints
 from baselines.lm.estimate import word_loop
 from baselines.lm.model import NEVER, SPECIAL, Grams, LanguageModel, follow
 from schemas.errors import CorpusError
-from schemas.files import whole
+from schemas.files import atomic_write
 from schemas.text import read_text
 
 AT_ONCE = 200_000  # lines
@@ -28,17 +28,17 @@ def _lines(model: LanguageModel) -> Iterator[str]:
     for order, count in enumerate(model.counts, 1):
         yield f"\n\\{order}-grams:\n"
         for start in range(first, first + count, AT_ONCE):
-            rows = own = np.arange(start, min(start + AT_ONCE, first + count))
+            rows = block = np.arange(start, min(start + AT_ONCE, first + count))
             columns: list[list[str]] = []
             for _ in range(order):
                 columns.insert(0, words[grams.keys[rows] % grams.size].tolist())
                 rows = grams.keys[rows] // grams.size
             backoffs = (
-                [f"\t{value:.6f}" for value in grams.backoffs[own].tolist()]
+                [f"\t{value:.6f}" for value in grams.backoffs[block].tolist()]
                 if order < len(model.counts)
-                else [""] * len(own)
+                else [""] * len(block)
             )
-            cells = zip(grams.scores[own].tolist(), map(" ".join, zip(*columns, strict=True)), backoffs, strict=True)
+            cells = zip(grams.scores[block].tolist(), map(" ".join, zip(*columns, strict=True)), backoffs, strict=True)
             yield "".join([f"{score:.6f}\t{text}{backoff}\n" for score, text, backoff in cells])
         first += count
     yield "\n\\end\\\n"
@@ -46,7 +46,7 @@ def _lines(model: LanguageModel) -> Iterator[str]:
 
 def write_arpa(model: LanguageModel, path: Path) -> None:
     """Gzipped, with no name or date inside, if the path ends in .gz."""
-    with whole(path) as draft, draft.open("wb") as file:
+    with atomic_write(path) as draft, draft.open("wb") as file:
         for text in _lines(model):
             file.write(gzip.compress(text.encode(), 1, mtime=0) if path.suffix == ".gz" else text.encode())
 
@@ -110,8 +110,8 @@ def _parse(file: io.TextIOBase, path: Path) -> LanguageModel:
     if not (ended and sections):
         raise CorpusError(f"{path}: cut off before \\end\\. Copy it again.")
     tables = [
-        (np.array(own, np.int32).reshape(-1, order), np.array(values, np.float32).reshape(-1, 2))
-        for order, (own, values) in enumerate(sections, 1)
+        (np.array(indices, np.int32).reshape(-1, order), np.array(values, np.float32).reshape(-1, 2))
+        for order, (indices, values) in enumerate(sections, 1)
     ]
     values = np.tile(np.array([NEVER, 0], np.float32), (len(index) + 1, 1))
     values[1 + tables[0][0][:, 0]] = tables[0][1]

@@ -69,8 +69,8 @@ def _kneser_ney(order: _Order, above: _Order | None, lower: Reals, contexts: int
     counts = np.where(order.words == 1, 0, counts)
     n, discounts = np.bincount(np.minimum(counts, 5), minlength=6), np.array(SMALL_TEXT_DISCOUNTS)
     if n[1:5].all():
-        own = np.array([0, *(k - (k + 1) * n[1] / (n[1] + 2 * n[2]) * n[k + 1] / n[k] for k in (1, 2, 3))])
-        discounts = own if (own[1:] > 0).all() else discounts
+        estimated = np.array([0, *(k - (k + 1) * n[1] / (n[1] + 2 * n[2]) * n[k + 1] / n[k] for k in (1, 2, 3))])
+        discounts = estimated if (estimated[1:] > 0).all() else discounts
     taken, totals = discounts[np.minimum(counts, 3)], np.bincount(order.contexts, counts, contexts)
     weights = np.where(totals > 0, np.bincount(order.contexts, taken, contexts) / np.maximum(totals, 1), 1)
     return (counts - taken) / totals[order.contexts] + weights[order.contexts] * lower, weights
@@ -83,7 +83,7 @@ def _katz(order: _Order, above: _Order | None, lower: Reals, contexts: int) -> t
         common = (TRUSTED + 1) * n[TRUSTED + 1] / n[1]
         factors = ((r + 1) * n[r + 1] / (r * n[r]) - common) / (1 - common)
     kept = counts * np.r_[1, np.where((factors > 0) & (factors < 1), factors, 1), 1][np.minimum(counts, TRUSTED + 1)]
-    totals, sums = (np.bincount(order.contexts, own, contexts) for own in (counts, kept))
+    totals, sums = (np.bincount(order.contexts, side, contexts) for side in (counts, kept))
     unseen = 1 - np.bincount(order.contexts, lower * (counts > 0), contexts)
     has_room = unseen > 1e-9
     totals = np.where(
@@ -109,11 +109,13 @@ def estimate(
     """The vocabulary is the given words or those of the text, and of them the `size` commonest."""
     words, text = _numbered(sentences, size, vocabulary)
     orders = _count(text, len(words), order)
-    starts = np.cumsum([0, 1, *(len(own.words) for own in orders)])  # the first row of each order, from the empty one
+    starts = np.cumsum(
+        [0, 1, *(len(level.words) for level in orders)]
+    )  # the first row of each order, from the empty one
     probabilities, backoffs = [np.array([1 / (len(words) - 1)])], []
-    for own, above in zip(orders, [*orders[1:], None], strict=True):
-        lower = np.where(own.words == 1, 0, probabilities[-1][own.suffixes])
-        found, weights = _METHODS[smoothing](own, above, lower, len(probabilities[-1]))
+    for level, above in zip(orders, [*orders[1:], None], strict=True):
+        lower = np.where(level.words == 1, 0, probabilities[-1][level.suffixes])
+        found, weights = _METHODS[smoothing](level, above, lower, len(probabilities[-1]))
         probabilities.append(found)
         backoffs.append(weights)
     backoffs.append(np.ones(len(orders[-1].words)))
@@ -121,13 +123,13 @@ def estimate(
         np.log10(np.concatenate(part).clip(10**NEVER)).astype(np.float32) for part in (probabilities, backoffs)
     )
     keys = np.concatenate(
-        [[-1], *((starts[at] + own.contexts) * len(words) + own.words for at, own in enumerate(orders))]
+        [[-1], *((starts[at] + level.contexts) * len(words) + level.words for at, level in enumerate(orders))]
     )
-    suffixes = np.concatenate([[0], *(starts[at] + own.suffixes for at, own in enumerate(orders))]).astype(np.int32)
+    suffixes = np.concatenate([[0], *(starts[at] + level.suffixes for at, level in enumerate(orders))]).astype(np.int32)
     return LanguageModel(
         words,
         Grams(keys, scores, log_backoffs, suffixes, len(words), int(starts[-2])),
-        [len(own.words) for own in orders],
+        [len(level.words) for level in orders],
     )
 
 

@@ -2,9 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta
 
 from baselines.lm import subwords
 from baselines.lm.arpa import read_model, write_arpa
@@ -13,6 +16,7 @@ from baselines.lm.model import LanguageModel, Perplexity
 from g2p.definition import Language
 from g2p.language import get_language
 from g2p.tokens import Break
+from schemas.arguments import Count, StrPath, as_paths, checked
 from schemas.errors import CorpusError, UsageError
 from schemas.marks import MARKS, is_broken
 from schemas.release import Release
@@ -52,7 +56,7 @@ def sentences_of(text: str, language: Language) -> Iterator[list[str]]:
 def _sentences(source: Path, language: Language, split: str) -> Iterator[list[str]]:
     if source.is_dir():
         return (words_of(segment.text) for segment in Release(source).split(split))
-    return sentences_of(read_text(source, language.code, LARGEST_MB), language)
+    return sentences_of(read_text(source, language.two_letters, LARGEST_MB), language)
 
 
 def _language(sources: Sequence[Path], lang: str | None) -> Language:
@@ -61,24 +65,25 @@ def _language(sources: Sequence[Path], lang: str | None) -> Language:
     return get_language(lang)
 
 
+@checked
 def train_lm(
-    sources: Sequence[Path],
+    sources: StrPath | Iterable[StrPath],
     output: Path | None,
     lang: str | None = None,
-    order: int = 3,
-    smoothing: str = "kneser-ney",
-    vocabulary_size: int | None = None,
+    order: Annotated[int, Meta(ge=1, le=9)] = 3,
+    smoothing: Literal["kneser-ney", "katz"] = "kneser-ney",
+    vocabulary_size: Count | None = None,
     vocabulary: Path | None = None,
-    units: int | None = None,
+    units: Annotated[int, Meta(ge=3)] | None = None,
 ) -> LanguageModel:
     """Of a release only the training split is read. `units` is the size of a subword vocabulary."""
-    language = _language(sources, lang)
+    language = _language(sources := as_paths(sources), lang)
     if output and output.resolve() in [path.resolve() for path in (*sources, *filter(None, [vocabulary]))]:
         raise UsageError(f"{output}: is one of the inputs. Name another file.")
     if units and (vocabulary or vocabulary_size):
         raise UsageError("--subwords sets the vocabulary itself. Leave out --vocabulary and --vocabulary-size.")
     sentences = (sentence for source in sources for sentence in _sentences(source, language, "train"))
-    words = language.lower(read_text(vocabulary, language.code)).split() if vocabulary else None
+    words = language.lower(read_text(vocabulary, language.two_letters)).split() if vocabulary else None
     if units:
         whole = list(sentences)
         chosen = subwords.choose_units(Counter(word for sentence in whole for word in sentence), units)
@@ -90,10 +95,11 @@ def train_lm(
     return model
 
 
+@checked
 def perplexity(arpa: Path, source: Path, lang: str | None = None) -> Perplexity:
     """Of a text file, or of a release's test split. A model of subwords is scored on those."""
     language = _language([source], lang)
-    model, sentences = read_model(arpa, language.code), list(_sentences(source, language, "test"))
+    model, sentences = read_model(arpa, language.two_letters), list(_sentences(source, language, "test"))
     if not sentences:
         raise CorpusError(f"{source}: has no words to score.")
     return model.perplexity(

@@ -10,15 +10,15 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from annotation.acoustics.encoders import Whisper
+from annotation.acoustics.encoders import WhisperFeatures
 from annotation.audio.arrays import Floats
 from annotation.audio.features import cepstra, filter_bank, standardised, with_derivatives
-from annotation.networks.ctc import masked
+from annotation.networks.ctc import spec_augment
 from annotation.networks.device import Device, all_cores
 from annotation.networks.hub import WHISPER_BASE, find_whisper
-from baselines.neural.options import Options
+from baselines.neural.options import TrainOptions
 from schemas.clock import FRAME, samples
-from schemas.files import whole
+from schemas.files import atomic_write
 from schemas.progress import Progress
 
 Extractor = Callable[[Floats], Tensor]
@@ -27,11 +27,11 @@ SHORTEST = 4 * FRAME
 AT_ONCE = 64  # clips handed to the threads together
 
 
-def extractor(options: Options, device: Device) -> Extractor:
+def extractor(options: TrainOptions, device: Device) -> Extractor:
     """Audio to what is cached: the filter bank, or the encoder's features."""
     if options.model != "encoder":
         return lambda wave: filter_bank(np.pad(wave, (0, max(0, SHORTEST - len(wave)))))
-    whisper = Whisper(find_whisper(options.encoder or WHISPER_BASE), device)
+    whisper = WhisperFeatures(find_whisper(options.encoder or WHISPER_BASE), device)
 
     def encode(wave: Floats) -> Tensor:
         wave = np.pad(wave, (0, max(0, SHORTEST - len(wave))))
@@ -41,7 +41,7 @@ def extractor(options: Options, device: Device) -> Extractor:
     return encode
 
 
-class Cache(Sequence[Tensor]):
+class FeatureCache(Sequence[Tensor]):
     """The features of some clips, in one file that is read a clip at a time."""
 
     def __init__(
@@ -52,7 +52,7 @@ class Cache(Sequence[Tensor]):
         if not self.path.exists():
             progress.stage("Computing features", count)
             shapes: list[torch.Size] = []
-            with whole(self.path) as draft, draft.open("wb") as file, all_cores() as each:
+            with atomic_write(self.path) as draft, draft.open("wb") as file, all_cores() as each:
                 for first in range(0, count, AT_ONCE):
                     for rows in each(compute, range(first, min(first + AT_ONCE, count))):
                         file.write(rows.half().contiguous().numpy().tobytes())
@@ -73,7 +73,7 @@ class Cache(Sequence[Tensor]):
         )
 
 
-def varied(bank: Tensor, rng: np.random.Generator) -> Tensor:
+def perturb(bank: Tensor, rng: np.random.Generator) -> Tensor:
     """A [frames, bands] filter bank at another tempo, and as from a longer or shorter vocal tract."""
     count, bands = max(4, round(len(bank) * rng.uniform(0.88, 1.12))), bank.shape[1]
     warped = functional.interpolate(bank[None, None], (count, round(bands * rng.uniform(0.93, 1.07))), mode="bilinear")[
@@ -82,11 +82,11 @@ def varied(bank: Tensor, rng: np.random.Generator) -> Tensor:
     return functional.pad(warped, (0, max(0, bands - warped.shape[2])), "replicate")[0, :, :bands]
 
 
-def network_input(cached: Tensor, options: Options, rng: np.random.Generator | None = None) -> Tensor:
+def network_input(cached: Tensor, options: TrainOptions, rng: np.random.Generator | None = None) -> Tensor:
     """[steps, width]. With `rng` it is varied."""
     if options.model == "encoder":
         return cached
-    bank = varied(cached.float(), rng) if rng else cached.float()
+    bank = perturb(cached.float(), rng) if rng else cached.float()
     rows = standardised(with_derivatives(cepstra(bank)) if options.features == "mfcc" else bank)
-    rows = masked(rows, rng, 0.1, 0.03, band=rows.shape[1] // 12) if rng else rows
+    rows = spec_augment(rows, rng, 0.1, 0.03, band=rows.shape[1] // 12) if rng else rows
     return functional.pad(rows, (0, 0, 0, -len(rows) % options.stack)).reshape(-1, options.stack * rows.shape[1])

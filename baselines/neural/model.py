@@ -15,7 +15,7 @@ from annotation.networks.device import Device
 from baselines.folder import FORMAT, WEIGHTS_FILE, read_json
 from baselines.neural.labels import UNKNOWN
 from baselines.neural.networks import new_network
-from baselines.neural.options import Options
+from baselines.neural.options import TrainOptions
 from schemas.errors import CorpusError
 
 AT_ONCE = 16  # examples in a batch when nothing is learned
@@ -29,11 +29,11 @@ class Epoch(Struct, frozen=True):
     seconds: float  # since training began
 
 
-class Description(Struct, frozen=True, kw_only=True):
+class NetworkInfo(Struct, frozen=True, kw_only=True):
     """model.json."""
 
     format: int = FORMAT
-    options: Options
+    options: TrainOptions
     language: str
     release: str  # the name and version of what it learned from
     release_sha256: str  # of that release's train.jsonl
@@ -49,10 +49,14 @@ class Description(Struct, frozen=True, kw_only=True):
     def title(self) -> str:
         return f"{self.options.model} {self.options.layers} × {self.options.units}, {self.options.labels}"
 
+    @property
+    def summary(self) -> str:
+        return f"{self.title}; dev LER {self.best.dev_ler:.2f}% at epoch {self.best.epoch}"
+
 
 @dataclass
-class Recogniser:
-    description: Description
+class CtcModel:
+    description: NetworkInfo
     network: nn.Module
     device: Device
 
@@ -82,11 +86,11 @@ class Recogniser:
             yield self.read(logits), float(ctc_loss([logits], [self.indices(reference)]))
 
 
-def load_recogniser(folder: Path, device: Device) -> Recogniser:
-    description = read_json(folder, Description)
+def load_ctc_model(folder: Path, device: Device) -> CtcModel:
+    description = read_json(folder, NetworkInfo)
     network = new_network(description.inputs, description.options, len(description.labels))
     try:
         network.load_state_dict(load_file(folder / WEIGHTS_FILE))
     except (OSError, SafetensorError, RuntimeError) as error:
         raise CorpusError(f"{folder / WEIGHTS_FILE}: missing or damaged. Copy the model again.") from error
-    return Recogniser(description, network.to(device.place).eval(), device)
+    return CtcModel(description, network.to(device.place).eval(), device)

@@ -8,9 +8,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from annotation.acoustics.kinds import ON_WHISPER, WEIGHTS
-from annotation.networks.ctc import apart, end_to_end, masked
+from annotation.networks.ctc import concatenate_batch, spec_augment, split_batch
 from annotation.networks.frame_network import FrameNetwork, Shape, load_network
-from baselines.neural.options import Options
+from baselines.neural.options import TrainOptions
 
 CONTEXT = 4  # steps on each side that the DNN sees
 LENGTH_STEP = 16  # a batch is padded to a multiple of this, because oneDNN compiles a kernel for every new shape
@@ -19,7 +19,7 @@ _SHIPPED = WEIGHTS / f"{ON_WHISPER}-phones.safetensors"
 
 
 class Dnn(nn.Module):
-    def __init__(self, inputs: int, options: Options, outputs: int) -> None:
+    def __init__(self, inputs: int, options: TrainOptions, outputs: int) -> None:
         super().__init__()
         sizes = [inputs * (2 * CONTEXT + 1)] + [options.units] * options.layers
         self.layers = nn.ModuleList(nn.Linear(size, options.units) for size in sizes[:-1])
@@ -30,10 +30,10 @@ class Dnn(nn.Module):
             functional.pad(rows, (0, 0, CONTEXT, CONTEXT)).unfold(0, 2 * CONTEXT + 1, 1).transpose(1, 2).flatten(1)
             for rows in examples
         ]
-        states = end_to_end(spliced)
+        states = concatenate_batch(spliced)
         for layer in self.layers:
             states = functional.relu(functional.layer_norm(layer(states), (self.output.in_features,)))
-        return apart(self.output(states), [len(rows) for rows in examples])
+        return split_batch(self.output(states), [len(rows) for rows in examples])
 
 
 class Lstm(nn.Module):
@@ -43,7 +43,7 @@ class Lstm(nn.Module):
     sequences, which have no fast kernel on a processor.
     """
 
-    def __init__(self, inputs: int, options: Options, outputs: int) -> None:
+    def __init__(self, inputs: int, options: TrainOptions, outputs: int) -> None:
         super().__init__()
         directions = 1 + options.bidirectional
         sizes = [inputs] + [directions * options.units] * options.layers
@@ -76,14 +76,16 @@ class Lstm(nn.Module):
 class EncoderHead(nn.Module):
     """Starts from the head that ships with the project, where its size allows."""
 
-    def __init__(self, inputs: int, options: Options, outputs: int) -> None:
+    def __init__(self, inputs: int, options: TrainOptions, outputs: int) -> None:
         super().__init__()
         self.head = FrameNetwork(
             Shape(inputs, options.units, tuple((1, 2)[depth % 2] for depth in range(options.layers)), outputs)
         )
-        self.varies, own = options.augment, self.head.state_dict()
+        self.varies, state = options.augment, self.head.state_dict()
         shipped = load_network(_SHIPPED).state_dict()
-        fitting = {name: tensor for name, tensor in shipped.items() if name in own and own[name].shape == tensor.shape}
+        fitting = {
+            name: tensor for name, tensor in shipped.items() if name in state and state[name].shape == tensor.shape
+        }
         self.head.load_state_dict(
             {name: tensor for name, tensor in fitting.items() if not name.startswith("output")}, strict=False
         )
@@ -91,16 +93,18 @@ class EncoderHead(nn.Module):
     @torch.no_grad()
     def start_from(self, units: Sequence[int | None]) -> None:
         """Give each label the shipped head's output for its unit, where it has one, so that little data will do."""
-        shipped, own = load_network(_SHIPPED).output, self.head.output
-        for label, unit in enumerate(units) if own.in_features == shipped.in_features else ():
-            own.weight[label], own.bias[label] = (0, -5) if unit is None else (shipped.weight[unit], shipped.bias[unit])
+        shipped, output = load_network(_SHIPPED).output, self.head.output
+        for label, unit in enumerate(units) if output.in_features == shipped.in_features else ():
+            output.weight[label], output.bias[label] = (
+                (0, -5) if unit is None else (shipped.weight[unit], shipped.bias[unit])
+            )
 
     def forward(self, examples: Sequence[Tensor]) -> Sequence[Tensor]:
-        features = end_to_end(examples)
+        features = concatenate_batch(examples)
         if self.training and self.varies:
-            features = masked(features, np.random.default_rng(int(torch.randint(1 << 31, ()))), 0.25, 0.06)
-        return apart(self.head(features), [len(rows) for rows in examples])
+            features = spec_augment(features, np.random.default_rng(int(torch.randint(1 << 31, ()))), 0.25, 0.06)
+        return split_batch(self.head(features), [len(rows) for rows in examples])
 
 
-def new_network(inputs: int, options: Options, outputs: int) -> nn.Module:
+def new_network(inputs: int, options: TrainOptions, outputs: int) -> nn.Module:
     return {"dnn": Dnn, "lstm": Lstm, "encoder": EncoderHead}[options.model](inputs, options, outputs)

@@ -15,19 +15,20 @@ from torch import Tensor
 from annotation.acoustics.encoders import require_whisper_base
 from annotation.networks.ctc import ctc_loss
 from annotation.networks.device import choose_device
-from annotation.networks.training import Schedule, Trainer, spread
+from annotation.networks.training import Schedule, Trainer, with_progress
 from baselines.folder import DESCRIPTION, WEIGHTS_FILE, finish, read_json, release_identity, with_audio
+from baselines.neural.dataset import Dataset, load_dataset
 from baselines.neural.features import extractor, network_input
 from baselines.neural.labels import BLANK, UNKNOWN, scored, unit_of
-from baselines.neural.material import Material, load_material
-from baselines.neural.model import Description, Epoch, Recogniser
+from baselines.neural.model import CtcModel, Epoch, NetworkInfo
 from baselines.neural.networks import EncoderHead, new_network
-from baselines.neural.options import Options
+from baselines.neural.options import TrainOptions
 from baselines.plots import plot_curves
 from baselines.scoring import error_rate
 from g2p.language import get_language
+from schemas.arguments import DeviceName, StrPath, checked
 from schemas.errors import CorpusError
-from schemas.files import remove, require_new, whole
+from schemas.files import atomic_write, remove, require_new
 from schemas.progress import SILENT, Progress
 
 CHECKPOINT, CACHE = "checkpoint.safetensors", "features"
@@ -38,14 +39,14 @@ OFF_THE_PLATEAU = 80.0  # an error rate above this is a network that has not beg
 class _Run:
     """The state of a training, all of which the checkpoint holds."""
 
-    def __init__(self, description: Description, material: Material, folder: Path, device: str | None) -> None:
-        self.options, self.material, self.checkpoint = description.options, material, folder / CHECKPOINT
+    def __init__(self, description: NetworkInfo, dataset: Dataset, folder: Path, device: str | None) -> None:
+        self.options, self.dataset, self.checkpoint = description.options, dataset, folder / CHECKPOINT
         torch.manual_seed(self.options.seed)
         network = new_network(description.inputs, self.options, len(description.labels))
         if isinstance(network, EncoderHead):
             language = get_language(description.language)
             network.start_from([unit_of(label, self.options.labels, language) for label in description.labels])
-        self.recogniser = Recogniser(description, network, choose_device(device))
+        self.recogniser = CtcModel(description, network, choose_device(device))
         self.trainer = Trainer(
             network, self._loss, Schedule(self.options.learning_rate, weight_decay=0.05), self.recogniser.device
         )
@@ -60,8 +61,8 @@ class _Run:
 
     def _loss(self, batch: list[int]) -> Tensor:
         rng = self.rng if self.options.augment else None
-        logits = self.recogniser.logits([network_input(self.material.features[at], self.options, rng) for at in batch])
-        return ctc_loss(logits, [self.recogniser.indices(self.material.labels[at]) for at in batch]) / len(batch)
+        logits = self.recogniser.logits([network_input(self.dataset.features[at], self.options, rng) for at in batch])
+        return ctc_loss(logits, [self.recogniser.indices(self.dataset.labels[at]) for at in batch]) / len(batch)
 
     def _resume(self) -> None:
         self.recogniser.description = _unfinished(self.checkpoint)
@@ -71,7 +72,7 @@ class _Run:
 
     def _save(self) -> None:
         tensors = self.trainer.state() | {f"best.{name}": tensor for name, tensor in self.best.items()}
-        with whole(self.checkpoint) as draft:
+        with atomic_write(self.checkpoint) as draft:
             save_file(tensors, draft, {"description": msgspec.json.encode(self.recogniser.description).decode()})
 
     def is_over(self) -> bool:
@@ -87,12 +88,12 @@ class _Run:
         began = time.monotonic() - (self.epochs[-1].seconds if done else 0)
         self.rng = np.random.default_rng([options.seed, done])
         torch.manual_seed(int(self.rng.integers(1 << 31)))
-        batches = self.material.batches(train, options.batch_size, self.rng)
+        batches = self.dataset.batches(train, options.batch_size, self.rng)
         progress.stage(f"Epoch {done + 1} of {options.epochs}", len(batches), quiet=True)
 
         def paced() -> Iterator[tuple[float, list[int]]]:
             """Under a time budget the learning rate follows the clock, so that the run still ends with small steps."""
-            for share, batch in spread(batches, done, options.epochs):
+            for share, batch in with_progress(batches, done, options.epochs):
                 spent = (time.monotonic() - began) / (60 * options.minutes) if options.minutes else 0.0
                 yield max(share, spent), batch
                 progress.advance()
@@ -100,8 +101,8 @@ class _Run:
                     return
 
         cost = float(np.mean(list(self.trainer.steps(paced()))))
-        results = list(self.material.recognise(self.recogniser, dev))
-        ler = error_rate((scored(self.material.labels[at]), scored(heard)) for at, heard, _ in results)
+        results = list(self.dataset.recognise(self.recogniser, dev))
+        ler = error_rate((scored(self.dataset.labels[at]), scored(heard)) for at, heard, _ in results)
         dev_cost = float(np.mean([cost for _, _, cost in results]))
         epoch = Epoch(done + 1, round(cost, 2), round(dev_cost, 2), round(ler, 2), time.monotonic() - began)
         self.recogniser.description = replace(self.recogniser.description, epochs=[*self.epochs, epoch])
@@ -111,32 +112,33 @@ class _Run:
         return epoch
 
 
-def _unfinished(checkpoint: Path) -> Description:
+def _unfinished(checkpoint: Path) -> NetworkInfo:
     with safe_open(checkpoint, "pt") as file:
-        return msgspec.json.decode(file.metadata()["description"], type=Description)
+        return msgspec.json.decode(file.metadata()["description"], type=NetworkInfo)
 
 
-def _earlier_run(folder: Path, options: Options, release_sha256: str) -> Description | None:
+def _earlier_run(folder: Path, options: TrainOptions, release_sha256: str) -> NetworkInfo | None:
     """The finished model in the folder, if it is this very one. Anything else there but its checkpoint is refused."""
     finished = (folder / DESCRIPTION).exists()
     if not (finished or (folder / CHECKPOINT).exists()):
         if not (folder / CACHE).is_dir():
             require_new(folder, "a model")
         return None
-    old = read_json(folder, Description) if finished else _unfinished(folder / CHECKPOINT)
+    old = read_json(folder, NetworkInfo) if finished else _unfinished(folder / CHECKPOINT)
     if (old.options, old.release_sha256) != (options, release_sha256):
         raise CorpusError(f"{folder}: holds a model with other settings or from another release. Name a new folder.")
     return old if finished else None
 
 
+@checked
 def train(
-    release: str | Path,
-    output: str | Path,
-    options: Options,
-    device: str | None = None,
+    release: StrPath,
+    output: StrPath,
+    options: TrainOptions,
+    device: DeviceName | None = None,
     progress: Progress = SILENT,
     cache: Path | None = None,
-) -> Description:
+) -> NetworkInfo:
     """Learn from the train split, and keep the epoch that is best on dev. `cache` is a folder of features to share."""
     options, folder, data = options.completed(), Path(output), with_audio(release).split("train", "dev")
     name, digest = release_identity(data)
@@ -145,25 +147,23 @@ def train(
     if options.model == "encoder":
         require_whisper_base(options.encoder)
     (folder / CACHE).mkdir(parents=True, exist_ok=True)
-    material = load_material(
-        data, options, extractor(options, choose_device(device)), cache or folder / CACHE, progress
-    )
+    dataset = load_dataset(data, options, extractor(options, choose_device(device)), cache or folder / CACHE, progress)
     learned, dev = (
-        [at for at, segment in enumerate(material.segments) if segment.split == split] for split in ("train", "dev")
+        [at for at, segment in enumerate(dataset.segments) if segment.split == split] for split in ("train", "dev")
     )
     if not dev:
         dev, learned = learned[::OWN_DEV], [at for place, at in enumerate(learned) if place % OWN_DEV]
     if not learned:
         raise CorpusError(f"{release}: too few segments in train to learn from.")
-    description = Description(
+    description = NetworkInfo(
         options=options,
         language=data.info.language,
         release=name,
         release_sha256=digest,
-        inputs=network_input(material.features[0], options).shape[1],
-        labels=[BLANK, UNKNOWN, *sorted({label for at in learned for label in material.labels[at]})],
+        inputs=network_input(dataset.features[0], options).shape[1],
+        labels=[BLANK, UNKNOWN, *sorted({label for at in learned for label in dataset.labels[at]})],
     )
-    run = _Run(description, material, folder, device)
+    run = _Run(description, dataset, folder, device)
     while not run.is_over():
         epoch = run.epoch(learned, dev, progress)
         progress.say(
@@ -173,7 +173,7 @@ def train(
     description = run.recogniser.description
     save_file(run.best, folder / WEIGHTS_FILE)
     plot_curves(description.title, description.epochs, folder / "curves.png")
-    finish(folder, description, data, material.segments)
+    finish(folder, description, data, dataset.segments)
     for scaffold in (CHECKPOINT, CACHE):
         remove(folder / scaffold)
     return description

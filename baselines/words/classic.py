@@ -38,8 +38,8 @@ def _tree_arrays(estimators: Sequence[Any]) -> Arrays:
         "roots": roots,
         "children": np.concatenate(
             [
-                root + np.where(own < 0, np.arange(len(own))[:, None], own)
-                for root, own in zip(roots, children, strict=True)
+                root + np.where(branches < 0, np.arange(len(branches))[:, None], branches)
+                for root, branches in zip(roots, children, strict=True)
             ]
         ),
         "features": np.concatenate([np.maximum(tree.feature, 0) for tree in trees]),
@@ -84,20 +84,22 @@ class Classic:
     def _votes(self, words: NDArray[Any]) -> Floats:
         """From [clips, voters]. Of equals, the first voter's word wins."""
         weights = 1 + 1e-6 * (np.arange(words.shape[1]) == 0)
-        return np.array([np.bincount(own, weights, self.words) / weights.sum() for own in words], np.float32)
+        return np.array([np.bincount(members, weights, self.words) / weights.sum() for members in words], np.float32)
 
     def _of(self, rows: Floats) -> Floats:
-        own = self.arrays
+        stored = self.arrays
         match self.kind:
             case "knn":
-                return self._votes(own["classes"][_squared_distances(rows, own["rows"]).argsort(1)[:, :NEIGHBOURS]])
+                return self._votes(
+                    stored["classes"][_squared_distances(rows, stored["rows"]).argsort(1)[:, :NEIGHBOURS]]
+                )
             case "svm":
-                kernel = np.exp(-own["gamma"] * _squared_distances(rows, own["rows"]))
-                return _softmax(SHARPNESS * (kernel @ own["weights"] + own["offsets"]))
+                kernel = np.exp(-stored["gamma"] * _squared_distances(rows, stored["rows"]))
+                return _softmax(SHARPNESS * (kernel @ stored["weights"] + stored["offsets"]))
             case "bayes":
-                costs = (rows[:, None] - own["means"]) ** 2 / own["variances"] + np.log(own["variances"])
-                return _softmax(np.log(own["priors"]) - costs.sum(2) / 2)
-        return self._votes(own["classes"][_leaves(own, rows)])
+                costs = (rows[:, None] - stored["means"]) ** 2 / stored["variances"] + np.log(stored["variances"])
+                return _softmax(np.log(stored["priors"]) - costs.sum(2) / 2)
+        return self._votes(stored["classes"][_leaves(stored, rows)])
 
 
 def fit_classic(kind: str, spectra: Sequence[Tensor], targets: Ints, seed: int) -> Classic:

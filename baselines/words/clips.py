@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from annotation.acoustics.vad import HOLDS, silero
+from annotation.acoustics.vad import SPEECH_OFFSET, silero
 from annotation.audio.arrays import Audio, Floats, to_float
 from annotation.audio.chunks import loudness
 from annotation.audio.media import decode
@@ -25,7 +25,7 @@ REACH, RANGE = 4, 35.0  # speech is what lies within so many frames of the detec
 SILENT_BELOW = -75.0  # dB
 
 
-class Sound(NamedTuple):
+class TrimmedClip(NamedTuple):
     """Speech, with MARGIN frames before and after it."""
 
     audio: Audio
@@ -38,7 +38,7 @@ class Sound(NamedTuple):
 
 class Example(NamedTuple):
     clip: Clip
-    sound: Sound
+    sound: TrimmedClip
 
 
 def speech_in(audio: Audio) -> Floats:
@@ -46,13 +46,15 @@ def speech_in(audio: Audio) -> Floats:
     return silero(np.pad(audio, MARGIN * FRAME))[MARGIN:-MARGIN]
 
 
-def sound_of(audio: Audio, speech: Floats) -> Sound:
+def trim_to_speech(audio: Audio, speech: Floats) -> TrimmedClip:
     """Where the detector has found nothing, loudness alone decides."""
     levels = loudness(audio)
-    near = np.convolve(speech >= min(HOLDS, float(speech.max())), np.ones(2 * REACH + 1))[REACH:-REACH] > 0
+    near = np.convolve(speech >= min(SPEECH_OFFSET, float(speech.max())), np.ones(2 * REACH + 1))[REACH:-REACH] > 0
     loud = np.flatnonzero(near & (levels > levels[near].max() - RANGE))
     start, end = int(loud[0]), int(loud[-1]) + 1
-    return Sound(np.pad(audio, MARGIN * FRAME)[start * FRAME : (end + 2 * MARGIN) * FRAME].copy(), Span(start, end))
+    return TrimmedClip(
+        np.pad(audio, MARGIN * FRAME)[start * FRAME : (end + 2 * MARGIN) * FRAME].copy(), Span(start, end)
+    )
 
 
 def on_all_cores(work: Callable[[Item], Result], items: Sequence[Item], progress: Progress) -> Iterator[Result]:
@@ -66,7 +68,7 @@ def _example(clip: Clip, whole: Audio) -> Example | str:
     audio = whole[samples(clip.start or 0) : samples(clip.end) if clip.end else None]
     if loudness(audio).max(initial=SILENT_BELOW) <= SILENT_BELOW:
         return f"{clip.audio}: the clip is silent. Record it again or remove it."
-    sound = sound_of(audio, speech_in(audio))
+    sound = trim_to_speech(audio, speech_in(audio))
     if sound.place.length > frames(LONGEST):
         return f"{clip.audio}: longer than the limit of {LONGEST} s for a clip. Cut it to the word or sentence."
     return Example(clip, sound)

@@ -15,10 +15,10 @@ from baselines.words.classic import Classic, fit_classic
 from baselines.words.clips import Example, on_all_cores
 from baselines.words.figures import Answers, Curve
 from baselines.words.folds import at_most, dealt
-from baselines.words.model import Description, WordModel, spectrum_for
+from baselines.words.model import WordModel, WordModelInfo, spectrum_for
 from baselines.words.networks import Network
-from baselines.words.options import CLASSIC, ENCODER, NETWORKS, Options
-from baselines.words.templates import Templates, fit_templates, listen, misfit_limit
+from baselines.words.options import CLASSIC, ENCODER, NETWORKS, WordOptions
+from baselines.words.templates import Templates, clip_features, fit_templates, misfit_limit
 from schemas.progress import SILENT, Progress
 
 TEMPLATE_CLIPS = 150  # of a word; its average gains nothing from more
@@ -35,7 +35,9 @@ class Fitted(NamedTuple):
 class Experiment:
     """A clip's features are computed once, when they are first needed."""
 
-    def __init__(self, examples: Sequence[Example], options: Options, device: str | None, progress: Progress) -> None:
+    def __init__(
+        self, examples: Sequence[Example], options: WordOptions, device: str | None, progress: Progress
+    ) -> None:
         self.clips, self.sounds = [example.clip for example in examples], [example.sound for example in examples]
         self.options, self.progress = options.completed(len(examples)), progress
         self.labels = sorted({clip.label for clip in self.clips})
@@ -47,7 +49,11 @@ class Experiment:
     def _rows(self, members: Ints) -> list[Any]:
         def compute(at: int) -> Any:
             sound = self.sounds[at]
-            return listen(sound, self.acoustic) if self.options.model == ENCODER else spectrum_for(self.options, sound)
+            return (
+                clip_features(sound, self.acoustic)
+                if self.options.model == ENCODER
+                else spectrum_for(self.options, sound)
+            )
 
         if new := [at for at in members.tolist() if at not in self.features]:
             began = time.perf_counter()
@@ -93,9 +99,9 @@ class Experiment:
 
         def plot(place: int, fitted: Fitted, learned: Ints = train) -> None:
             nonlocal plotting
-            start, samples = time.perf_counter(), (own[:: -(-len(own) // CURVE_CLIPS)] for own in (learned, tested))
+            start, samples = time.perf_counter(), (part[:: -(-len(part) // CURVE_CLIPS)] for part in (learned, tested))
             if curve and (curve.axis != "epoch" or place % -(-self.options.epochs // CURVE_POINTS) == 0):
-                curve.points.append((place, *(self.answers(fitted, own).accuracy for own in samples)))  # type: ignore[arg-type]
+                curve.points.append((place, *(self.answers(fitted, part).accuracy for part in samples)))  # type: ignore[arg-type]
             plotting += time.perf_counter() - start
 
         fitted = self.fit(train, stage, plot)
@@ -118,10 +124,12 @@ class Experiment:
         if isinstance(classifier, Templates):
             heard, templates, study = self._rows(sample), classifier, None
         else:
-            heard = list(on_all_cores(lambda at: listen(self.sounds[at], self.acoustic), sample.tolist(), SILENT))
+            heard = list(
+                on_all_cores(lambda at: clip_features(self.sounds[at], self.acoustic), sample.tolist(), SILENT)
+            )
             templates, study = fit_templates(heard, targets), classifier
         folds = dealt(clips, LIMIT_FOLDS, True, self.options.seed)
-        description = Description(
+        description = WordModelInfo(
             options=self.options,
             labels=[self.labels[word] for word in fitted.words],
             clips=len(members),

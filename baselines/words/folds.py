@@ -57,11 +57,11 @@ def held_out(clips: Sequence[Clip], testing: Testing, seed: int) -> list[Mask]:
     if testing.test_speakers and (testing.folds or testing.split == "random"):
         raise UsageError("--test-speakers goes with neither --folds nor --split random.")
     by_speaker = testing.split != "random"
-    speakers, own = _speakers(clips) if by_speaker else [], np.array([clip.speaker or "" for clip in clips])
+    speakers, names = _speakers(clips) if by_speaker else [], np.array([clip.speaker or "" for clip in clips])
     if testing.test_speakers:
         if strangers := set(testing.test_speakers) - set(speakers):
             raise UsageError(f"--test-speakers: no clip is by {min(strangers)}. There are {', '.join(speakers[:30])}.")
-        tests = [np.isin(own, testing.test_speakers)]
+        tests = [np.isin(names, testing.test_speakers)]
     elif testing.folds:
         folds = dealt(clips, testing.folds, by_speaker, seed)
         if folds.max() + 1 < testing.folds:
@@ -71,10 +71,10 @@ def held_out(clips: Sequence[Clip], testing: Testing, seed: int) -> list[Mask]:
         tests = [folds == fold for fold in range(testing.folds)]
     elif by_speaker:  # in random order, those who would not overfill it come first
         wanted, order = testing.test_size * len(clips), np.random.default_rng(seed).permutation(speakers).tolist()
-        sizes = dict(zip(*np.unique(own, return_counts=True), strict=True))
+        sizes = dict(zip(*np.unique(names, return_counts=True), strict=True))
         order.sort(key=lambda speaker: max(sizes[speaker], wanted))
         misses = np.abs(np.cumsum([sizes[speaker] for speaker in order[:-1]]) - wanted)
-        tests = [np.isin(own, order[: misses.argmin() + 1])]
+        tests = [np.isin(names, order[: misses.argmin() + 1])]
     else:
         _, words, counts = np.unique([clip.label for clip in clips], return_inverse=True, return_counts=True)
         wanted_of_word = np.minimum(np.ceil(testing.test_size * counts), counts - 1)

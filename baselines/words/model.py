@@ -21,11 +21,12 @@ from annotation.audio.media import decode
 from annotation.networks.device import choose_device, one_thread_each
 from baselines.folder import DESCRIPTION, FORMAT, WEIGHTS_FILE, read_json
 from baselines.words.classic import Arrays, Classic
-from baselines.words.clips import LONGEST, Sound, sound_of, speech_in
+from baselines.words.clips import LONGEST, TrimmedClip, speech_in, trim_to_speech
 from baselines.words.networks import Network
-from baselines.words.options import CLASSIC, NETWORKS, Options
+from baselines.words.options import CLASSIC, NETWORKS, WordOptions
 from baselines.words.spectra import spectrum_of
-from baselines.words.templates import Templates, listen
+from baselines.words.templates import Templates, clip_features
+from schemas.arguments import DeviceName, StrPath, checked
 from schemas.clock import FRAME, Span, frame_seconds, frames
 from schemas.errors import CorpusError
 
@@ -36,11 +37,11 @@ CONTEXT = frames(0.4)  # of the pause on each side of a stretch, or half of it
 SOFTNESS = 0.05  # the misfit over which the confidence that a word is known changes by e
 
 
-class Description(Struct, frozen=True, kw_only=True):
+class WordModelInfo(Struct, frozen=True, kw_only=True):
     """model.json."""
 
     format: int = FORMAT
-    options: Options
+    options: WordOptions
     labels: list[str]
     clips: int
     longest: int  # frames of speech in a clip
@@ -54,39 +55,39 @@ class Answer(NamedTuple):
     end: float
 
 
-def spectrum_for(options: Options, sound: Sound) -> torch.Tensor:
+def spectrum_for(options: WordOptions, sound: TrimmedClip) -> torch.Tensor:
     return spectrum_of(sound, filtered=options.model == "sentence-lstm")
 
 
 @dataclass(frozen=True)
 class WordModel:
-    description: Description
+    description: WordModelInfo
     acoustic: AcousticModel
     templates: Templates
     study: Network | Classic | None  # without one, the templates choose the word too
 
     def save(self, folder: Path) -> None:
-        own = self.study.arrays if isinstance(self.study, Classic) else {}
+        weights = self.study.arrays if isinstance(self.study, Classic) else {}
         if isinstance(self.study, Network):
-            own = {name: tensor.cpu().numpy() for name, tensor in self.study.state_dict().items()}
-        arrays = own | {f"templates.{name}": array for name, array in self.templates._asdict().items()}
+            weights = {name: tensor.cpu().numpy() for name, tensor in self.study.state_dict().items()}
+        arrays = weights | {f"templates.{name}": array for name, array in self.templates._asdict().items()}
         save_file({name: np.ascontiguousarray(array) for name, array in arrays.items()}, folder / WEIGHTS_FILE)
         (folder / DESCRIPTION).write_bytes(msgspec.json.format(msgspec.json.encode(self.description)))
 
     def _answer(self, audio: Audio, speech: Floats, span: Span) -> tuple[float, Answer]:
         """For the frames of `span`, with the margin by which it is a known word."""
-        sound = sound_of(audio[span.start * FRAME : span.end * FRAME], speech[span.slice])
-        heard, options = listen(sound, self.acoustic), self.description.options
-        odds = (
+        sound = trim_to_speech(audio[span.start * FRAME : span.end * FRAME], speech[span.slice])
+        heard, options = clip_features(sound, self.acoustic), self.description.options
+        probs = (
             self.study.probabilities([spectrum_for(options, sound)])
             if self.study
             else self.templates.probabilities([heard])
         )
-        word = int(odds[0].argmax())
+        word = int(probs[0].argmax())
         margin = self.description.limit - self.templates.misfit(heard, word)
         known = (1 + math.tanh(margin / SOFTNESS / 2)) / 2
         label, confidence = (
-            (self.description.labels[word], known * odds[0, word]) if margin >= 0 else (UNKNOWN, 1 - known)
+            (self.description.labels[word], known * probs[0, word]) if margin >= 0 else (UNKNOWN, 1 - known)
         )
         start, end = (frame_seconds(span.start + edge) for edge in sound.place)
         return margin, Answer(label, round(float(confidence), 3), start, end)
@@ -126,11 +127,12 @@ class WordModel:
             found += [answer] * (answer.label != UNKNOWN)
         return found[::-1] or [nothing._replace(confidence=max(nothing.confidence, 0.5))]
 
-    def predict(self, media: str | Path) -> list[Answer]:
+    @checked
+    def predict(self, media: StrPath) -> list[Answer]:
         return self.answers(decode(Path(media)))
 
 
-def _study(description: Description, arrays: Arrays) -> Network | Classic | None:
+def _study(description: WordModelInfo, arrays: Arrays) -> Network | Classic | None:
     options = description.options
     if options.model in CLASSIC:
         return Classic(options.model, len(description.labels), arrays)
@@ -141,9 +143,10 @@ def _study(description: Description, arrays: Arrays) -> Network | Classic | None
     return network.eval()
 
 
-def load_word_model(folder: str | Path, device: str | None = None, acoustic_model: str | None = None) -> WordModel:
+@checked
+def load_word_model(folder: StrPath, device: DeviceName | None = None, acoustic_model: str | None = None) -> WordModel:
     """`acoustic_model` says where Whisper-base is, if not where it was in training."""
-    description = read_json(Path(folder), Description, "words train")
+    description = read_json(Path(folder), WordModelInfo, "words train")
     options = description.options
     if acoustic_model and BUILTIN not in (acoustic_model, options.acoustic_model):
         options = msgspec.structs.replace(options, acoustic_model=acoustic_model)

@@ -10,9 +10,9 @@ from torch.nn import functional
 from annotation.audio.arrays import Floats, Ints
 from annotation.audio.features import BANDS
 from annotation.networks.device import Device
-from annotation.networks.training import Schedule, Trainer, spread
+from annotation.networks.training import Schedule, Trainer, with_progress
 from baselines.words import spectra
-from baselines.words.options import Options
+from baselines.words.options import WordOptions
 
 BATCH, AT_ONCE = 32, 256
 STEPS, DENSE, DROPOUT = 32, 128, 0.25
@@ -46,7 +46,7 @@ class _ByStep(nn.Module):
         return maps.transpose(1, 2).flatten(2)
 
 
-def _layers(options: Options, outputs: int) -> nn.Module:
+def _layers(options: WordOptions, outputs: int) -> nn.Module:
     units = options.units
     match options.model:
         case "mlp":
@@ -71,12 +71,12 @@ def _layers(options: Options, outputs: int) -> nn.Module:
 def _presence(labels: Sequence[str]) -> Tensor:
     """[labels, words]: 1 where a sentence has a word. Sentences of the same words also get an output of their own."""
     sets = [frozenset(label.split()) for label in labels]
-    sets = [own | {f" {at}"} if sets.count(own) > 1 else own for at, own in enumerate(sets)]
-    return torch.tensor([[word in own for word in sorted(set().union(*sets))] for own in sets]).float()
+    sets = [words | {f" {at}"} if sets.count(words) > 1 else words for at, words in enumerate(sets)]
+    return torch.tensor([[word in words for word in sorted(set().union(*sets))] for words in sets]).float()
 
 
 class Network(nn.Module):
-    def __init__(self, options: Options, labels: Sequence[str]) -> None:
+    def __init__(self, options: WordOptions, labels: Sequence[str]) -> None:
         super().__init__()
         self.options, self.has_sigmoids = options, options.model in ("mlp", "sentence-lstm")
         self.wanted = _presence(labels) if options.model == "sentence-lstm" else torch.eye(len(labels))
@@ -110,12 +110,12 @@ class Network(nn.Module):
         options, wanted = self.options, torch.from_numpy(targets).long()
 
         def loss(batch: Tensor) -> Tensor:
-            own = torch.stack([rows[at] for at in batch])
-            return self.cost(spectra.varied(own) if options.augment else own, wanted[batch])
+            inputs = torch.stack([rows[at] for at in batch])
+            return self.cost(spectra.perturb(inputs) if options.augment else inputs, wanted[batch])
 
         trainer = Trainer(
             self, loss, Schedule(options.learning_rate, weight_decay=0.1), Device(device.place, torch.float32)
         )
         for epoch in range(options.epochs):
             batches = list(torch.randperm(len(rows)).tensor_split(-(-len(rows) // BATCH)))
-            yield float(np.mean(list(trainer.steps(spread(batches, epoch, options.epochs)))))
+            yield float(np.mean(list(trainer.steps(with_progress(batches, epoch, options.epochs)))))

@@ -1,11 +1,12 @@
 """What a word recogniser is given: its clips, its settings, and how it is tested. This loads no torch."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from schemas.arguments import Natural
 from schemas.errors import UsageError
 
 ENCODER = "encoder"
@@ -32,19 +33,19 @@ class Clip(NamedTuple):
     end: float | None = None
 
 
-class Options(Struct, frozen=True):
+class WordOptions(Struct, frozen=True):
     """Zero takes the model's own default."""
 
     model: str = ENCODER
-    units: int = 0
-    epochs: int = 0
-    learning_rate: float = 0.0
+    units: Natural = 0
+    epochs: Natural = 0
+    learning_rate: Annotated[float, Meta(ge=0)] = 0.0
     augment: bool = True
-    clips: int = 0  # at most so many of each word are learned from
-    seed: int = 0
+    clips: Natural = 0  # at most so many of each word are learned from
+    seed: Natural = 0
     acoustic_model: str | None = None  # `builtin`, or where Whisper-base is; every model tells unknown words by it
 
-    def completed(self, clip_count: int) -> "Options":
+    def completed(self, clip_count: int) -> "WordOptions":
         if self.model not in MODELS:
             raise UsageError(f"model {self.model!r}: choose one of {', '.join(MODELS)}.")
         if self.model not in NETWORKS:
@@ -58,8 +59,11 @@ class Options(Struct, frozen=True):
         )
 
 
+Options = WordOptions  # its name in version 0.1
+
+
 class Testing(Struct, frozen=True):
-    split: str = "speaker"  # or `random`
+    split: Literal["speaker", "random"] = "speaker"
     test_speakers: tuple[str, ...] = ()
-    folds: int = 0  # with 0, one share is held out
-    test_size: float = 0.2
+    folds: Natural = 0  # with 0, one share is held out
+    test_size: Annotated[float, Meta(gt=0, lt=1)] = 0.2

@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from annotation.audio.features import HOP, cepstra, filter_bank
-from baselines.words.clips import MARGIN, Sound
+from baselines.words.clips import MARGIN, TrimmedClip
 from schemas.clock import FRAME, RATE
 
 STEPS = 96
@@ -14,7 +14,7 @@ BAND, PRE_EMPHASIS = (100, 4000), 0.97  # Hz
 DEPTH = 1.3  # of the spectrum kept below its peak, in units of 40 dB; below that lie the room and the codec
 
 
-def spectrum_of(sound: Sound, filtered: bool = False) -> Tensor:
+def spectrum_of(sound: TrimmedClip, filtered: bool = False) -> Tensor:
     """[STEPS, bands]. If `filtered`, band-passed and pre-emphasised first, as in the study of twenty sentences.
 
     The valleys between a high voice's harmonics are filled, since a few speakers cannot teach a model to ignore them.
@@ -51,7 +51,7 @@ def as_vectors(spectra: Tensor) -> Tensor:
     return mfccs(spectra, MOMENTS).flatten(1)
 
 
-def varied(spectra: Tensor) -> Tensor:
+def perturb(spectra: Tensor) -> Tensor:
     """As if cut elsewhere, said at an uneven pace by another vocal tract, through another filter, in noise."""
     count, steps, bands = spectra.shape
 

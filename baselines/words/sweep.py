@@ -7,10 +7,11 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from baselines.grid import Grid, Row, Study, combinations, run_study, trial_name
-from baselines.words.options import NETWORK_SETTINGS, NETWORKS, Clip, Options, Testing
-from baselines.words.train import Result, prepare, score_words
-from schemas.files import digest_of, whole
+from baselines.grid import Grid, Study, SweepRow, combinations, run_study, trial_name
+from baselines.words.options import NETWORK_SETTINGS, NETWORKS, Clip, Testing, WordOptions
+from baselines.words.train import WordResults, prepare, score_words
+from schemas.arguments import Count, DeviceName, StrPath, checked
+from schemas.files import atomic_write, digest_of
 from schemas.progress import SILENT, Progress
 
 STUDY = Study(
@@ -22,38 +23,46 @@ STUDY = Study(
 
 
 def _trial(
-    clips: Sequence[Clip], path: Path, options: Options, testing: Testing, device: str | None
+    clips: Sequence[Clip], path: Path, options: WordOptions, testing: Testing, device: str | None
 ) -> dict[str, float]:
     if not path.exists():
         result = score_words(clips, options, testing, device)
-        with whole(path) as draft:
+        with atomic_write(path) as draft:
             draft.write_bytes(msgspec.json.format(msgspec.json.encode(result)))
-    result = msgspec.json.decode(path.read_bytes(), type=Result)
-    own = result.overall
-    return {"accuracy": own.accuracy, "f1": own.f1, "roc_auc": own.roc_auc or 0.0, "seconds": result.seconds}
+    result = msgspec.json.decode(path.read_bytes(), type=WordResults)
+    overall = result.overall
+    return {
+        "accuracy": overall.accuracy,
+        "f1": overall.f1,
+        "roc_auc": overall.roc_auc or 0.0,
+        "seconds": result.seconds,
+    }
 
 
+@checked
 def sweep_words(
     clips: Sequence[Clip],
-    output: str | Path,
-    base: Options,
+    output: StrPath,
+    base: WordOptions,
     grid: Grid,
     testing: Testing | None = None,
-    seeds: int = 1,
-    jobs: int | Executor = 1,
-    device: str | None = None,
+    seeds: Count = 1,
+    jobs: Count | Executor = 1,
+    device: DeviceName | None = None,
     progress: Progress = SILENT,
-) -> tuple[list[Row], list[str]]:
+) -> tuple[list[SweepRow], list[str]]:
     """Train and test every combination. Trials of the same clips and settings that the folder holds are taken up.
 
     Also returns a line for each clip that cannot be used.
     """
     folder, testing, distinct = Path(output).absolute(), testing or Testing(), []
-    for settings in combinations(grid):
+    for settings in combinations(grid, base):
         has_epochs = settings.get("model", base.model) in NETWORKS
-        own = {name: value if has_epochs or name not in NETWORK_SETTINGS else 0 for name, value in settings.items()}
-        replace(base, **own).completed(len(clips))
-        distinct += [own] * (own not in distinct)
+        applicable = {
+            name: value if has_epochs or name not in NETWORK_SETTINGS else 0 for name, value in settings.items()
+        }
+        replace(base, **applicable).completed(len(clips))
+        distinct += [applicable] * (applicable not in distinct)
     examples, problems = prepare(clips, replace(base, **distinct[0]), testing, progress)
     clips = [example.clip._replace(audio=example.clip.audio.absolute()) for example in examples]
     files = [(str(clip.audio), *clip[1:], clip.audio.stat().st_mtime_ns) for clip in clips]

@@ -12,13 +12,13 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from annotation.acoustics.ctc_path import best_path, likelihood
+from annotation.acoustics.ctc_path import best_path, ctc_log_likelihood
 from annotation.acoustics.encoders import WIDTH
 from annotation.acoustics.encoding import padded
 from annotation.acoustics.inventory import BLANK
 from annotation.acoustics.model import AcousticModel
 from annotation.audio.arrays import Floats, Ints
-from baselines.words.clips import MARGIN, Sound
+from baselines.words.clips import MARGIN, TrimmedClip
 from baselines.words.warping import best_warp, distances
 
 ROUNDS = 3  # of warping a word's clips to their average
@@ -31,14 +31,14 @@ LOST, LOST_BY_FOLDS = 2, 16
 LOWEST_LIMIT, ONE_VOICE_LIMIT = 0.66, 0.9  # what a new voice needs, however alike the training clips are
 
 
-class Heard(NamedTuple):
+class ClipFeatures(NamedTuple):
     course: NDArray[np.float16]  # [steps of 40 ms, width]
-    odds: Floats  # [frames, units] probabilities
+    posteriors: Floats  # [frames, units] probabilities
     units: Ints  # by free recognition
 
 
 @torch.no_grad()
-def listen(sound: Sound, model: AcousticModel) -> Heard:
+def clip_features(sound: TrimmedClip, model: AcousticModel) -> ClipFeatures:
     with model.device.autocast():
         features = model.encoder(sound.wave)
         states = model.phones.project(padded(features))
@@ -46,7 +46,7 @@ def listen(sound: Sound, model: AcousticModel) -> Heard:
     states = torch.nn.functional.layer_norm(states[: len(features)].float(), states.shape[1:])
     rows = torch.cat([features[:, -WIDTH:].float(), states], dim=1)[MARGIN - 1 : 1 - MARGIN].cpu()
     course = rows[: len(rows) // 2 * 2].unflatten(0, (-1, 2)).mean(1)
-    return Heard(course.half().numpy(), logits.softmax(1).numpy(), best_path(logits.numpy())[0])
+    return ClipFeatures(course.half().numpy(), logits.softmax(1).numpy(), best_path(logits.numpy())[0])
 
 
 def _unit(rows: Floats) -> Floats:
@@ -74,30 +74,32 @@ class Templates(NamedTuple):
     strings: Ints  # [words, STRINGS, units], padded with blanks
     shares: Floats  # [words, STRINGS] of the word's clips
 
-    def distances(self, heard: Heard) -> Floats:
+    def distances(self, heard: ClipFeatures) -> Floats:
         return distances(1 - _unit((heard.course - self.mean) @ self.axes) @ self.courses.T, self.edges)
 
-    def probabilities(self, heard: Sequence[Heard]) -> Floats:
+    def probabilities(self, heard: Sequence[ClipFeatures]) -> Floats:
         rows = np.array([self.distances(one) for one in heard])
         return torch.from_numpy(-rows / TEMPERATURE).softmax(1).numpy()
 
-    def misfit(self, heard: Heard, word: int) -> float:
+    def misfit(self, heard: ClipFeatures, word: int) -> float:
         """Near 0 for a clip like those of the word; about 1 for another word."""
         used = self.shares[word] > 0
         strings = [string[string != BLANK] for string in self.strings[word][used]]
-        scores = np.array([likelihood(heard.odds, string) for string in strings]) + np.log(self.shares[word][used])
-        lost = likelihood(heard.odds, heard.units) - np.logaddexp.reduce(scores)
+        scores = np.array([ctc_log_likelihood(heard.posteriors, string) for string in strings]) + np.log(
+            self.shares[word][used]
+        )
+        lost = ctc_log_likelihood(heard.posteriors, heard.units) - np.logaddexp.reduce(scores)
         return float(self.distances(heard)[word] + PHONE_WEIGHT * lost / max(np.mean([*map(len, strings)]), 1))
 
 
-def fit_templates(heard: Sequence[Heard], targets: Ints) -> Templates:
+def fit_templates(heard: Sequence[ClipFeatures], targets: Ints) -> Templates:
     """`targets` number the words from 0, and leave none out."""
     steps = np.concatenate([one.course for one in heard]).astype(np.float32)
     mean, spread = steps.mean(0), steps.std(0) + 1e-2
     words = [list(compress(heard, targets == word)) for word in range(targets.max() + 1)]
     averages, scatter = [], np.zeros((len(mean), len(mean)), np.float32)
-    for own in words:
-        warped = _warped([(one.course - mean) / spread for one in own])
+    for clips in words:
+        warped = _warped([(one.course - mean) / spread for one in clips])
         averages.append(warped.mean(0))
         rest = (warped - averages[-1]).reshape(-1, len(mean))
         scatter += rest.T @ rest
@@ -106,14 +108,14 @@ def fit_templates(heard: Sequence[Heard], targets: Ints) -> Templates:
 
     strings = np.full((len(words), STRINGS, max(len(one.units) for one in heard)), BLANK, np.int32)
     shares = np.zeros(strings.shape[:2], np.float32)
-    for word, own in enumerate(words):
-        for rank, (units, count) in enumerate(Counter(tuple(one.units) for one in own).most_common(STRINGS)):
-            strings[word, rank, : len(units)], shares[word, rank] = units, count / len(own)
+    for word, clips in enumerate(words):
+        for rank, (units, count) in enumerate(Counter(tuple(one.units) for one in clips).most_common(STRINGS)):
+            strings[word, rank, : len(units)], shares[word, rank] = units, count / len(clips)
     edges = np.cumsum([0, *map(len, averages)], dtype=np.int32)
     return Templates(mean, axes / spread[:, None], _unit(np.concatenate(averages) @ axes), edges, strings, shares)
 
 
-def misfit_limit(heard: Sequence[Heard], targets: Ints, folds: Ints) -> float:
+def misfit_limit(heard: Sequence[ClipFeatures], targets: Ints, folds: Ints) -> float:
     """The misfit above which a clip is unknown, from how each fold of speakers fits the templates of the others."""
     right = []
     for fold in np.unique(folds) if np.ptp(folds) else ():

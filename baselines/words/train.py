@@ -11,14 +11,15 @@ from baselines.words.clips import Example, load_examples
 from baselines.words.experiment import Experiment, Fitted
 from baselines.words.figures import Answers, Curve, Figures, draw, figures_of
 from baselines.words.folds import held_out
-from baselines.words.options import NETWORKS, Clip, Options, Testing
+from baselines.words.options import NETWORKS, Clip, Testing, WordOptions
+from schemas.arguments import DeviceName, StrPath, checked
 from schemas.errors import CorpusError
-from schemas.files import require_new, whole
+from schemas.files import atomic_write, require_new
 from schemas.progress import SILENT, Progress
 from schemas.tables import format_table
 
 
-class Result(msgspec.Struct, frozen=True):
+class WordResults(msgspec.Struct, frozen=True):
     """results.json."""
 
     words: list[Figures]
@@ -34,7 +35,7 @@ def _pooled(folds: Sequence[Answers]) -> Answers:
 
 
 def prepare(
-    clips: Sequence[Clip], options: Options, testing: Testing, progress: Progress
+    clips: Sequence[Clip], options: WordOptions, testing: Testing, progress: Progress
 ) -> tuple[list[Example], list[str]]:
     """A wrong call is refused before any audio is read."""
     options.completed(len(clips))
@@ -47,7 +48,7 @@ def prepare(
 
 def _test(
     experiment: Experiment, testing: Testing, curve: Curve | None, problems: list[str]
-) -> tuple[Result, Answers, list[Mask], Fitted]:
+) -> tuple[WordResults, Answers, list[Mask], Fitted]:
     clips = experiment.clips
     tests = held_out(clips, testing, experiment.options.seed)
     fitted, folds, seconds = zip(
@@ -62,26 +63,29 @@ def _test(
     *words, overall = figures_of(answers := _pooled(folds))
     speakers = {clips[at].speaker or "" for test in tests for at in np.flatnonzero(test) if testing.split != "random"}
     accuracies = [round(fold.accuracy, 2) for fold in folds]
-    result = Result(words, overall, accuracies, sorted(speakers), round(float(np.mean(seconds)), 2), problems)
+    result = WordResults(words, overall, accuracies, sorted(speakers), round(float(np.mean(seconds)), 2), problems)
     return result, answers, tests, fitted[0]
 
 
-def score_words(clips: Sequence[Clip], options: Options, testing: Testing, device: str | None = None) -> Result:
+def score_words(
+    clips: Sequence[Clip], options: WordOptions, testing: Testing, device: str | None = None
+) -> WordResults:
     """Train and test, and keep no model."""
     examples, problems = prepare(clips, options, testing, SILENT)
     return _test(Experiment(examples, options, device, SILENT), testing, None, problems)[0]
 
 
+@checked
 def train_words(
     clips: Sequence[Clip],
-    output: str | Path,
-    options: Options | None = None,
+    output: StrPath,
+    options: WordOptions | None = None,
     testing: Testing | None = None,
-    device: str | None = None,
+    device: DeviceName | None = None,
     progress: Progress = SILENT,
-) -> Result:
+) -> WordResults:
     """After the test, the model that is kept learns from every clip but those of `testing.test_speakers`."""
-    options, testing = options or Options(), testing or Testing()
+    options, testing = options or WordOptions(), testing or Testing()
     require_new(Path(output), "a model")
     examples, problems = prepare(clips, options, testing, progress)
     experiment = Experiment(examples, options, device, progress)
@@ -95,7 +99,7 @@ def train_words(
         for clip, heard in zip(tested, answers.heard, strict=True)
         if answers.labels[heard] != clip.label
     ]
-    with whole(Path(output)) as folder:
+    with atomic_write(Path(output)) as folder:
         folder.mkdir()
         experiment.model(fitted, members).save(folder)
         draw(options.model, answers, [*result.words, result.overall], curve, folder)

@@ -23,8 +23,8 @@ def distances(costs: Floats, edges: Ints) -> Floats:
     """The mean cost of the best path through each template, whose columns lie between two of the `edges`."""
     found = np.zeros(len(edges) - 1, np.float32)
     for at in range(len(found)):
-        own = costs[:, edges[at] : edges[at + 1]]
-        found[at] = _totals(own)[-1, -1] / (own.shape[0] + own.shape[1])
+        word_costs = costs[:, edges[at] : edges[at + 1]]
+        found[at] = _totals(word_costs)[-1, -1] / (word_costs.shape[0] + word_costs.shape[1])
     return found
 
 

@@ -16,12 +16,14 @@ from annotation.acoustics.kinds import model_kind
 from annotation.recognisers.catalogue import weights_digest
 from annotation.transcripts.cues import Cue
 from annotation.transcripts.readers import read_embedded, read_transcript
-from corpus_tools.build.kept import kept_segments
 from corpus_tools.build.models import public_name, recogniser_of
-from corpus_tools.build.sources import Source, name_sources, place_of
+from corpus_tools.build.pinned import pinned_segments
 from corpus_tools.build.workers import Workers
-from corpus_tools.store import Recording, Settings, Store
-from g2p.language import get_language
+from corpus_tools.inputs.sources import Source, name_sources, place_of
+from corpus_tools.store.database import Store
+from corpus_tools.store.facts import Settings
+from corpus_tools.store.recordings import Recording
+from g2p.language import get_language, two_letters
 from schemas.errors import CorpusError, unforeseen
 from schemas.files import digest_of, sha256_of
 from schemas.progress import Progress
@@ -51,7 +53,7 @@ def _cues(source: Source, settings: Settings, workers: Workers) -> tuple[Sequenc
         return source.utterances, None
     try:
         if source.transcript:
-            return read_transcript(source.transcript, settings.lang).cues, None
+            return read_transcript(source.transcript, two_letters(settings.lang)).cues, None
         media = workers.as_seen(source.media)
         if inside := workers.isolated(media, read_embedded, media, get_language(settings.lang).tags):
             return inside.cues, None
@@ -92,12 +94,8 @@ def _is_another(store: Store, old: Recording, source: Source, digest: str, cues:
         return False
     if digest == old.sha256:
         return old.imported != bool(source.utterances) and not old.problem
-    same_text = cues and [cue.text for cue in cues] == [cue.text for cue in stored_cues(store, old.name)]
-    return old.removed or not same_text or bool(kept_segments(store, old.name))
-
-
-def stored_cues(store: Store, name: str) -> list[Cue]:
-    return msgspec.json.decode(store.transcript(name) or b"[]", type=list[Cue])
+    same_text = cues and [cue.text for cue in cues] == [cue.text for cue in store.recordings.cues(old.name)]
+    return old.removed or not same_text or bool(pinned_segments(store, old.name))
 
 
 @dataclass
@@ -111,7 +109,7 @@ class _Planner:
     progress: Progress
 
     def __post_init__(self) -> None:
-        self.known, self.settings = self.store.recordings(), self.store.settings
+        self.known, self.settings = self.store.recordings.all(), self.store.settings
         self.removed, self.taken = {r.sha256 for r in self.known.values() if r.removed}, set(self.known)
         # Models count by their weights, not by where they are kept. Each kind of acoustic model admits one set.
         self.recogniser = None if self.imports else recogniser_of(self.settings)
@@ -132,8 +130,8 @@ class _Planner:
         self.taken.add(name)
         self.progress.say(f"{source.media}: not the recording that was here before, so it is added as {name}.")
         with self.store.transaction():  # it keeps its name, should the build be killed
-            self.store.update_recording(old.name, source="")
-            self.store.update_recording(name, source=place_of(source.media))
+            self.store.recordings.update(old.name, source="")
+            self.store.recordings.update(name, source=place_of(source.media))
         return dataclasses.replace(source, name=name)
 
     def job_for(self, source: Source) -> Job | None:
@@ -155,25 +153,25 @@ class _Planner:
                 source, has_result = self._as_another(old, source), False
                 old, files["metadata"] = Recording(name=source.name, source=""), dict(source.metadata)
             elif source.utterances and old.imported:
-                cues = _with_earlier(cues, stored_cues(store, old.name))
-            if choice != old.choice and kept_segments(store, old.name):
+                cues = _with_earlier(cues, store.recordings.cues(old.name))
+            if choice != old.choice and pinned_segments(store, old.name):
                 problem = f"{source.media}: parts of it are checked or released, so it keeps its track and channel."
             if has_result and problem:
                 raise CorpusError(f"{problem} What was built before is kept.")
             key = _key(cues, self.decisive, bool(source.utterances))
             if not (digest and is_done and key == old.key):
-                own: dict[str, Any] = {
+                computed: dict[str, Any] = {
                     "sha256": digest,
                     "key": key,
                     "imported": bool(source.utterances),
                     "problem": problem,
                 }
-                own["recognisers"] = (public_name(self.recogniser),) if self.recogniser and not problem else ()
-                return Job(source, replace(old, **files, **own, choice=choice), packed_cues(cues), has_result)
+                computed["recognisers"] = (public_name(self.recogniser),) if self.recogniser and not problem else ()
+                return Job(source, replace(old, **files, **computed, choice=choice), packed_cues(cues), has_result)
             files["problem"] = problem or old.problem
             self.problems += filter(None, [files["problem"]])
         if replace(old, **files) != old:
-            store.update_recording(old.name, **files)
+            store.recordings.update(old.name, **files)
         return None
 
 

@@ -18,13 +18,13 @@ def in_language(jobs: Sequence[Job], lang: str, problems: list[str], is_any_righ
 
     The build stops if none is clearly in the language, unless `is_any_right` of the corpus's earlier recordings.
     """
-    language, kept, foreign = get_language(lang), list[Job](), list[tuple[Job, list[str]]]()
+    language, pinned, foreign = get_language(lang), list[Job](), list[tuple[Job, list[str]]]()
     undecided = list[str]()  # the words of texts that are too short to tell alone
     for job in jobs:
         if is_foreign(words := sample_of(cue.text for cue in job.cues), language):
             foreign.append((job, words))
             continue
-        kept.append(job)
+        pinned.append(job)
         is_any_right |= len(words) >= FEWEST
         undecided += words if len(words) < FEWEST and len(undecided) < SAMPLE else ()
     if not is_any_right and (is_foreign(undecided, language) or (foreign and len(undecided) < FEWEST)):
@@ -32,4 +32,4 @@ def in_language(jobs: Sequence[Job], lang: str, problems: list[str], is_any_righ
     problems += [
         f"{job.source.transcript or job.source.media}: its text {_complaint(words, lang)}." for job, words in foreign
     ]
-    return kept
+    return pinned

@@ -6,12 +6,12 @@ import numpy as np
 from msgspec.structs import replace
 
 from annotation.tagging.speakers import Voice, best_match
-from corpus_tools.speakers import aliases
-from corpus_tools.store import Store
+from corpus_tools.store.database import Store
+from corpus_tools.store.facts import ALIASES, LAST_SPEAKER_NUMBER
 from schemas.records import Segment
 
 
-class Linker:
+class SpeakerLinker:
     """Gives corpus-wide ids to the voices of one recording after another."""
 
     def __init__(self, store: Store) -> None:
@@ -19,7 +19,7 @@ class Linker:
 
     def _load(self) -> None:
         self.sums: dict[str, np.ndarray] = {}  # the weighted sum of each speaker's means, and last the weight
-        for speaker, mean, weight in self.store.db.execute("SELECT speaker, mean, weight FROM voices ORDER BY rowid"):
+        for speaker, mean, weight in self.store.voices.all():
             self.sums[speaker] = self.sums.get(speaker, 0) + np.r_[np.frombuffer(mean, np.float32), 1] * weight
 
     def _nearest(self, voice: Voice) -> str | None:
@@ -31,25 +31,22 @@ class Linker:
         return None if match is None else names[match]
 
     def _new_id(self) -> str:
-        number = (self.store.fact("speakers", int) or 0) + 1
-        while (name := f"S{number:04d}") in self.sums or name in aliases(self.store):
+        number = self.store.facts[LAST_SPEAKER_NUMBER] + 1
+        while (name := f"S{number:04d}") in self.sums or name in self.store.facts[ALIASES]:
             number += 1
-        self.store.set_fact("speakers", number)
+        self.store.facts[LAST_SPEAKER_NUMBER] = number
         return name
 
     def link(self, recording: str, segments: Sequence[Segment], voices: Mapping[str, Voice]) -> list[Segment]:
         """Inside the recording's transaction. A voice that was in the recording before keeps its id."""
-        (version,) = self.store.db.execute("PRAGMA data_version").fetchone()
-        if version != self.version:
+        if (version := self.store.voices.version()) != self.version:
             self._load()
-        named, earlier, ids = aliases(self.store), self._earlier(recording, segments), dict[str, str]()
-        had_voices = self.store.db.execute("DELETE FROM voices WHERE recording = ?", (recording,)).rowcount
+        named, earlier, ids = self.store.facts[ALIASES], self._earlier(recording, segments), dict[str, str]()
+        had_voices = self.store.voices.clear(recording)
         for label, voice in sorted(voices.items(), key=lambda pair: -pair[1].weight):
             speaker = label if voice.is_named else earlier.get(label) or self._nearest(voice) or self._new_id()
             ids[label] = speaker = named.get(speaker, speaker)
-            self.store.db.execute(
-                "INSERT INTO voices VALUES (?, ?, ?, ?)", (recording, speaker, voice.mean.tobytes(), voice.weight)
-            )
+            self.store.voices.add(recording, speaker, voice.mean.tobytes(), voice.weight)
             self.sums[speaker] = self.sums.get(speaker, 0) + np.r_[voice.mean, 1] * voice.weight
         self.version = -1 if had_voices else version
         return [
@@ -59,15 +56,15 @@ class Linker:
 
     def _earlier(self, recording: str, segments: Sequence[Segment]) -> dict[str, str]:
         """For each new label, the speaker who had most of its time in the last build."""
-        old = self.store.db.execute(
-            "SELECT start, end, speaker FROM segments WHERE recording = ? AND speaker NOT NULL AND end > "
-            "start ORDER BY start",
-            (recording,),
-        ).fetchall()
+        old = [
+            (s.start, s.end, s.speaker)
+            for s in self.store.segments.select("all", recording)
+            if s.speaker and s.duration
+        ]
         ends, shares = np.array([end for _, end, _ in old]), dict[str, dict[str, float]]()
         for segment in segments:
             at = int(ends.searchsorted((segment.start + segment.end) / 2))
             if segment.speaker and at < len(old) and old[at][0] < segment.end:
-                own = shares.setdefault(segment.speaker, {})
-                own[old[at][2]] = own.get(old[at][2], 0) + segment.duration
-        return {label: max(own, key=own.__getitem__) for label, own in shares.items()}
+                seconds = shares.setdefault(segment.speaker, {})
+                seconds[old[at][2]] = seconds.get(old[at][2], 0) + segment.duration
+        return {label: max(seconds, key=seconds.__getitem__) for label, seconds in shares.items()}

@@ -5,7 +5,7 @@ from pathlib import Path
 from annotation.acoustics.kinds import BUILTIN
 from annotation.networks.hub import WHISPER_BASE, find_whisper, missing_megabytes
 from annotation.recognisers.catalogue import NO_RECOGNISER, SPEEDS, default_recogniser, find_recogniser
-from corpus_tools.store import Settings
+from corpus_tools.store.facts import Settings
 from g2p.language import get_language
 from schemas.progress import Progress
 

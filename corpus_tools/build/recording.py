@@ -5,20 +5,21 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from annotation.acoustics.encoding import Hearing
-from annotation.alignment.text import Script, prepare
-from annotation.annotate import Listener, annotate, annotate_trusted
+from annotation.acoustics.encoding import EncodedRecording
+from annotation.alignment.text import AlignmentText, prepare_text
+from annotation.annotate import Annotator, annotate, annotate_trusted
 from annotation.opinion.recognise import SecondOpinion
 from annotation.tagging.speakers import Voice, with_speakers
 from annotation.transcripts.cues import Cue, Transcript
 from corpus_tools.build.jobs import Job
-from corpus_tools.build.kept import identified, with_kept
-from corpus_tools.store import Recording
+from corpus_tools.build.pinned import with_pinned
+from corpus_tools.editing.ids import assign_ids
+from corpus_tools.store.recordings import Recording
 from schemas.clock import Span, frames
 from schemas.records import Segment
 
 
-class Result(NamedTuple):
+class BuiltRecording(NamedTuple):
     recording: Recording
     segments: list[Segment]
     voices: dict[str, Voice]  # by the segments' labels
@@ -31,26 +32,28 @@ def _unmatched(job: Job, segments: Sequence[Segment]) -> str:
     return f"{media}: {transcript} does not match the audio. Check that it is of this programme, and --lang."
 
 
-def _imported(cue: Cue, seconds: float, hearing: Hearing, listener: Listener) -> Segment:
+def _imported(cue: Cue, seconds: float, encoded: EncodedRecording, annotator: Annotator) -> Segment:
     start, end = min(cue.start or 0.0, seconds), min(cue.end or seconds, seconds)
-    segment = annotate_trusted(hearing, start, end, prepare(Transcript([cue]), listener.language), listener)
+    segment = annotate_trusted(encoded, start, end, prepare_text(Transcript([cue]), annotator.language), annotator)
     return replace(segment, origin="import", speaker=cue.speaker)
 
 
 def build_recording(
-    job: Job, hearing: Hearing, listener: Listener, kept: Sequence[Segment], opinion: SecondOpinion | None
-) -> Result:
-    """`kept` are the segments that were released or that a person decided on."""
+    job: Job, encoded: EncodedRecording, annotator: Annotator, pinned: Sequence[Segment], opinion: SecondOpinion | None
+) -> BuiltRecording:
+    """`pinned` are the segments that were released or that a person decided on."""
     recording = job.recording
-    script = prepare(Transcript(job.cues), listener.language) if not recording.imported else Script("", [])
-    fixed = [Span(frames(segment.start), frames(segment.end)) for segment in kept if segment.duration]
+    reference = (
+        prepare_text(Transcript(job.cues), annotator.language) if not recording.imported else AlignmentText("", [])
+    )
+    fixed = [Span(frames(segment.start), frames(segment.end)) for segment in pinned if segment.duration]
     if recording.imported:
-        segments = [_imported(cue, recording.seconds, hearing, listener) for cue in job.cues]
+        segments = [_imported(cue, recording.seconds, encoded, annotator) for cue in job.cues]
     else:
-        segments, is_matched = annotate(hearing, script, listener, fixed, opinion)
+        segments, is_matched = annotate(encoded, reference, annotator, fixed, opinion)
         if not is_matched:
             recording = replace(recording, problem=_unmatched(job, segments))
-    segments, voices = with_speakers(segments, hearing)
-    segments = with_kept(identified(segments, recording.name), kept, script.text, listener.language)
+    segments, voices = with_speakers(segments, encoded)
+    segments = with_pinned(assign_ids(segments, recording.name), pinned, reference.text, annotator.language)
     words = sum(segment.transcript_words for segment in segments)
-    return Result(replace(recording, transcript_words=words), segments, voices)
+    return BuiltRecording(replace(recording, transcript_words=words), segments, voices)

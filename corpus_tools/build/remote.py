@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from corpus_tools.build.intake import Intake
+from corpus_tools.build.decoding import DecodedAudio
 from corpus_tools.build.jobs import Job
 from corpus_tools.build.workers import Item, Result, Workers
 from schemas.clock import Span
@@ -17,10 +17,11 @@ from schemas.progress import Progress
 from schemas.records import Segment
 
 if TYPE_CHECKING:
-    from annotation.adaptation import Lesson
+    from annotation.adaptation import AdaptationExample
     from corpus_tools.build import recording
-    from corpus_tools.build.listening import Listening, Setup
-    from corpus_tools.build.profiles import Candidate, Packed
+    from corpus_tools.build.processor import RecordingProcessor, WorkerSetup
+    from corpus_tools.build.sampling import SampledRecording
+    from schemas.adaptation import StoredAdaptation
 
 MOST_TASKS = 2000  # under way at once
 RECOUNT = 5.0  # seconds between counts of the cluster's threads
@@ -55,19 +56,19 @@ def _on_one_thread(work: Callable[..., Result], *arguments: Any) -> Result:
     return work(*arguments)
 
 
-def _listening_here(setup: "Setup") -> "Listening":
-    from corpus_tools.build.listening import Listening
+def _processor_here(setup: "WorkerSetup") -> "RecordingProcessor":
+    from corpus_tools.build.processor import RecordingProcessor
 
     workers = _workers_here()
     with _lock:
-        if "listening" not in _here or _here["listening"].setup != setup:
-            _here["listening"] = Listening(setup, workers)
-        listening: Listening = _here["listening"]
-        return listening
+        if "processor" not in _here or _here["processor"].setup != setup:
+            _here["processor"] = RecordingProcessor(setup, workers)
+        processor: RecordingProcessor = _here["processor"]
+        return processor
 
 
-def _listen_here(method: str, setup: "Setup", *arguments: Any) -> Any:
-    return getattr(_listening_here(setup), method)(*arguments)
+def _process_here(method: str, setup: "WorkerSetup", *arguments: Any) -> Any:
+    return getattr(_processor_here(setup), method)(*arguments)
 
 
 class Cluster(Workers):
@@ -76,7 +77,7 @@ class Cluster(Workers):
     def __init__(self, client: Any) -> None:
         self.client, self._counted = client, (0.0, 1)
         super().__init__(None)
-        self.recordings, self.intakes = ThreadPoolExecutor(MOST_TASKS), ThreadPoolExecutor(MOST_TASKS)
+        self.recordings, self.decoders = ThreadPoolExecutor(MOST_TASKS), ThreadPoolExecutor(MOST_TASKS)
 
     def cores(self) -> int:
         if time.monotonic() > self._counted[0]:
@@ -106,30 +107,32 @@ class Cluster(Workers):
         result: Result = self.call(media, _isolated_here, media, work, *arguments)
         return result
 
-    def apart(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def distribute(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         return self.recordings.map(lambda item: self.call("The sample", _on_one_thread, work, item), items)
 
 
-class RemoteListening:
-    def __init__(self, setup: "Setup", cluster: Cluster, progress: Progress) -> None:
+class RemoteProcessor:
+    def __init__(self, setup: "WorkerSetup", cluster: Cluster, progress: Progress) -> None:
         self.setup, self.cluster, self.progress = setup, cluster, progress
-        self.use(setup.profile)
+        self.use(setup.adapted)
 
-    def use(self, profile: "Packed | None") -> None:
+    def use(self, adapted: "StoredAdaptation | None") -> None:
         """The setup is sent once, as a task of its own, which the cluster can repeat when a worker dies."""
-        setup = self.setup._replace(profile=profile)
+        setup = self.setup._replace(adapted=adapted)
         self.sent = self.cluster.client.submit(lambda: setup, pure=False)
 
     def _call(self, job: Job, method: str, *arguments: Any) -> Any:
         return self.cluster.call(
-            job.source.media, _on_one_thread, _listen_here, method, self.sent, *arguments, priority=1
+            job.source.media, _on_one_thread, _process_here, method, self.sent, *arguments, priority=1
         )
 
-    def lessons(self, candidate: "Candidate", intake: Intake, window: Span, holds: bool) -> "list[Lesson]":
-        found: list[Lesson] = self._call(candidate.job, "lessons", candidate, intake, window, False)
+    def examples(
+        self, candidate: "SampledRecording", decoded: DecodedAudio, window: Span, holds: bool
+    ) -> "list[AdaptationExample]":
+        found: list[AdaptationExample] = self._call(candidate.job, "examples", candidate, decoded, window, False)
         return found
 
-    def build(self, job: Job, intake: Intake, kept: Sequence[Segment]) -> "recording.Result":
-        result: recording.Result = self._call(job, "build", job, intake, kept)
+    def build(self, job: Job, decoded: DecodedAudio, pinned: Sequence[Segment]) -> "recording.BuiltRecording":
+        result: recording.BuiltRecording = self._call(job, "build", job, decoded, pinned)
         self.progress.advance()
         return result

@@ -12,49 +12,52 @@ from msgspec.structs import replace
 from annotation.acoustics.kinds import BUILTIN
 from annotation.networks.hub import PINS
 from annotation.recognisers.catalogue import NO_RECOGNISER
-from corpus_tools.build.feed import Feed
+from corpus_tools.build.cluster import connected
 from corpus_tools.build.jobs import Job, plan_jobs
 from corpus_tools.build.language_check import in_language
-from corpus_tools.build.manifests import read_utterances
 from corpus_tools.build.models import announce_time, fetch_encoder, fetch_recogniser, recogniser_of
+from corpus_tools.build.prefetch import Prefetcher
 from corpus_tools.build.remote import Cluster
-from corpus_tools.build.sources import Source, find_sources
 from corpus_tools.build.workers import Workers
-from corpus_tools.cluster import connected
-from corpus_tools.metadata import add_metadata, with_info_json
-from corpus_tools.store import DATABASE, Settings, Store
+from corpus_tools.inputs.manifests import read_utterances
+from corpus_tools.inputs.metadata import add_metadata, with_info_json
+from corpus_tools.inputs.sources import Source, find_sources
+from corpus_tools.store.database import DATABASE, Store
+from corpus_tools.store.facts import SETTINGS, Settings
 from g2p.language import get_language
 from g2p.lexicon.formats import read_lexicon, variants_by_word
 from g2p.other import epitran_code
+from schemas.arguments import Count, DeviceName, Natural, StrPath, Vad, as_paths, checked
 from schemas.errors import ModelError, UsageError
 from schemas.files import remove
 from schemas.progress import SILENT, Progress
 
-PathLike = str | Path
-
 
 @dataclass(frozen=True)
-class Options:
+class BuildOptions:
     """None keeps what the corpus was last built with, or else takes the default."""
 
     lang: str | None = None
-    lexicon: PathLike | None = None  # its entries are added to those that the corpus has, word by word
+    lexicon: StrPath | None = None  # its entries are added to those that the corpus has, word by word
     acoustic_model: str | None = None  # `builtin`, a folder, or a name on the hub
-    vad: str | None = None
+    vad: Vad | None = None
     draft: str | None = None  # `auto` or `off`; the name of a model is also the `recogniser`
     accept_drafts: bool | None = None
-    metadata: PathLike | None = None
+    metadata: StrPath | None = None
     readapt: bool = False
-    audio_track: int | None = None  # from 1, or 0 to choose by language; each recording keeps this and its channel
-    channel: str | None = None  # left, right, centre, a number from 1, or `auto`
-    jobs: int | None = None
+    audio_track: Natural | None = None  # from 1, or 0 to choose by language; each recording keeps this and its channel
+    channel: str | int | None = None  # left, right, centre, a number from 1, or `auto`
+    jobs: Count | None = None
     scheduler: str | None = None  # the address of a Dask cluster
-    device: str | None = None
+    device: DeviceName | None = None
     recogniser: str | None = None  # a name on the hub, a folder, `none`, or `auto` for the language's default
 
 
+Options = BuildOptions  # its name in version 0.1
+
+
 @dataclass(frozen=True)
-class Outcome:
+class BuildOutcome:
     built: int
     unchanged: int
     problems: list[str]  # one line for each input that could not be used
@@ -69,15 +72,11 @@ def _model(name: str | None) -> str | None:
     return str(Path(name).resolve()) if Path(name).is_dir() else name
 
 
-def _settings(corpus: Path, options: Options) -> Settings:
+def _settings(corpus: Path, options: BuildOptions) -> Settings:
     old = None
     if (corpus / DATABASE).is_file():
         with Store(corpus) as store:
-            old = (
-                store.fact("settings", Settings)
-                if store.db.execute("SELECT 1 FROM segments").fetchone() or not options.lang
-                else None
-            )
+            old = None if options.lang and store.segments.is_empty() else store.facts.find(SETTINGS)
     if not (options.lang or old):
         raise UsageError("A new corpus needs --lang, such as tr or pl.")
     language = get_language(options.lang or (old.lang if old else ""))
@@ -107,8 +106,8 @@ def _settings(corpus: Path, options: Options) -> Settings:
     return settings
 
 
-def _choice(options: Options) -> dict[str, Any]:
-    channel = (options.channel or "").lower().replace("center", "centre")
+def _choice(options: BuildOptions) -> dict[str, Any]:
+    channel = str(options.channel or "").lower().replace("center", "centre")
     if not re.fullmatch(r"left|right|centre|auto|[1-9][0-9]?|", channel):
         raise UsageError(f"--channel {options.channel}: give left, right, centre, a number from 1, or auto.")
     given = {"track": options.audio_track, "channel": "" if channel == "auto" else channel or None}
@@ -116,7 +115,7 @@ def _choice(options: Options) -> dict[str, Any]:
 
 
 @contextmanager
-def _workers(options: Options, progress: Progress) -> Iterator[Workers]:
+def _workers(options: BuildOptions, progress: Progress) -> Iterator[Workers]:
     with ExitStack() as stack:
         if options.scheduler:
             yield stack.enter_context(Cluster(stack.enter_context(connected(options.scheduler, progress))))
@@ -124,77 +123,77 @@ def _workers(options: Options, progress: Progress) -> Iterator[Workers]:
             yield stack.enter_context(Workers(options.jobs))
 
 
-def _do(
-    jobs: Sequence[Job], store: Store, workers: Workers, options: Options, progress: Progress
+def _build_jobs(
+    jobs: Sequence[Job], store: Store, workers: Workers, options: BuildOptions, progress: Progress
 ) -> Iterator[str | None]:
     """Yields the problem of each, if it has one."""
     progress.stage("Loading the acoustic model")
-    feed = Feed(workers, store.folder, store.settings.vad, get_language(store.settings.lang).tags, progress)
+    prefetcher = Prefetcher(workers, store.folder, store.settings.vad, get_language(store.settings.lang).tags, progress)
     with workers.turn():
-        seconds = feed.seconds([job for job in jobs if job.packed])
-        next(feed.ahead_of(jobs))
+        seconds = prefetcher.seconds([job for job in jobs if job.packed])
+        next(prefetcher.ahead_of(jobs))
         fetch_encoder(store.settings, progress)
         if (asked := [job for job in jobs if job.recording.recognisers]) and (source := recogniser_of(store.settings)):
             with workers.turn(False):
-                length = feed.seconds(asked) if store.settings.draft else seconds
+                length = prefetcher.seconds(asked) if store.settings.draft else seconds
                 announce_time(source, length.result(), workers.cores(), progress)
             fetch_recogniser(source, store.settings.lang, progress)
         from annotation.networks.device import one_thread_each
         from corpus_tools.build.engine import Engine
 
-        engine = Engine(store, feed, options.device, progress)
+        engine = Engine(store, prefetcher, options.device, progress)
     with one_thread_each():
-        engine.fit_profile(jobs, seconds, options.readapt)
+        engine.adapt_model(jobs, seconds, options.readapt)
         yield from engine.run(jobs)
 
 
-def _run(sources: Sequence[Source], corpus: Path, options: Options, problems: list[str], progress: Progress) -> Outcome:
+def _run(
+    sources: Sequence[Source], corpus: Path, options: BuildOptions, problems: list[str], progress: Progress
+) -> BuildOutcome:
     choice, built = _choice(options), 0
     with _workers(options, progress) as workers, Store(corpus, create=True) as store, store.locked(progress.stage):
         for leftover in (corpus / "audio").glob(".*.unfinished"):
             remove(leftover)
-        previous = store.fact("settings", Settings)
-        store.set_fact("settings", settings := _settings(corpus, options))  # the build that it waited for had its own
+        previous = store.facts.find(SETTINGS)
+        store.facts[SETTINGS] = settings = _settings(corpus, options)  # the build that it waited for had its own
         try:
             is_import = any(source.utterances for source in sources)
             if not is_import and (source := recogniser_of(settings)) and source not in PINS:
                 fetch_recogniser(source, settings.lang, progress)  # a recording's key needs its weights
             jobs = list(plan_jobs(store, sources, workers, options.readapt, choice, problems, progress))
             jobs = in_language(
-                jobs, settings.lang, problems, any(r.key and not r.problem for r in store.recordings().values())
+                jobs, settings.lang, problems, any(r.key and not r.problem for r in store.recordings.all().values())
             )
             for problem in problems:
                 progress.say(problem)
-            for fault in _do(jobs, store, workers, options, progress) if jobs else ():
+            for fault in _build_jobs(jobs, store, workers, options, progress) if jobs else ():
                 built += not fault
                 if fault:
                     problems.append(fault)
                     progress.say(fault)
         except (ModelError, UsageError):
-            store.set_fact("settings", previous or settings)
+            store.facts[SETTINGS] = previous or settings
             raise
         if options.metadata:
             add_metadata(store, Path(options.metadata))
-    return Outcome(built, max(0, len(sources) - built - len(problems)), problems)
+    return BuildOutcome(built, max(0, len(sources) - built - len(problems)), problems)
 
 
-def _paths(given: PathLike | Iterable[PathLike]) -> list[Path]:
-    return [Path(given)] if isinstance(given, str | Path) else [Path(path) for path in given]
-
-
+@checked
 def build(
-    inputs: PathLike | Iterable[PathLike], corpus: PathLike, options: Options, progress: Progress = SILENT
-) -> Outcome:
+    inputs: StrPath | Iterable[StrPath], corpus: StrPath, options: BuildOptions, progress: Progress = SILENT
+) -> BuildOutcome:
     """Add recordings with transcripts to a corpus, which is made if need be. Only what is new is done."""
     settings = _settings(Path(corpus), options)
-    sources = [with_info_json(source) for source in find_sources(_paths(inputs), get_language(settings.lang).tags)]
+    sources = [with_info_json(source) for source in find_sources(as_paths(inputs), get_language(settings.lang).tags)]
     return _run(sources, Path(corpus), options, [], progress)
 
 
+@checked
 def import_utterances(
-    sources: PathLike | Iterable[PathLike], corpus: PathLike, options: Options, progress: Progress = SILENT
-) -> Outcome:
+    sources: StrPath | Iterable[StrPath], corpus: StrPath, options: BuildOptions, progress: Progress = SILENT
+) -> BuildOutcome:
     """Add utterances that are already cut and transcribed. Their text is trusted unless it clearly does not fit."""
     settings, problems = _settings(Path(corpus), options), list[str]()
-    found = read_utterances(_paths(sources), settings.lang, problems)
+    found = read_utterances(as_paths(sources), get_language(settings.lang).two_letters, problems)
     return _run(found, Path(corpus), options, problems, progress)

@@ -54,8 +54,8 @@ class Workers:
     def __init__(self, jobs: int | None) -> None:
         self.jobs: int = jobs or cpu_count()
         self.threads = ThreadPoolExecutor(self.jobs)
-        self.recordings, self.intakes = ThreadPoolExecutor(self.width()), ThreadPoolExecutor(self.width())
-        self._turns, self._own = threading.Semaphore(self.jobs), threading.local()
+        self.recordings, self.decoders = ThreadPoolExecutor(self.width()), ThreadPoolExecutor(self.width())
+        self._turns, self._local = threading.Semaphore(self.jobs), threading.local()
         self._processes, self._idle = list[Any](), deque[Any]()
         self._is_closed = False
 
@@ -69,12 +69,12 @@ class Workers:
     @contextmanager
     def turn(self, wanted: bool = True) -> Iterator[None]:
         """Hold a turn; or, if none is `wanted`, give up this thread's for the while."""
-        had = getattr(self._own, "has_turn", False)
+        had = getattr(self._local, "has_turn", False)
 
         def change(to: bool) -> None:
             if wanted != had:
                 self._turns.acquire() if to else self._turns.release()
-            self._own.has_turn = to
+            self._local.has_turn = to
 
         change(wanted)
         try:
@@ -93,7 +93,7 @@ class Workers:
         with self.turn(False):
             return iter(list(self.threads.map(in_turn, items)))
 
-    def apart(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def distribute(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """`each`, for a few long tasks that are worth sending to other machines if there are any."""
         return self.each(work, items)
 
@@ -135,7 +135,7 @@ class Workers:
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self._is_closed = True
-        for pool in (self.intakes, self.recordings, self.threads):
+        for pool in (self.decoders, self.recordings, self.threads):
             pool.shutdown(wait=False, cancel_futures=True)
         for process in self._processes:
             process.shutdown(wait=not error, kill_workers=bool(error))

@@ -1,6 +1,7 @@
 """Commands that run one step of the build on any audio."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -14,7 +15,7 @@ _files = click.argument("files", nargs=-1, required=True, type=EXISTING, metavar
 @_files
 @click.option("--vad", "detector", type=click.Choice(["silero", "webrtc"]), default="silero", show_default=True)
 @terminal.as_json
-def vad(files: tuple[Path, ...], detector: str, as_json: bool) -> None:
+def vad(files: tuple[Path, ...], detector: Any, as_json: bool) -> None:
     """Show where there is speech.
 
     \b
@@ -34,7 +35,7 @@ def vad(files: tuple[Path, ...], detector: str, as_json: bool) -> None:
 @click.option("--acoustic-model", metavar="builtin|NAME|DIR", help="Default: openai/whisper-base, downloaded once.")
 @terminal.device
 @terminal.as_json
-def tag(files: tuple[Path, ...], acoustic_model: str | None, device: str | None, as_json: bool) -> None:
+def tag(files: tuple[Path, ...], acoustic_model: str | None, device: Any, as_json: bool) -> None:
     """Show noises, music and fillers. No transcript is needed.
 
     \b

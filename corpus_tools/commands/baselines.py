@@ -1,21 +1,15 @@
 """Commands that train and score recognisers."""
 
 import shlex
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from corpus_tools.commands import terminal
 from corpus_tools.commands.recognising import LANGUAGE_MODELS, print_words
 from corpus_tools.commands.terminal import FOLDER, listed, on_terminal, print_json, print_table
-from schemas.progress import Progress
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
 
 COUNT = click.IntRange(1)
 POSITIVE = click.FloatRange(0, min_open=True)
@@ -51,37 +45,11 @@ def grid_of(options: dict[str, Any], kinds: dict[str, Any]) -> dict[str, list[An
     lists = {
         name: [kind.convert(item, None, None) for item in listed(options.pop(name))] for name, kind in kinds.items()
     }
-    return {name: list(dict.fromkeys(own if name == "model" else sorted(own))) for name, own in lists.items() if own}
-
-
-@contextmanager
-def trials_on(jobs: int, scheduler: str | None, progress: Progress) -> Iterator["int | Executor"]:
-    if not scheduler:
-        yield jobs
-        return
-    from corpus_tools.cluster import connected
-
-    with connected(scheduler, progress) as client:
-        yield client.get_executor(pure=False)
-
-
-def _train_network(release: Path, output: Path, options: dict[str, Any], device: str | None) -> str:
-    from baselines.neural.options import Options
-    from baselines.neural.train import train
-
-    with on_terminal() as progress:
-        description = train(release, output, Options(**options), device, progress)
-    best = description.best
-    return f"{description.title}; dev LER {best.dev_ler:.2f}% at epoch {best.epoch}. Curves: {output / 'curves.png'}"
-
-
-def _train_hmm(release: Path, output: Path, options: dict[str, Any]) -> str:
-    from baselines.hmm.model import Options
-    from baselines.hmm.train import train_hmm
-
-    with on_terminal() as progress:
-        description = train_hmm(release, output, Options(**options), progress)
-    return f"{description.title}; {description.stages[-1].states} states, {description.stages[-1].gaussians} Gaussians."
+    return {
+        name: list(dict.fromkeys(values if name == "model" else sorted(values)))
+        for name, values in lists.items()
+        if values
+    }
 
 
 @click.command()
@@ -96,7 +64,7 @@ def _train_hmm(release: Path, output: Path, options: dict[str, Any]) -> str:
 @click.option("--context", type=click.IntRange(0, 2), help="For hmm: phones on each side. Default: 1, triphones.")
 @click.option("--gaussians", type=click.IntRange(1, 128), help="For hmm: at most so many in a state. Default: 8.")
 @click.option("--flat-start", is_flag=True, default=None, help="For hmm: do not start from the release's phone times.")
-def train(release: Path, output: Path, device: str | None, **options: Any) -> None:
+def train(release: Path, output: Path, device: Any, **options: Any) -> None:
     """Train a recogniser on a release.
 
     \b
@@ -107,13 +75,13 @@ def train(release: Path, output: Path, device: str | None, **options: Any) -> No
         name for name in chosen if name != "model" and (name in _HMM_OPTIONS) != (chosen["model"] == "hmm")
     ]:
         raise click.UsageError(f"--{strangers[0].replace('_', '-')} does not apply to --model {chosen['model']}.")
-    from annotation.networks.memory import keep_freed_memory
+    from baselines.evaluate import description_of
+    from corpus_tools.api.release import Release
 
-    keep_freed_memory()
-    if chosen["model"] == "hmm":
-        click.echo(f"{output}: {_train_hmm(release, output, chosen)}")
-    else:
-        click.echo(f"{output}: {_train_network(release, output, chosen, device)}")
+    with on_terminal() as progress:
+        Release(release).train(output, device, progress, **chosen)
+    curves = f" Curves: {output / 'curves.png'}" * (chosen["model"] != "hmm")
+    click.echo(f"{output}: {description_of(output).summary}.{curves}")
     click.echo(f"Next: corpus eval {shlex.quote(str(output))} {shlex.quote(str(release))}")
 
 
@@ -132,10 +100,10 @@ def evaluate(model: Path, release: Path, by: tuple[str, ...], as_json: bool, **o
     \b
     corpus eval lstm news-1.0.0 --by speaker --against dnn
     """
-    from baselines.evaluate import Options, evaluate
+    from baselines.evaluate import EvalOptions, evaluate
 
     with on_terminal() as progress:
-        result = evaluate(model, release, Options(by=listed(",".join(by)), **options), progress)
+        result = evaluate(model, release, EvalOptions(by=listed(",".join(by)), **options), progress)
     if as_json:
         extra = {"confusions": result.confusions} | (
             {"comparison": result.comparison._asdict()} if result.comparison else {}
@@ -180,31 +148,20 @@ def evaluate(model: Path, release: Path, by: tuple[str, ...], as_json: bool, **o
 @click.option("--learning-rate", metavar="0.001,0.003", help="Learning rates to try.")
 @terminal.options(SWEEPING)
 @terminal.options(_TRAINING)
-def sweep(
-    release: Path,
-    output: Path,
-    preset: str | None,
-    seeds: int,
-    jobs: int,
-    scheduler: str | None,
-    device: str | None,
-    **options: Any,
-) -> None:
+def sweep(release: Path, output: Path, **options: Any) -> None:
     """Train a grid of models, and write their table and plots.
 
     \b
     corpus sweep news-1.0.0 --model dnn --preset layers --minutes 5 -o layers
     """
-    lists = grid_of(options, _SWEPT)
-
-    from baselines import sweep
     from baselines.grid import cells
-    from baselines.neural.options import Options
+    from baselines.sweep import STUDY
+    from corpus_tools.api.release import Release
 
-    grid = {**(sweep.preset(preset, options["model"]) if preset else {}), **lists}
-    with on_terminal() as progress, trials_on(jobs, scheduler, progress) as pool:
-        rows = sweep.sweep(release, output, Options(**given(options)), grid, seeds, pool, device, progress)
-    print_table(cells(sweep.STUDY, rows), left=0)
+    grid = grid_of(options, _SWEPT)
+    with on_terminal() as progress:
+        rows = Release(release).sweep(output, grid, progress=progress, **given(options))
+    print_table(cells(STUDY, rows), left=0)
     click.echo(f"Tables and plots: {output}/results.csv, .md, .tex and .png")
 
 

@@ -11,7 +11,7 @@ from corpus_tools.commands.inspecting import print_account
 from corpus_tools.commands.terminal import EXISTING, FILE, FOLDER, PATH, counted, on_terminal
 
 if TYPE_CHECKING:
-    from corpus_tools.build.run import Outcome
+    from corpus_tools.build.run import BuildOutcome
 
 _SHARED = [
     click.option("--lang", metavar="CODE", help="tr, pl, or another language's code. Needed for a new corpus."),
@@ -27,7 +27,7 @@ _SHARED = [
 ]
 
 
-def _conclude(outcome: "Outcome", corpus: Path) -> None:
+def _conclude(outcome: "BuildOutcome", corpus: Path) -> None:
     from corpus_tools.status import status
 
     account, name = status(corpus), shlex.quote(str(corpus))
@@ -74,10 +74,10 @@ def build(inputs: tuple[Path, ...], output: Path, **options: Any) -> None:
     \b
     corpus build recordings/ --lang tr -o news
     """
-    from corpus_tools.build.run import Options, build
+    from corpus_tools.build.run import BuildOptions, build
 
     with on_terminal() as progress:
-        outcome = build(inputs, output, Options(**options), progress)
+        outcome = build(inputs, output, BuildOptions(**options), progress)
     _conclude(outcome, output)
 
 
@@ -94,10 +94,10 @@ def import_(sources: tuple[Path, ...], output: Path, **options: Any) -> None:
     \b
     corpus import clips/manifest.tsv --lang pl -o read-speech
     """
-    from corpus_tools.build.run import Options, import_utterances
+    from corpus_tools.build.run import BuildOptions, import_utterances
 
     with on_terminal() as progress:
-        outcome = import_utterances(sources, output, Options(**options), progress)
+        outcome = import_utterances(sources, output, BuildOptions(**options), progress)
     _conclude(outcome, output)
 
 
@@ -105,7 +105,8 @@ def import_(sources: tuple[Path, ...], output: Path, **options: Any) -> None:
 @click.argument("corpus", type=FOLDER)
 @click.option("--test", multiple=True, metavar="RECORDING", help="Keep it for the test set.")
 @click.option("--dev", multiple=True, metavar="RECORDING", help="Keep it for the dev set.")
-def reserve(corpus: Path, **splits: tuple[str, ...]) -> None:
+@terminal.by
+def reserve(corpus: Path, by: str | None, **splits: Any) -> None:
     """Keep whole recordings for dev or test, to be checked by ear.
 
     All their speech goes to review, so that the test set is not only what the aligner found easy.
@@ -117,9 +118,9 @@ def reserve(corpus: Path, **splits: tuple[str, ...]) -> None:
 
     if not any(splits.values()):
         raise click.UsageError("Name a recording with --test or --dev.")
-    for split, names in splits.items():
-        for name in names:
-            reserve(corpus, name, split)
+    for split in ("test", "dev"):
+        for name in splits[split]:
+            reserve(corpus, name, split, by)
             click.echo(f"{name} is reserved for {split}, and its speech waits for review.")
 
 
@@ -127,10 +128,11 @@ def reserve(corpus: Path, **splits: tuple[str, ...]) -> None:
 @click.argument("corpus", type=FOLDER)
 @click.option("--recording", "recordings", multiple=True, metavar="NAME", help="Delete it, with its audio.")
 @click.option("--speaker", "speakers", multiple=True, metavar="NAME", help="Reject all that they say.")
-def remove(corpus: Path, recordings: tuple[str, ...], speakers: tuple[str, ...]) -> None:
-    """Withdraw a recording or a speaker for good.
+@terminal.by
+def remove(corpus: Path, recordings: tuple[str, ...], speakers: tuple[str, ...], by: str | None) -> None:
+    """Withdraw a recording or a speaker.
 
-    A later build does not bring them back. Your source files are not touched.
+    A later build does not bring them back, unless you undo this with `corpus history`. Your source files stay.
 
     \b
     corpus remove news --speaker S0007
@@ -141,7 +143,7 @@ def remove(corpus: Path, recordings: tuple[str, ...], speakers: tuple[str, ...])
         raise click.UsageError("Name what to remove with --recording or --speaker.")
     for names, withdraw in ((recordings, remove_recording), (speakers, remove_speaker)):
         for name in names:
-            withdraw(corpus, name)
+            withdraw(corpus, name, by)
             click.echo(f"Removed {name}.")
 
 

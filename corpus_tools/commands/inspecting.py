@@ -1,5 +1,6 @@
 """Commands that show what a corpus holds."""
 
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,7 +12,8 @@ from corpus_tools.commands.terminal import FOLDER, PATH, counted, print_json, pr
 from schemas.clock import clock
 
 if TYPE_CHECKING:
-    from corpus_tools.status import Account
+    from corpus_tools.status import CorpusStatus
+    from schemas.records import Segment
     from schemas.selection import Selection
 
 SELECTION = [
@@ -33,15 +35,15 @@ def take_selection(options: dict[str, Any]) -> "Selection | None":
     """Takes the options of SELECTION out of `options`. None if none was given."""
     from schemas.selection import Selection
 
-    own = {name: options.pop(name) for name in Selection.__dataclass_fields__}
-    if not all("=" in condition for condition in own["where"]):
+    filters = {name: options.pop(name) for name in Selection.__dataclass_fields__}
+    if not all("=" in condition for condition in filters["where"]):
         raise click.UsageError("--where takes FIELD=VALUE, such as channel=TRT.")
-    own["where"] = tuple(tuple(condition.split("=", 1)) for condition in own["where"])
-    own |= {name: tuple(terminal.listed(",".join(own[name]))) for name in ("tags", "without_tags")}
-    return None if Selection(**own) == Selection() else Selection(**own)
+    filters["where"] = tuple(tuple(condition.split("=", 1)) for condition in filters["where"])
+    filters |= {name: tuple(terminal.listed(",".join(filters[name]))) for name in ("tags", "without_tags")}
+    return None if Selection(**filters) == Selection() else Selection(**filters)
 
 
-def print_account(account: "Account") -> None:
+def print_account(account: "CorpusStatus") -> None:
     rows: list[list[object]] = [["", "h:mm:ss", "hours", "share", "segments", "words"]]
     everything = ("in all", sum(share.segments for share in account.shares), account.seconds, account.words)
     for name, segments, seconds, words in [
@@ -84,7 +86,7 @@ def status(corpus: Path, recordings: bool, as_json: bool) -> None:
         print_json(
             [
                 *(row._asdict() for row in rows),
-                asdict(account) | shares | {f"{unit}_by_class": own for unit, own in totals.items()},
+                asdict(account) | shares | {f"{unit}_by_class": by_class for unit, by_class in totals.items()},
             ]
         )
         return
@@ -109,7 +111,7 @@ def status(corpus: Path, recordings: bool, as_json: bool) -> None:
     "--reel", type=PATH, metavar="FILE", help="Also join their audio as wav, flac, mp3 or ogg, with a cue sheet."
 )
 @terminal.as_json
-def segments(corpus: Path, status: str, sample: int | None, reel: Path | None, as_json: bool, **options: Any) -> None:
+def segments(corpus: Path, status: Any, sample: int | None, reel: Path | None, as_json: bool, **options: Any) -> None:
     """List segments, with their text and status.
 
     \b
@@ -120,7 +122,7 @@ def segments(corpus: Path, status: str, sample: int | None, reel: Path | None, a
     from corpus_tools.query import segments
     from schemas.tables import format_table
 
-    found = segments(corpus, status, take_selection(options), sample)
+    found: Iterable[Segment] = segments(corpus, status, take_selection(options), sample)
     if reel:
         from corpus_tools.reel import write_reel
 

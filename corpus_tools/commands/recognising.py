@@ -42,7 +42,7 @@ def print_words(rows: Sequence["WordFigures"]) -> None:
 def transcribe(
     model: Path,
     files: tuple[Path, ...],
-    kind: str,
+    kind: Any,
     nbest: int | None,
     lattices: Path | None,
     as_json: bool,
@@ -56,20 +56,20 @@ def transcribe(
     corpus transcribe hmm interview.mp3 --lm news.arpa --format srt
     """
     from baselines.transcribe import transcriber
-    from corpus_tools import transcription
+    from corpus_tools.export import transcriptions
 
     if kind in ("srt", "textgrid") and len(files) > 1:
         raise click.UsageError(f"--format {kind} takes one file at a time.")
     recognise = transcriber(model, words=bool(nbest or lattices or kind == "ctm"), **options)
 
     def rows(file: Path) -> Iterator[dict[str, object]]:
-        stretches = list(recognise(file))
+        segments = list(recognise(file))
         if lattices:
-            transcription.write_lattices(stretches, file.stem, lattices)
+            transcriptions.write_lattices(segments, file.stem, lattices)
         if kind == "text":
-            yield from transcription.rows_of(stretches, recognise, nbest, as_json)
+            yield from transcriptions.rows_of(segments, recognise, nbest, as_json)
         else:
-            click.echo(transcription.formatted(stretches, file.stem, kind), nl=False)
+            click.echo(transcriptions.format_transcription(segments, file.stem, kind), nl=False)
 
     terminal.for_each_file([(file.stem, file) for file in files], rows, as_json)
 
@@ -83,7 +83,7 @@ def transcribe(
 @click.option("--errors", is_flag=True, help="Show each wrong sentence, aligned.")
 @click.option("--lang", metavar="CODE", help="For its lower case and older encodings.")
 @terminal.as_json
-def score(reference: Path, hypothesis: Path, costs: str, errors: bool, lang: str | None, as_json: bool) -> None:
+def score(reference: Path, hypothesis: Path, costs: Any, errors: bool, lang: str | None, as_json: bool) -> None:
     """Score recognised words as HResults does.
 
     Both files hold `id text` lines, trn or an MLF. A speaker is the start of an id, up to - or _.
@@ -93,15 +93,14 @@ def score(reference: Path, hypothesis: Path, costs: str, errors: bool, lang: str
     """
     from baselines import scoring, word_errors
 
-    pairs, weights = word_errors.paired(reference, hypothesis, lang), scoring.HTK if costs == "htk" else scoring.SCLITE
-    for name, pair in pairs.items() if errors else ():
+    rows, weights = word_errors.score(reference, hypothesis, costs, lang), scoring.COSTS[costs]
+    for name, pair in word_errors.paired(reference, hypothesis, lang).items() if errors else ():
         if pair[0] != pair[1]:
             sides = [[word or "***" for word in side] for side in zip(*scoring.aligned(*pair, weights), strict=True)]
             if as_json:
                 print_json([{"id": name, "reference": sides[0], "hypothesis": sides[1]}])
             else:
                 print_table([[name, "said:", *sides[0]], ["", "heard:", *sides[1]]], left=2 + len(sides[0]))
-    rows = word_errors.by_speaker(list(pairs.values()), [word_errors.speaker_of(name) for name in pairs], weights)
     print_json(rows) if as_json else print_words(rows)
 
 

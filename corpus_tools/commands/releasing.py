@@ -47,7 +47,7 @@ def release(corpus: Path, output: Path, no_filters: bool, **options: Any) -> Non
     corpus release news -o news-1.0.0
     corpus release news -o paper --split random --train-size 839 --test-size 200
     """
-    from corpus_tools.release.choose import Options
+    from corpus_tools.release.choose import ReleaseOptions
     from corpus_tools.release.make import release
     from schemas.release import SPLITS
     from schemas.selection import Selection
@@ -55,17 +55,16 @@ def release(corpus: Path, output: Path, no_filters: bool, **options: Any) -> Non
     selection = take_selection(options) or (Selection() if no_filters else None)
     sizes = {split: size for split in SPLITS if (size := options.pop(f"{split}_size")) is not None}
     options |= {name: listed(options[name]) for name in ("test_speakers", "dev_speakers", "checked")}
-    if not set(options["checked"]) <= set(SPLITS):
-        raise click.UsageError("--checked takes splits: train, dev, test.")
     with on_terminal() as progress:
-        result = release(corpus, output, Options(sizes=sizes, selection=selection, **options), progress)
+        result = release(corpus, output, ReleaseOptions(sizes=sizes, selection=selection, **options), progress)
     info = result.info
     click.echo(f"{output}: version {info.version}" + ("" if result.is_new else " again, since the corpus is unchanged"))
     for line in result.changelog if result.is_new else ():
         click.echo(line)
     if info.content != "lexicon":
         rows = [
-            [split, clock(own.seconds), own.segments, own.words, own.speakers] for split, own in info.splits.items()
+            [split, clock(figures.seconds), figures.segments, figures.words, figures.speakers]
+            for split, figures in info.splits.items()
         ]
         print_table([["", "h:mm:ss", "segments", "words", "speakers"], *rows])
         for reason, count in Counter(result.held_out.values()).items():
@@ -148,7 +147,7 @@ def restore(release: Path, media: Path, output: Path) -> None:
 @click.option("--format", "kind", type=click.Choice(EXPORTS), required=True, help="The toolkit or editor.")
 @terminal.output("A new folder.")
 @click.option("--with-review", is_flag=True, help="For textgrid and eaf: a corpus's doubts too, to settle there.")
-def export(source: Path, kind: str, output: Path, with_review: bool) -> None:
+def export(source: Path, kind: Any, output: Path, with_review: bool) -> None:
     """Write a release or corpus in another toolkit's format.
 
     \b

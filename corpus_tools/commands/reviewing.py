@@ -11,7 +11,6 @@ from corpus_tools.commands import terminal
 from corpus_tools.commands.terminal import EXISTING, FOLDER, counted, on_terminal, print_json
 from schemas.errors import CorpusError, MisfitError
 
-_by = click.option("--by", metavar="NAME", help="Who decides. Default: your user name, which no release shows.")
 _yes = click.option("--yes", "confirmed", is_flag=True, help="Take a text even if it clearly does not fit the audio.")
 
 
@@ -19,9 +18,9 @@ _yes = click.option("--yes", "confirmed", is_flag=True, help="Take a text even i
 @click.argument("corpus", type=FOLDER)
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="Default: any that is free.")
 @click.option("--browser/--no-browser", default=True, help="Open the page. Default: yes.")
-@_by
+@terminal.by
 @terminal.device
-def review(corpus: Path, port: int, browser: bool, by: str | None, device: str | None) -> None:
+def review(corpus: Path, port: int, browser: bool, by: str | None, device: Any) -> None:
     """Listen to the doubts and settle them, in the browser.
 
     The page is served to this machine alone. Each decision is saved at once. Ctrl-C stops the server.
@@ -50,7 +49,7 @@ def review(corpus: Path, port: int, browser: bool, by: str | None, device: str |
 @click.option("--reject", "status", flag_value="rejected", help="Keep them out of every release.")
 @click.option("--text", help="What is really said. It is aligned at once.")
 @_yes
-@_by
+@terminal.by
 def decide(corpus: Path, ids: tuple[str, ...], status: Any, text: str | None, confirmed: bool, by: str | None) -> None:
     """Accept, reject or correct segments from the shell.
 
@@ -77,7 +76,7 @@ def decide(corpus: Path, ids: tuple[str, ...], status: Any, text: str | None, co
 @click.argument("files", nargs=-1, required=True, type=EXISTING, metavar="FILE...")
 @click.option("--dry-run", is_flag=True, help="Show the changes, and store none.")
 @_yes
-@_by
+@terminal.by
 @terminal.as_json
 def apply(corpus: Path, files: tuple[Path, ...], dry_run: bool, confirmed: bool, by: str | None, as_json: bool) -> None:
     """Take back TextGrid or EAF files corrected in Praat or ELAN.
@@ -107,7 +106,7 @@ def apply(corpus: Path, files: tuple[Path, ...], dry_run: bool, confirmed: bool,
 @click.option(
     "--undo", "number", type=click.IntRange(1, 1 << 62), metavar="N", help="Take back the action of this number."
 )
-@_by
+@terminal.by
 @terminal.as_json
 def history(corpus: Path, number: int | None, by: str | None, as_json: bool) -> None:
     """List who decided what and when, or undo it.

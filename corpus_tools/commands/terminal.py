@@ -19,6 +19,7 @@ EXISTING = click.Path(exists=True, path_type=Path)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print a JSON object a line.")
 language = click.option("--lang", required=True, metavar="CODE", help="tr, pl, or another language's code.")
 device = click.option("--device", type=click.Choice(["cpu", "cuda"]), help="Default: CUDA when it is there.")
+by = click.option("--by", metavar="NAME", help="Who decides. Default: your user name, which no release shows.")
 jobs = click.option("--jobs", type=click.IntRange(1), help="Cores to use. Default: all.")
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster, which shares your files.")
 
@@ -34,7 +35,7 @@ def options(decorators: Sequence[Decorator]) -> Decorator:
 
 def recordings_in(files: Sequence[Path]) -> list[tuple[str, Path]]:
     """The media among files and below folders, each with its name."""
-    from corpus_tools.build.sources import find_sources, name_sources
+    from corpus_tools.inputs.sources import find_sources, name_sources
 
     return [(source.name, source.media) for source in name_sources(find_sources(files), {})]
 

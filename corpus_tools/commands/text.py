@@ -1,6 +1,7 @@
 """Commands for text, pronunciations and lexicons."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -20,16 +21,12 @@ def normalize(file: Path | None, lang: str, every: bool) -> None:
     \b
     echo "w 2005 r. z 3 osobami" | corpus normalize --lang pl
     """
-    from g2p.language import get_language
+    from g2p.language import two_letters
+    from g2p.words import normalize
     from schemas.text import lines_of, read_text
 
-    language = get_language(lang)
-    for line in lines_of(read_text(file, language.code)):
-        if every:
-            choices = [[" ".join(reading) for reading in token.readings] for token in language.tokenise(line)]
-            click.echo(" ".join(f"{{{'|'.join(own)}}}" if own[1:] else own[0] for own in choices))
-        else:
-            click.echo(language.normalize(line))
+    for line in lines_of(read_text(file, two_letters(lang))):
+        click.echo(normalize(line, lang, every))
 
 
 @click.command()
@@ -37,17 +34,17 @@ def normalize(file: Path | None, lang: str, every: bool) -> None:
 @terminal.language
 @click.option("--alphabet", type=click.Choice(["sampa", "ipa"]), default="sampa", show_default=True)
 @_own_lexicon
-def g2p(file: Path | None, lang: str, alphabet: str, lexicon: Path | None) -> None:
+def g2p(file: Path | None, lang: str, alphabet: Any, lexicon: Path | None) -> None:
     """Print the pronunciations of words, the likeliest first.
 
     \b
     echo "kâğıt" | corpus g2p --lang tr --alphabet ipa
     """
-    from g2p.words import language_for, pronounce_written
+    from g2p.language import two_letters
+    from g2p.words import pronounce
     from schemas.text import read_text
 
-    language = language_for(lang, lexicon)
-    found = pronounce_written(read_text(file, language.code).split(), language, alphabet)
+    found = pronounce(read_text(file, two_letters(lang)), lang, alphabet, lexicon)
     click.echo("".join([f"{word}\t{phones}\n" for word, variants in found.items() for phones in variants]), nl=False)
     if lacking := [word for word, variants in found.items() if not variants]:
         click.echo(f"Cannot be pronounced: {' '.join(lacking)}. Give them in a --lexicon.", err=True)
@@ -58,7 +55,7 @@ def g2p(file: Path | None, lang: str, alphabet: str, lexicon: Path | None) -> No
 @click.argument("file", type=FILE)
 @click.option("--to", "kind", type=click.Choice(["txt", "srt", "textgrid"]), default="txt", show_default=True)
 @click.option("--lang", metavar="CODE", help="Helps to tell older encodings apart.")
-def convert(file: Path, kind: str, lang: str | None) -> None:
+def convert(file: Path, kind: Any, lang: str | None) -> None:
     """Print what a build takes from a transcript.
 
     \b
@@ -91,9 +88,7 @@ def lexicon() -> None:
     multiple=True,
     help="Write this too.",
 )
-def build(
-    sources: tuple[Path, ...], lang: str | None, output: Path, merged: tuple[Path, ...], formats: tuple[str, ...]
-) -> None:
+def build(sources: tuple[Path, ...], lang: str | None, output: Path, merged: tuple[Path, ...], formats: Any) -> None:
     """Make a lexicon and phone lists from text, word lists or a corpus.
 
     \b

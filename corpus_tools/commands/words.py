@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from corpus_tools.build.cluster import trials_on
 from corpus_tools.commands import terminal
-from corpus_tools.commands.baselines import COUNT, POSITIVE, SWEEPING, given, grid_of, trials_on
+from corpus_tools.commands.baselines import COUNT, POSITIVE, SWEEPING, given, grid_of
 from corpus_tools.commands.terminal import EXISTING, FOLDER, counted, listed, on_terminal, print_json, print_table
 
 if TYPE_CHECKING:
@@ -72,7 +73,7 @@ def words() -> None:
 @click.option("--clips", type=COUNT, metavar="N", help="Learn from at most N clips of each word.")
 @terminal.options(_EXPERIMENT)
 @terminal.as_json
-def train(source: Path, output: Path, device: str | None, as_json: bool, **options: Any) -> None:
+def train(source: Path, output: Path, device: Any, as_json: bool, **options: Any) -> None:
     """Train on labelled clips, and test on speakers that were left out.
 
     A FOLDER has a folder for each word, with clips named SPEAKER_TAKE.
@@ -83,12 +84,12 @@ def train(source: Path, output: Path, device: str | None, as_json: bool, **optio
     """
     import msgspec
 
-    from baselines.words.options import Options
+    from baselines.words.options import WordOptions
     from baselines.words.train import train_words
 
     clips, problems, testing = _take_experiment(source, options)
     with on_terminal() as progress:
-        result = train_words(clips, output, Options(**given(options)), testing, device, progress)
+        result = train_words(clips, output, WordOptions(**given(options)), testing, device, progress)
     if as_json:
         extra = {"folds": result.folds, "test_speakers": result.test_speakers, "training_seconds": result.seconds}
         print_json([*result.words, msgspec.structs.asdict(result.overall) | extra])
@@ -119,9 +120,7 @@ def train(source: Path, output: Path, device: str | None, as_json: bool, **optio
 @_whisper
 @terminal.device
 @terminal.as_json
-def predict(
-    model: Path, files: tuple[Path, ...], acoustic_model: str | None, device: str | None, as_json: bool
-) -> None:
+def predict(model: Path, files: tuple[Path, ...], acoustic_model: str | None, device: Any, as_json: bool) -> None:
     """Print the label, confidence, start and end of each command.
 
     A FILE is a clip, a long recording or a folder. Silence and other words are `unknown`.
@@ -146,7 +145,7 @@ def predict(
 @terminal.options(SWEEPING)
 @terminal.options(_EXPERIMENT)
 def sweep(
-    source: Path, output: Path, seeds: int, jobs: int, scheduler: str | None, device: str | None, **options: Any
+    source: Path, output: Path, seeds: int, jobs: int, scheduler: str | None, device: Any, **options: Any
 ) -> None:
     """Compare models or settings in one table.
 
@@ -157,13 +156,13 @@ def sweep(
     grid = grid_of(options, _SWEPT) or {"model": list(MODELS.choices)}
 
     from baselines.grid import cells
-    from baselines.words.options import Options
+    from baselines.words.options import WordOptions
     from baselines.words.sweep import STUDY, sweep_words
 
     clips, problems, testing = _take_experiment(source, options)
     with on_terminal() as progress, trials_on(jobs, scheduler, progress) as pool:
         rows, broken = sweep_words(
-            clips, output, Options(**given(options)), grid, testing, seeds, pool, device, progress
+            clips, output, WordOptions(**given(options)), grid, testing, seeds, pool, device, progress
         )
     print_table(cells(STUDY, rows))
     click.echo(f"Tables and plots: {output}/results.csv, .md, .tex and .png")

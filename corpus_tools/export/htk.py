@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from corpus_tools.export.kaldi import NOISES, SPOKEN_NOISE, UNKNOWN, sorted_lines
-from corpus_tools.export.tracks import Material, Track
+from corpus_tools.export.tracks import ExportSource, Track
 from corpus_tools.release.files import write_texts
 from g2p.phones import SILENCE, triphones
 from schemas.marks import FILLER, SPEAKER_NOISE, four_units
@@ -78,10 +78,10 @@ def _levels(track: Track) -> dict[str, list[Label]]:
     }
 
 
-def write(material: Material, folder: Path, final: Path) -> None:
+def write(exported: ExportSource, folder: Path, final: Path) -> None:
     files: dict[str, list[str]] = defaultdict(list)
     used: dict[str, set[str]] = defaultdict(set)
-    for track in material.tracks():
+    for track in exported.tracks():
         track.write_wav(folder / "wav" / f"{track.id}.wav")
         files[f"{track.split}.scp"].append(
             f'"{final}/wav/{track.id}.wav"' if " " in str(final) else f"{final}/wav/{track.id}.wav"
@@ -91,10 +91,10 @@ def write(material: Material, folder: Path, final: Path) -> None:
                 f"{round(start * TICKS)} {round(end * TICKS)} {name} {word}".rstrip()
                 for start, end, name, word in labels
             )
-            own = files[f"{track.split}.{level}.mlf"]
-            own += [*["#!MLF!#"] * (not own), f'"*/{track.id}.lab"', *lines, "."]
+            mlf = files[f"{track.split}.{level}.mlf"]
+            mlf += [*["#!MLF!#"] * (not mlf), f'"*/{track.id}.lab"', *lines, "."]
             used[level].update(label.name for label in labels)
-    entries = material.lexicon()
+    entries = exported.lexicon()
     phones = sorted({phone for entry in entries for phone in entry.phones.split()})
     dictionary = [f"{entry.word} {' '.join(map(alias, entry.phones.split()))}" for entry in entries]
     dictionary += [

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from corpus_tools.build.kept import slug
-from corpus_tools.export.tracks import Material
+from corpus_tools.editing.ids import slug
+from corpus_tools.export.tracks import ExportSource
 from corpus_tools.release.files import write_texts
 from g2p.lexicon.formats import WRITERS, Entry
 from g2p.phones import SILENCE
@@ -25,10 +25,10 @@ def _word(word: str) -> str:
     return f"<{four_units(word)}>" if word in MARKS else UNKNOWN if is_broken(word) else word
 
 
-def write(material: Material, folder: Path, final: Path) -> None:
+def write(exported: ExportSource, folder: Path, final: Path) -> None:
     tables: dict[str, list[str]] = defaultdict(list)
     by_speaker: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for track in material.tracks():
+    for track in exported.tracks():
         (segment,) = track.segments
         speaker = slug(segment.speaker)
         name, wav = f"{speaker}-{track.id}", f"wav/{track.id}.wav"
@@ -44,7 +44,7 @@ def write(material: Material, folder: Path, final: Path) -> None:
         by_speaker[track.split, speaker].append(name)
     for (split, speaker), names in by_speaker.items():
         tables[f"{split}/spk2utt"].append(" ".join([speaker, *sorted(names)]))
-    words = material.lexicon()
+    words = exported.lexicon()
     entries = [Entry(UNKNOWN, SPOKEN_NOISE), *(Entry(f"<{noise}>", noise) for noise in NOISES), *words]
     tables["dict/lexicon.txt"] = [f"{entry.word} {entry.phones}" for entry in entries]
     tables["dict/lexiconp.txt"] = WRITERS["kaldi"][1](entries).splitlines()

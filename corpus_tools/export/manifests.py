@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from corpus_tools.export.tracks import Material, Track
+from corpus_tools.export.tracks import ExportSource, Track
 from schemas.clock import RATE
 from schemas.marks import spoken_words
 
@@ -32,7 +32,7 @@ def _plain_text(track: Track) -> str:
     return " ".join(spoken_words(track.segments[0].text))
 
 
-def write_lhotse(material: Material, folder: Path, final: Path) -> None:
+def write_lhotse(exported: ExportSource, folder: Path, final: Path) -> None:
     def lines(track: Track) -> Iterator[Line]:
         (segment,), wav = track.segments, f"wav/{track.id}.wav"
         count = track.write_wav(folder / wav)
@@ -53,32 +53,32 @@ def write_lhotse(material: Material, folder: Path, final: Path) -> None:
         yield f"supervisions_{track.split}.jsonl.gz", {
             "id": track.id, "recording_id": track.id, "start": 0.0, "duration": count / RATE, "channel": 0,
             "text": _plain_text(track),
-            "language": material.language, "speaker": segment.speaker, "alignment": {"word": words, "phone": phones},
+            "language": exported.language, "speaker": segment.speaker, "alignment": {"word": words, "phone": phones},
             "custom": {"marked_text": segment.text, "source": segment.recording, "source_start": segment.start},
         }  # fmt: skip
 
-    _write_lines(folder, (line for track in material.tracks() for line in lines(track)))
+    _write_lines(folder, (line for track in exported.tracks() for line in lines(track)))
 
 
-def write_nemo(material: Material, folder: Path, final: Path) -> None:
+def write_nemo(exported: ExportSource, folder: Path, final: Path) -> None:
     def line(track: Track) -> Line:
         track.write_wav(folder / (wav := f"wav/{track.id}.wav"))
         record = {"audio_filepath": str(final / wav), "duration": track.duration, "text": _plain_text(track)}
         return f"{track.split}_manifest.json", record | {
-            "lang": material.language,
+            "lang": exported.language,
             "speaker": track.segments[0].speaker,
         }
 
-    _write_lines(folder, map(line, material.tracks()))
+    _write_lines(folder, map(line, exported.tracks()))
 
 
-def write_hugging_face(material: Material, folder: Path, final: Path) -> None:
+def write_hugging_face(exported: ExportSource, folder: Path, final: Path) -> None:
     """An `audiofolder`."""
 
     def line(track: Track) -> Line:
         (segment,), split = track.segments, "validation" if track.split == "dev" else track.split
         track.write_wav(folder / split / f"{track.id}.wav")
-        own = {
+        columns = {
             name: getattr(segment, name) for name in ("id", "speaker", "recording", "duration", "written", "monophones")
         }
         return f"{split}/metadata.jsonl", {
@@ -86,6 +86,6 @@ def write_hugging_face(material: Material, folder: Path, final: Path) -> None:
             "text": _plain_text(track),
             "marked_text": segment.text,
             "source_start": segment.start,
-        } | own
+        } | columns
 
-    _write_lines(folder, map(line, material.tracks()))
+    _write_lines(folder, map(line, exported.tracks()))

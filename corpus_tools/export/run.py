@@ -6,14 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from corpus_tools.export import htk, kaldi, manifests, timelines
-from corpus_tools.export.tracks import Material, Track, of_corpus, of_release
-from corpus_tools.store import DATABASE, Store
+from corpus_tools.export.tracks import ExportSource, Track, of_corpus, of_release
+from corpus_tools.store.database import DATABASE, Store
+from schemas.arguments import ExportFormat, StrPath, checked
 from schemas.errors import CorpusError, UsageError
-from schemas.files import require_new, whole
+from schemas.files import atomic_write, require_new
 from schemas.progress import SILENT, Progress
 
 # Each writer takes what to export, the folder to write in, and the name that this folder will have.
-WRITERS: dict[str, Callable[[Material, Path, Path], None]] = {
+WRITERS: dict[ExportFormat, Callable[[ExportSource, Path, Path], None]] = {
     "kaldi": kaldi.write,
     "htk": htk.write,
     "lhotse": manifests.write_lhotse,
@@ -26,22 +27,21 @@ WRITERS: dict[str, Callable[[Material, Path, Path], None]] = {
 ALONG_RECORDINGS = ("textgrid", "eaf", "stm")  # from a corpus, these keep each recording whole
 
 
+@checked
 def export(
-    source: str | Path, kind: str, target: str | Path, progress: Progress = SILENT, with_review: bool = False
+    source: StrPath, kind: ExportFormat, target: StrPath, progress: Progress = SILENT, with_review: bool = False
 ) -> int:
     """A release, or the accepted segments of a corpus, with WAV audio. Returns the number of segments.
 
     `with_review` adds a corpus's doubts to the files for an editor, with a tier for their status.
     """
     source, target, count = Path(source), Path(target), 0
-    if kind not in WRITERS:
-        raise UsageError(f"{kind}: not a format. They are {', '.join(WRITERS)}.")
     if with_review and (kind not in ("textgrid", "eaf") or not (source / DATABASE).is_file()):
         raise UsageError("--with-review is for a corpus, as textgrid or eaf.")
     require_new(target, "an export")
     with ExitStack() as stack:
         is_corpus = (source / DATABASE).is_file()
-        material = (
+        exported = (
             of_corpus(stack.enter_context(Store(source)), kind in ALONG_RECORDINGS, with_review)
             if is_corpus
             else of_release(source)
@@ -49,14 +49,14 @@ def export(
 
         def counted() -> Iterator[Track]:
             nonlocal count
-            for track in material.tracks():
+            for track in exported.tracks():
                 count += len(track.segments)
                 yield track
 
         progress.stage(f"Writing {kind}")
-        folder = stack.enter_context(whole(target))
+        folder = stack.enter_context(atomic_write(target))
         folder.mkdir()
-        WRITERS[kind](replace(material, tracks=counted), folder, target.resolve())
+        WRITERS[kind](replace(exported, tracks=counted), folder, target.resolve())
         if not count:
             raise CorpusError(f"{source}: has no accepted segments to export.")
     return count

@@ -4,28 +4,28 @@ from collections import defaultdict
 from pathlib import Path
 
 from annotation.transcripts import tiers
-from corpus_tools.build.kept import slug
-from corpus_tools.export.tracks import Material
+from corpus_tools.editing.ids import slug
+from corpus_tools.export.tracks import ExportSource
 from corpus_tools.release.files import write_texts
 from schemas.marks import spoken_words
 
 
-def write_textgrids(material: Material, folder: Path, final: Path) -> None:
-    for track in material.tracks():
+def write_textgrids(exported: ExportSource, folder: Path, final: Path) -> None:
+    for track in exported.tracks():
         track.write_wav(folder / f"{track.id}.wav")
-        tiers.write_textgrid(folder / f"{track.id}.TextGrid", material.tiers(track), track.duration)
+        tiers.write_textgrid(folder / f"{track.id}.TextGrid", exported.tiers(track), track.duration)
 
 
-def write_eafs(material: Material, folder: Path, final: Path) -> None:
-    for track in material.tracks():
+def write_eafs(exported: ExportSource, folder: Path, final: Path) -> None:
+    for track in exported.tracks():
         track.write_wav(folder / f"{track.id}.wav")
-        tiers.write_eaf(folder / f"{track.id}.eaf", material.tiers(track), track.duration, final / f"{track.id}.wav")
+        tiers.write_eaf(folder / f"{track.id}.eaf", exported.tiers(track), track.duration, final / f"{track.id}.wav")
 
 
-def write_nist(material: Material, folder: Path, final: Path) -> None:
+def write_nist(exported: ExportSource, folder: Path, final: Path) -> None:
     """sclite wants the lines in the order of their files and times."""
     files: dict[str, list[tuple[str, float, str]]] = defaultdict(list)
-    for track in material.tracks():
+    for track in exported.tracks():
         track.write_wav(folder / "wav" / f"{track.id}.wav")
         for segment in track.segments:
             start, end, speaker = track.time(segment.start), track.time(segment.end), slug(segment.speaker)

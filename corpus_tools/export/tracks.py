@@ -10,12 +10,13 @@ import soundfile
 from annotation.audio.arrays import Audio
 from annotation.audio.media import read_flac
 from annotation.transcripts.tiers import Tiers
-from corpus_tools.build.kept import slug
-from corpus_tools.clips import clip_of
-from corpus_tools.query import as_said, language_of
+from corpus_tools.editing.ids import slug
+from corpus_tools.editing.tiers import moved, state_of, tiers_of
+from corpus_tools.query import as_said
 from corpus_tools.release.files import utterance_of
-from corpus_tools.review.exported import Original, moved, remember, state_of, tiers_of
-from corpus_tools.store import Store, audio_path
+from corpus_tools.store.database import Store
+from corpus_tools.store.exports import ExportedTiers
+from corpus_tools.store.recordings import audio_path, clip_of
 from g2p.lexicon.build import Tally, lexicon_entries
 from g2p.lexicon.formats import Entry, parse_lexicon
 from schemas.clock import RATE
@@ -45,7 +46,7 @@ class Track:
 
 
 @dataclass(frozen=True)
-class Material:
+class ExportSource:
     language: str
     tracks: Callable[[], Iterator[Track]]
     lexicon: Callable[[], list[Entry]]
@@ -56,13 +57,13 @@ def _clip(segment: Utterance, audio: Callable[[], Audio]) -> Track:
     return Track(segment.id, segment.split, segment.start, segment.duration, [segment], audio)
 
 
-def of_release(folder: Path) -> Material:
+def of_release(folder: Path) -> ExportSource:
     release = Release(folder)
 
     def tracks() -> Iterator[Track]:
         return (_clip(segment, lambda segment=segment: read_flac(release.audio_path(segment))) for segment in release)  # type: ignore[misc]
 
-    return Material(
+    return ExportSource(
         release.info.language,
         tracks,
         lambda: parse_lexicon((folder / "lexicon.tsv").read_text(encoding="utf-8")).entries,
@@ -70,36 +71,36 @@ def of_release(folder: Path) -> Material:
     )
 
 
-def of_corpus(store: Store, whole_recordings: bool, with_review: bool = False) -> Material:
+def of_corpus(store: Store, whole_recordings: bool, with_review: bool = False) -> ExportSource:
     """The accepted segments. A corpus has no splits, so all is `train`."""
     statuses, names = ("accepted", "review") if with_review else ("accepted",), dict[str, str]()
 
     def tiers(track: Track) -> Tiers:
         """They are remembered, so that `corpus apply` can tell what a person has changed."""
         with store.transaction():
-            every = list(store.segments(recording=names[track.id]))
+            every = list(store.segments.select(recording=names[track.id]))
             found = tiers_of((segment for segment in every if segment.status in statuses), with_review)
-            remember(store, Original(names[track.id], track.id, 0.0, found, set(map(state_of, every))))
+            store.exports.add(ExportedTiers(names[track.id], track.id, 0.0, found, set(map(state_of, every))))
         return found
 
     def tracks() -> Iterator[Track]:
-        for name, recording in store.recordings().items():
+        for name, recording in store.recordings.all().items():
             path = audio_path(store.folder, recording)
-            own = [
+            utterances = [
                 utterance_of(segment, "train", recording.sha256)
-                for segment in store.segments(recording=name)
+                for segment in store.segments.select(recording=name)
                 if segment.status in statuses
             ]
-            if whole_recordings and own:
+            if whole_recordings and utterances:
                 names[slug(name)] = name
-                yield Track(slug(name), "train", 0.0, recording.seconds, own, partial(read_flac, path))
+                yield Track(slug(name), "train", 0.0, recording.seconds, utterances, partial(read_flac, path))
             else:
-                yield from (_clip(s, partial(clip_of, store.folder, recording, s.start, s.end)) for s in own)
+                yield from (_clip(s, partial(clip_of, store.folder, recording, s.start, s.end)) for s in utterances)
 
     def lexicon() -> list[Entry]:
         tally = Tally()
-        for segment in store.segments("accepted"):
+        for segment in store.segments.select("accepted"):
             tally.add(as_said(segment.words), heard=True)
-        return lexicon_entries(tally, language_of(store))
+        return lexicon_entries(tally, store.language)
 
-    return Material(store.settings.lang, tracks, lexicon, tiers)
+    return ExportSource(store.settings.lang, tracks, lexicon, tiers)

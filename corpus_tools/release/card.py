@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from g2p.language import two_letters
 from schemas.errors import CorpusError
 from schemas.release import SPLITS, Info
 from schemas.tables import markdown_table
@@ -32,7 +33,7 @@ class About(Struct, frozen=True):
 def read_about(corpus: Path, lang: str) -> About:
     path, default = corpus / ABOUT, {"name": f"{lang}-speech-corpus"}
     try:
-        table = tomllib.loads(read_text(path, lang).replace("\u00a0", " ")) if path.is_file() else {}
+        table = tomllib.loads(read_text(path, two_letters(lang)).replace("\u00a0", " ")) if path.is_file() else {}
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise CorpusError(f'{path}: {error}. Each line should be like licence = "CC BY 4.0".') from error
     table = table.get("corpus", table) if isinstance(table.get("corpus"), dict) else table
@@ -56,7 +57,7 @@ def _table(header: Sequence[object], rows: Sequence[Sequence[object]]) -> str:
 
 
 def _figures(info: Info) -> str:
-    own = [info.splits[split] for split in SPLITS]
+    per_split = [info.splits[split] for split in SPLITS]
     names = {"segments": "Sentences", "words": "Words", "distinct_words": "Distinct words", "speakers": "Speakers"}
     names |= {
         "recordings": "Recordings",
@@ -65,12 +66,12 @@ def _figures(info: Info) -> str:
         "drafted": "Machine-drafted sentences",
         "repaired": "Machine-repaired sentences",
     }
-    rows: list[list[object]] = [["Hours", *(f"{figures.seconds / 3600:.3f}" for figures in own)]]
-    rows += [[label, *(getattr(figures, name) for figures in own)] for name, label in names.items()]
-    rows.append(["Checked by a person", *(f"{100 * f.checked / max(f.segments, 1):.1f}%" for f in own)])
+    rows: list[list[object]] = [["Hours", *(f"{figures.seconds / 3600:.3f}" for figures in per_split)]]
+    rows += [[label, *(getattr(figures, name) for figures in per_split)] for name, label in names.items()]
+    rows.append(["Checked by a person", *(f"{100 * f.checked / max(f.segments, 1):.1f}%" for f in per_split)])
     rows += [
-        [f"Sentences with {tag}", *(f.tags.get(tag, 0) for f in own)]
-        for tag in sorted({t for f in own for t in f.tags})
+        [f"Sentences with {tag}", *(f.tags.get(tag, 0) for f in per_split)]
+        for tag in sorted({t for f in per_split for t in f.tags})
     ]
     return _table(["", *SPLITS], rows)
 

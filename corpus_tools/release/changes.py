@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
 
+from corpus_tools.store.releases import ReleaseEntry, SegmentDigest, Snapshot
+from schemas.arguments import StrPath, checked
 from schemas.errors import UsageError
 from schemas.files import digest_of
 from schemas.release import SPLITS, Release, Split, Utterance
@@ -15,23 +16,6 @@ from schemas.release import SPLITS, Release, Split, Utterance
 Level = Literal["none", "patch", "minor", "major"]
 LEVELS: tuple[Level, ...] = ("none", "patch", "minor", "major")
 LISTED = 20  # ids in a changelog's line; `corpus diff` has them all
-
-
-class Mark(NamedTuple):
-    """As much of a segment as a comparison needs."""
-
-    split: Split
-    seconds: float
-    text: str
-    phones: str  # a hash
-    speaker: str
-    audio: str  # a hash of its source and edges
-    rest: str  # a hash of everything else
-
-
-class Snapshot(Struct):
-    segments: dict[str, Mark]
-    lexicon: dict[str, list[str]]
 
 
 class Change(Struct, frozen=True, omit_defaults=True):
@@ -67,10 +51,12 @@ def _hash(*values: object) -> str:
     return digest_of(*values)[:16]
 
 
-def mark_of(segment: Utterance) -> Mark:
+def digest_segment(segment: Utterance) -> SegmentDigest:
     audio = _hash(segment.source_sha256, segment.start, segment.end)
     rest = _hash(msgspec.structs.replace(segment, split="train", audio="", speaker=""))
-    return Mark(segment.split, segment.duration, segment.text, _hash(segment.monophones), segment.speaker, audio, rest)
+    return SegmentDigest(
+        segment.split, segment.duration, segment.text, _hash(segment.monophones), segment.speaker, audio, rest
+    )
 
 
 def lexicon_of(entries: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
@@ -80,12 +66,14 @@ def lexicon_of(entries: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
     return found
 
 
-def _segment_changes(name: str, old: Mark | None, new: Mark | None) -> Iterable[Change]:
+def _segment_changes(name: str, old: SegmentDigest | None, new: SegmentDigest | None) -> Iterable[Change]:
     if not (old and new):
-        own = old or new
-        assert own
+        either = old or new
+        assert either
         yield (
-            Change("added", name, own.split, new=own.text) if new else Change("removed", name, own.split, old=own.text)
+            Change("added", name, either.split, new=either.text)
+            if new
+            else Change("removed", name, either.split, old=either.text)
         )
         return
     if old.split != new.split:
@@ -126,12 +114,13 @@ def compare(old: Snapshot, new: Snapshot) -> Diff:
     return Diff(changes, *hours)
 
 
-def diff(old: str | Path, new: str | Path) -> Diff:
+@checked
+def diff(old: StrPath, new: StrPath) -> Diff:
     """Between two releases on disk."""
 
     def snapshot(release: Release) -> Snapshot:
         lexicon = lexicon_of((row["word"], row["phones"]) for row in release.rows("lexicon"))
-        return Snapshot({segment.id: mark_of(segment) for segment in release}, lexicon)
+        return Snapshot({segment.id: digest_segment(segment) for segment in release}, lexicon)
 
     return compare(snapshot(Release(old)), snapshot(Release(new)))
 
@@ -164,13 +153,23 @@ def summary(changes: Diff) -> list[str]:
     """Lines for a changelog."""
     lines = []
     for kind in ("added", "removed", "corrected", "moved"):
-        if own := changes.of_kind(kind):
-            counts = ", ".join(f"{n} in {split}" for split in SPLITS if (n := sum(c.split == split for c in own)))
-            names = f": {', '.join(f'`{c.id}`' for c in own)}" if kind != "added" and len(own) <= LISTED else ""
+        if listed := changes.of_kind(kind):
+            counts = ", ".join(f"{n} in {split}" for split in SPLITS if (n := sum(c.split == split for c in listed)))
+            names = f": {', '.join(f'`{c.id}`' for c in listed)}" if kind != "added" and len(listed) <= LISTED else ""
             lines.append(f"Segments {kind}: {counts}{names}.")
     words = [
-        f"{len(own)} {kind}" for kind in ("added", "removed", "changed") if (own := changes.of_kind(f"word {kind}"))
+        f"{len(listed)} {kind}"
+        for kind in ("added", "removed", "changed")
+        if (listed := changes.of_kind(f"word {kind}"))
     ]
     lines += [f"Lexicon words: {', '.join(words)}."] * bool(words)
     before, after = (sum(hours.values()) for hours in (changes.old_hours, changes.new_hours))
     return lines + [f"Hours: {before:.3f} to {after:.3f}."] * (before != after)
+
+
+def changelog(history: list[ReleaseEntry]) -> str:
+    sections = (
+        f"\n## {entry.version} ({entry.date})\n\n" + "".join(f"- {line}\n" for line in entry.changelog)
+        for entry in reversed(history)
+    )
+    return "# Changelog\n" + "".join(sections)

@@ -6,9 +6,11 @@ from pathlib import Path
 
 from corpus_tools.query import metadata_lookup
 from corpus_tools.release.repeats import Airing, airing_of, repeats
-from corpus_tools.release.splits import REPEATED, TRAINING_ONLY, Assignment, Item, Scheme, assign
-from corpus_tools.speakers import aliases
-from corpus_tools.store import Recording, Store
+from corpus_tools.release.splits import REPEATED, TRAINING_ONLY, Assignment, SplitItem, assign
+from corpus_tools.store.database import Store
+from corpus_tools.store.facts import ALIASES, HELD_GROUPS
+from corpus_tools.store.recordings import Recording
+from corpus_tools.store.releases import SplitScheme
 from schemas.errors import CorpusError, UsageError
 from schemas.marks import spoken_words
 from schemas.release import SPLITS, Split
@@ -20,7 +22,7 @@ _OWN_COLUMNS = ("split", "segments", "seconds", "sha256")  # of a release's tabl
 
 
 @dataclass(frozen=True)
-class Options:
+class ReleaseOptions:
     version: str | None = None
     split: str | None = None  # speaker, recording, random or a metadata field; None is as before, or by speaker
     split_file: Path | None = None
@@ -29,12 +31,15 @@ class Options:
     dev_speakers: Sequence[str] = ()
     allow_shared_text: bool = False
     resplit: bool = False
-    checked: Sequence[str] = ()  # splits in which a person must have checked every segment
+    checked: Sequence[Split] = ()  # splits in which a person must have checked every segment
     selection: Selection | None = None  # None is as before
     metadata: Path | None = None
     audio: bool = True
     lexicon_only: bool = False
     archive: bool = False
+
+
+Options = ReleaseOptions  # its name in version 0.1
 
 
 def _given_in_file(path: Path, lang: str) -> dict[str, Split]:
@@ -54,16 +59,16 @@ def _given_in_file(path: Path, lang: str) -> dict[str, Split]:
     return given
 
 
-def scheme_for(store: Store, options: Options, last: Scheme | None) -> Scheme:
+def scheme_for(store: Store, options: ReleaseOptions, last: SplitScheme | None) -> SplitScheme:
     """The last release's way of splitting holds, unless it is given up on purpose."""
     by = "file" if options.split_file else options.split
-    given = _given_in_file(options.split_file, store.settings.lang) if options.split_file else {}
-    renamed = aliases(store)
+    given = _given_in_file(options.split_file, store.language.two_letters) if options.split_file else {}
+    renamed = store.facts[ALIASES]
     given |= {f"speaker:{renamed.get(name, name)}": "dev" for name in options.dev_speakers}
     given |= {f"speaker:{renamed.get(name, name)}": "test" for name in options.test_speakers}
     for key in given:
         column, _, name = key.partition(":")
-        if not store.db.execute(f"SELECT 1 FROM segments WHERE {column} = ?", (name,)).fetchone():
+        if not store.segments.has(column, name):
             raise UsageError(f"The corpus has no {column} {name}. `corpus segments {store.folder}` shows what it has.")
     if by in _OWN_COLUMNS:
         raise UsageError(f"--split {by}: not a field to group by. For a table of splits, use --split-file.")
@@ -72,7 +77,7 @@ def scheme_for(store: Store, options: Options, last: Scheme | None) -> Scheme:
     if options.sizes and sum(size for size in options.sizes.values() if size < 1) > 1 + 1e-9:
         raise UsageError("The shares of train, dev and test come to more than 1.")
     if last is None or options.resplit:
-        return Scheme(by or "speaker", options.sizes, given, options.allow_shared_text)
+        return SplitScheme(by or "speaker", options.sizes, given, options.allow_shared_text)
     differs = (by or last.by) != last.by or (options.sizes or last.sizes) != last.sizes
     named = {
         f"speaker:{renamed.get(key[8:], key[8:])}": split
@@ -93,16 +98,20 @@ def scheme_for(store: Store, options: Options, last: Scheme | None) -> Scheme:
 
 def _frozen(store: Store, by: str) -> dict[str, Split]:
     """The speakers, or other groups, that have ever been in dev or test, by their present names."""
-    renamed = aliases(store) if by == "speaker" else {}
-    known: dict[str, Split] = store.fact("frozen", dict[str, Split]) or {}
-    return {renamed.get(name, name): split for name, split in sorted(known.items(), key=lambda pair: pair[1])}
+    renamed = store.facts[ALIASES] if by == "speaker" else {}
+    return {
+        renamed.get(name, name): split
+        for name, split in sorted(store.facts[HELD_GROUPS].items(), key=lambda pair: pair[1])
+    }
 
 
 def _reserved(recordings: Mapping[str, Recording]) -> dict[str, Split]:
     return {f"recording:{r.name}": split for r in recordings.values() for split in SPLITS if r.reserved == split}
 
 
-def _require_held_splits(store: Store, scheme: Scheme, assignment: Assignment, earlier: Mapping[str, Split]) -> None:
+def _require_held_splits(
+    store: Store, scheme: SplitScheme, assignment: Assignment, earlier: Mapping[str, Split]
+) -> None:
     """An empty dev or test split is never frozen, or left behind, by accident."""
     present = set(assignment.splits.values())
     for split in set(scheme.given.values()) - present - {"train"} if not earlier else ():
@@ -114,19 +123,19 @@ def _require_held_splits(store: Store, scheme: Scheme, assignment: Assignment, e
 
 
 def choose(
-    store: Store, scheme: Scheme, selection: Selection, earlier: Mapping[str, Split], checked: Sequence[str]
+    store: Store, scheme: SplitScheme, selection: Selection, earlier: Mapping[str, Split], checked: Sequence[str]
 ) -> Assignment:
     """For each accepted segment, its split or the reason why it is held out."""
-    metadata, items, filtered = metadata_lookup(store, selection), list[Item](), list[Item]()
+    metadata, items, filtered = metadata_lookup(store, selection), list[SplitItem](), list[SplitItem]()
     airings: dict[str, Airing] = {}
-    for segment in store.segments("accepted"):
+    for segment in store.segments.select("accepted"):
         speaker = segment.speaker or ""
         fields = metadata(segment) | {"speaker": speaker, "recording": segment.recording, "random": "", "file": ""}
         if scheme.by not in fields:
             raise UsageError(
                 f"--split {scheme.by}: {segment.recording} has no such field. Choose speaker, recording or random."
             )
-        item = Item(
+        item = SplitItem(
             segment.id,
             segment.recording,
             speaker,
@@ -138,9 +147,9 @@ def choose(
         )
         (items if selection.admits(segment, fields) else filtered).append(item)
         airings[item.id] = airing_of(segment)
-    scheme = replace(scheme, given=_reserved(store.recordings()) | dict(scheme.given))
+    scheme = replace(scheme, given=_reserved(store.recordings.all()) | dict(scheme.given))
     first_come = sorted(
-        items, key=lambda item: (item.id not in earlier, scheme.given_for(item) in (None, "train"), not item.is_checked)
+        items, key=lambda item: (item.id not in earlier, item.given_by(scheme) in (None, "train"), not item.is_checked)
     )
     repeated = repeats(store, (airings[item.id] for item in first_come)).keys() - earlier.keys()
     frozen = _frozen(store, scheme.by) if earlier else {}

@@ -18,11 +18,12 @@ import msgspec
 from annotation.audio.arrays import Audio
 from annotation.audio.media import write_flac
 from corpus_tools.query import as_said
-from corpus_tools.release.changes import Mark, mark_of
+from corpus_tools.release.changes import digest_segment
 from corpus_tools.release.fingerprints import fingerprint
+from corpus_tools.store.releases import SegmentDigest
 from g2p.lexicon.build import Tally
 from g2p.phones import triphones
-from schemas.files import file_names, sha256_of, whole
+from schemas.files import atomic_write, file_names, sha256_of
 from schemas.progress import Progress
 from schemas.records import Segment
 from schemas.release import CHECKSUMS, SPLITS, Fingerprint, Split, SplitFigures, Utterance
@@ -61,17 +62,17 @@ def utterance_of(segment: Segment, split: Split, source_sha256: str) -> Utteranc
 
 
 @dataclass
-class Survey:
+class ReleaseStatistics:
     """What is counted while the manifests are written."""
 
     tallies: dict[Split, Tally] = field(default_factory=lambda: {split: Tally() for split in SPLITS})
-    marks: dict[str, Mark] = field(default_factory=dict)
+    marks: dict[str, SegmentDigest] = field(default_factory=dict)
     counts: Counter[tuple[str, str, Split]] = field(default_factory=Counter)  # segments by kind, name and split
     seconds: dict[tuple[str, str], float] = field(default_factory=lambda: defaultdict(float))
 
     def add(self, segment: Utterance) -> None:
         self.tallies[segment.split].add(as_said(segment.words), heard=True)
-        self.marks[segment.id] = mark_of(segment)
+        self.marks[segment.id] = digest_segment(segment)
         flags = ["all", *["checked"] * segment.checked, segment.origin]
         keys = [("speaker", segment.speaker), ("recording", segment.recording)]
         for key in (*keys, *(("tag", tag) for tag in segment.tags), *(("flag", flag) for flag in flags)):
@@ -81,7 +82,9 @@ class Survey:
 
     def of(self, kind: str, split: Split) -> dict[str, int]:
         return {
-            name: count for (own, name, place), count in sorted(self.counts.items()) if (own, place) == (kind, split)
+            name: count
+            for (counted, name, place), count in sorted(self.counts.items())
+            if (counted, place) == (kind, split)
         }
 
     def figures(self, split: Split) -> SplitFigures:
@@ -98,13 +101,13 @@ class Survey:
         )
 
     def names(self, kind: str) -> list[str]:
-        return sorted(name for own, name in self.seconds if own == kind)
+        return sorted(name for counted, name in self.seconds if counted == kind)
 
     def table(self, kind: str, fields: Mapping[str, Mapping[str, str]]) -> str:
         """A row for each speaker or recording, with its fields."""
         names = self.names(kind)
-        own = (kind, "split", "segments", "seconds")
-        columns = sorted({column for name in names for column in fields.get(name, {})} - set(own))
+        fixed = (kind, "split", "segments", "seconds")
+        columns = sorted({column for name in names for column in fields.get(name, {})} - set(fixed))
         rows = [
             [
                 name,
@@ -115,17 +118,17 @@ class Survey:
             ]
             for name in names
         ]
-        return format_table([[*own, *columns], *rows])
+        return format_table([[*fixed, *columns], *rows])
 
 
-def write_manifests(folder: Path, segments: Iterable[Utterance]) -> Survey:
-    survey = Survey()
+def write_manifests(folder: Path, segments: Iterable[Utterance]) -> ReleaseStatistics:
+    statistics = ReleaseStatistics()
     with ExitStack() as stack:
         files = {split: stack.enter_context((folder / f"{split}.jsonl").open("wb")) for split in SPLITS}
         for segment in segments:
             files[segment.split].write(msgspec.json.encode(segment) + b"\n")
-            survey.add(segment)
-    return survey
+            statistics.add(segment)
+    return statistics
 
 
 def write_clips(
@@ -172,7 +175,7 @@ def write_checksums(folder: Path, known: Mapping[str, str]) -> None:
 
 def write_archive(folder: Path, target: Path, root: str) -> None:
     """A ZIP file that has the same bytes each time: no dates, owners or compression."""
-    with whole(target) as draft, zipfile.ZipFile(draft, "w") as archive:
+    with atomic_write(target) as draft, zipfile.ZipFile(draft, "w") as archive:
         for name in file_names(folder):
             entry = zipfile.ZipInfo(f"{root}/{name}")
             entry.create_system, entry.external_attr, entry.file_size = (

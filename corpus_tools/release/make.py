@@ -10,18 +10,19 @@ import msgspec
 
 from annotation.acoustics.kinds import BUILTIN, model_kind
 from annotation.audio.arrays import Audio
-from corpus_tools.clips import clip_of
-from corpus_tools.metadata import add_metadata, speaker_metadata
-from corpus_tools.query import language_of
-from corpus_tools.release import files, history
+from corpus_tools.inputs.metadata import add_metadata
+from corpus_tools.release import files
 from corpus_tools.release.card import About, card, croissant, read_about, second_opinion
-from corpus_tools.release.changes import Snapshot, compare, lexicon_of, next_version, parse_version, summary
-from corpus_tools.release.choose import Options, choose, scheme_for
-from corpus_tools.release.splits import Assignment, Scheme
-from corpus_tools.review.audit import audit_of
-from corpus_tools.store import Recording, Store
+from corpus_tools.release.changes import changelog, compare, lexicon_of, next_version, parse_version, summary
+from corpus_tools.release.choose import ReleaseOptions, choose, scheme_for
+from corpus_tools.release.splits import Assignment
+from corpus_tools.store.database import Store
+from corpus_tools.store.facts import HELD_GROUPS
+from corpus_tools.store.recordings import Recording, clip_of
+from corpus_tools.store.releases import ReleaseEntry, Snapshot, SplitScheme
 from g2p.lexicon.build import lexicon_entries, lexicon_files
-from schemas.files import digest_of, file_names, remove, require_new, sha256_of, unfinished_beside, whole
+from schemas.arguments import StrPath, checked
+from schemas.files import atomic_write, digest_of, file_names, remove, require_new, sha256_of, unfinished_beside
 from schemas.progress import SILENT, Progress
 from schemas.release import FINGERPRINTS, INFO, SPLITS, Info, Release, Split, Utterance, json_schemas
 from schemas.scores import read_scores
@@ -42,8 +43,8 @@ class Released:
 
 
 def _utterances(store: Store, splits: Mapping[str, Split]) -> Iterator[Utterance]:
-    recordings = store.recordings()
-    for segment in store.segments("accepted"):
+    recordings = store.recordings.all()
+    for segment in store.segments.select("accepted"):
         if segment.id in splits:
             yield files.utterance_of(segment, splits[segment.id], recordings[segment.recording].sha256)
 
@@ -65,45 +66,48 @@ def _source_of(recording: Recording) -> dict[str, str]:
 
 def _write_data(
     store: Store, folder: Path, splits: Mapping[str, Split], lexicon_only: bool
-) -> tuple[files.Survey, Snapshot, dict[str, list[dict[str, str]]]]:
+) -> tuple[files.ReleaseStatistics, Snapshot, dict[str, list[dict[str, str]]]]:
     """Everything that does not depend on the version. Also returns the metadata of the recordings and speakers."""
-    survey = files.write_manifests(folder, _utterances(store, splits))
-    tally = survey.whole_tally()
-    entries = lexicon_entries(tally, language_of(store))
+    statistics = files.write_manifests(folder, _utterances(store, splits))
+    tally = statistics.whole_tally()
+    entries = lexicon_entries(tally, store.language)
     files.write_texts(folder, lexicon_files(tally, entries))
     snapshot = Snapshot(
-        {} if lexicon_only else survey.marks, lexicon_of((entry.word, entry.phones) for entry in entries)
+        {} if lexicon_only else statistics.marks, lexicon_of((entry.word, entry.phones) for entry in entries)
     )
     if lexicon_only:
         for split in SPLITS:
             remove(folder / f"{split}.jsonl")
-        return survey, snapshot, {}
-    recordings, known = store.recordings(), speaker_metadata(store)
-    speakers = {name: _public(known.get(name, {})) for name in survey.names("speaker")}
-    given = {name: _public(recordings[name].metadata) for name in survey.names("recording")}
+        return statistics, snapshot, {}
+    recordings, known = store.recordings.all(), store.facts.speaker_metadata()
+    speakers = {name: _public(known.get(name, {})) for name in statistics.names("speaker")}
+    given = {name: _public(recordings[name].metadata) for name in statistics.names("recording")}
     sources = {name: fields | _source_of(recordings[name]) for name, fields in given.items()}
     files.write_texts(
         folder,
-        {"speakers.tsv": survey.table("speaker", speakers), "recordings.tsv": survey.table("recording", sources)},
+        {
+            "speakers.tsv": statistics.table("speaker", speakers),
+            "recordings.tsv": statistics.table("recording", sources),
+        },
     )
-    return survey, snapshot, {"Recordings": list(given.values()), "Speakers": list(speakers.values())}
+    return statistics, snapshot, {"Recordings": list(given.values()), "Speakers": list(speakers.values())}
 
 
 def _entry(
     store: Store,
-    options: Options,
+    options: ReleaseOptions,
     target: Path,
     snapshot: Snapshot,
     digest: str,
-    scheme: Scheme,
+    scheme: SplitScheme,
     selection: Selection,
     held_out: dict[str, int],
-) -> history.Entry:
+) -> ReleaseEntry:
     """The last version again if nothing has changed, or else the next."""
-    past = history.entries(store, options.lexicon_only)
+    past = store.releases.entries(options.lexicon_only)
     if past and past[-1].digest == digest and options.version in (None, past[-1].version):
         return past[-1]
-    changes = compare(history.last_snapshot(store, options.lexicon_only), snapshot)
+    changes = compare(store.releases.last_snapshot(options.lexicon_only), snapshot)
     version, lines = options.version or "1.0.0", ["First release."]
     if past:
         level = "patch" if changes.level == "none" and past[-1].digest != digest else changes.level
@@ -114,7 +118,7 @@ def _entry(
     scores = [list(msgspec.structs.astuple(score)) for entry in past for score in read_scores(Path(entry.place))]
     scores = list({tuple(row[:3]): row for row in [*(past[-1].scores if past else []), *scores]}.values())
     today = datetime.now(UTC).date().isoformat()
-    return history.Entry(
+    return ReleaseEntry(
         version, today, options.lexicon_only, digest, lines, scheme, selection, scores, held_out, str(target.resolve())
     )
 
@@ -125,7 +129,7 @@ def _digest(folder: Path, *more: object) -> str:
 
 
 def _write_audio(store: Store, folder: Path, with_audio: bool, count: int, progress: Progress) -> dict[str, str]:
-    recordings = store.recordings()
+    recordings = store.recordings.all()
 
     def cut(segment: Utterance) -> Audio:
         return clip_of(store.folder, recordings[segment.recording], segment.start, segment.end)
@@ -140,8 +144,8 @@ def _write_audio(store: Store, folder: Path, with_audio: bool, count: int, progr
 
 def _notes(store: Store) -> list[str]:
     audit, names = (
-        audit_of(store),
-        {name for r in store.recordings().values() if not r.removed for name in r.recognisers},
+        store.audit.result(),
+        {name for r in store.recordings.all().values() if not r.removed for name in r.recognisers},
     )
     return [*[second_opinion(sorted(names))] * bool(names), *([audit.sentence] if audit and audit.checked else [])]
 
@@ -151,12 +155,12 @@ def _write_description(
     folder: Path,
     info: Info,
     about: About,
-    entry: history.Entry,
+    entry: ReleaseEntry,
     metadata: Mapping[str, list[dict[str, str]]],
 ) -> None:
-    past = [old for old in history.entries(store, entry.is_lexicon) if old != entry]
+    past = [old for old in store.releases.entries(entry.is_lexicon) if old != entry]
     model = _MODELS.get(model_kind(store.settings.acoustic_model), _ON_WHISPER)
-    texts = {INFO: files.as_json(info), "CHANGELOG.md": history.changelog([*past, entry])}
+    texts = {INFO: files.as_json(info), "CHANGELOG.md": changelog([*past, entry])}
     texts["README.md"] = card(info, about, model, metadata, _notes(store), entry.scores)
     texts |= {f"schemas/{name}": files.as_json(schema) for name, schema in json_schemas().items()}
     if not entry.is_lexicon:
@@ -165,38 +169,39 @@ def _write_description(
     files.write_texts(folder, texts)
 
 
-def _choose(store: Store, options: Options) -> tuple[Scheme, Selection, Assignment]:
-    past = history.entries(store, options.lexicon_only)
+def _choose(store: Store, options: ReleaseOptions) -> tuple[SplitScheme, Selection, Assignment]:
+    past = store.releases.entries(options.lexicon_only)
     selection = options.selection or (past[-1].selection if past else Selection())
     if options.lexicon_only:
-        return Scheme("file"), selection, choose(store, Scheme("file"), selection, {}, ())
+        return SplitScheme("file"), selection, choose(store, SplitScheme("file"), selection, {}, ())
     scheme = scheme_for(store, options, past[-1].scheme if past else None)
-    earlier = {} if options.resplit else dict(store.db.execute("SELECT id, split FROM splits"))
+    earlier = {} if options.resplit else store.releases.splits()
     return scheme, selection, choose(store, scheme, selection, earlier, options.checked)
 
 
+@checked
 def release(
-    corpus: str | Path, target: str | Path, options: Options | None = None, progress: Progress = SILENT
+    corpus: StrPath, target: StrPath, options: ReleaseOptions | None = None, progress: Progress = SILENT
 ) -> Released:
     """Freeze the accepted segments of a corpus as a new folder."""
-    options, target = options or Options(), Path(target)
+    options, target = options or ReleaseOptions(), Path(target)
     archive = target.resolve().with_name(f"{target.resolve().name}.zip") if options.archive else None
     for path in filter(None, (target, archive)):
         require_new(path, "a release")
     if options.version:
         parse_version(options.version)
-    with Store(Path(corpus)) as store, store.locked(progress.stage):
+    with Store(corpus) as store, store.locked(progress.stage):
         if options.metadata:
             add_metadata(store, options.metadata)
         about = read_about(store.folder, store.settings.lang)
         for leftover in unfinished_beside(target):
             remove(leftover)
-        with whole(target) as folder:
+        with atomic_write(target) as folder:
             with store.transaction(write=False):
                 progress.stage("Choosing and splitting")
                 scheme, selection, (splits, held_out, frozen) = _choose(store, options)
                 folder.mkdir()
-                survey, snapshot, metadata = _write_data(store, folder, splits, options.lexicon_only)
+                statistics, snapshot, metadata = _write_data(store, folder, splits, options.lexicon_only)
                 digest = _digest(
                     folder,
                     about,
@@ -215,7 +220,7 @@ def release(
                     selection,
                     dict(sorted(Counter(held_out.values()).items())),
                 )
-                is_new = entry not in history.entries(store, options.lexicon_only)
+                is_new = entry not in store.releases.entries(options.lexicon_only)
             info = Info(
                 name=about.name,
                 version=entry.version,
@@ -224,7 +229,7 @@ def release(
                 content="lexicon" if options.lexicon_only else "corpus" if options.audio else "annotations",
                 split_by=scheme.by,
                 shared_text_allowed=scheme.allow_shared_text,
-                splits={split: survey.figures(split) for split in SPLITS},
+                splits={split: statistics.figures(split) for split in SPLITS},
                 held_out=entry.held_out,
             )
             _write_description(store, folder, info, about, entry, metadata)
@@ -232,9 +237,9 @@ def release(
             files.write_checksums(folder, hashes)
             with store.transaction():  # before the folder appears: a kill in between leaves a version to write again
                 if is_new:
-                    history.remember(store, entry, snapshot, options.resplit)
+                    store.releases.add(entry, snapshot, options.resplit)
                 if not options.lexicon_only:
-                    store.set_fact("frozen", frozen)
+                    store.facts[HELD_GROUPS] = frozen
         if not options.lexicon_only:
             files.write_texts(
                 store.folder, {"held-out.tsv": format_table([("id", "reason"), *sorted(held_out.items())])}

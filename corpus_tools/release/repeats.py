@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from annotation.audio.media import read_flac
 from corpus_tools.release.fingerprints import envelope, is_same_audio
-from corpus_tools.store import Store, audio_path
+from corpus_tools.store.database import Store
+from corpus_tools.store.recordings import audio_path
 from schemas.clock import Span, samples
 from schemas.records import Segment
 
@@ -32,7 +33,7 @@ def airing_of(segment: Segment) -> Airing:
 
 def repeats(store: Store, airings: Iterable[Airing]) -> dict[str, Airing]:
     """For the id of each whose audio an earlier one has too, that one."""
-    recordings, seen, found = store.recordings(), defaultdict[int, list[tuple[float, Airing]]](list), {}
+    recordings, seen, found = store.recordings.all(), defaultdict[int, list[tuple[float, Airing]]](list), {}
 
     @cache
     def sound(airing: Airing) -> bytes:
@@ -41,8 +42,10 @@ def repeats(store: Store, airings: Iterable[Airing]) -> dict[str, Airing]:
     for airing in airings:
         alike = dict.fromkeys(
             other
-            for run, own in airing.runs  # each has its own neighbours, or a stock opening would crowd out the ending
-            for gap, other in sorted((abs(length - own), other) for length, other in seen[run][-RECENT:])[:NEIGHBOURS]
+            for run, duration in airing.runs  # apart, or a stock opening would crowd out the ending
+            for gap, other in sorted((abs(length - duration), other) for length, other in seen[run][-RECENT:])[
+                :NEIGHBOURS
+            ]
             if gap < PACE
         )
         if first := next((other for other in alike if is_same_audio(sound(airing), sound(other))), None):

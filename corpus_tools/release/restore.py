@@ -10,14 +10,15 @@ import numpy as np
 
 from annotation.audio.arrays import Audio, Floats
 from annotation.audio.media import decode
-from corpus_tools.build.sources import find_sources
+from corpus_tools.inputs.sources import find_sources
 from corpus_tools.release import files
 from corpus_tools.release.fingerprints import RANGE, STEP, best_match, changes, envelope
 from corpus_tools.release.verify import verify
 from g2p.language import get_language
+from schemas.arguments import StrPath, checked
 from schemas.clock import samples
 from schemas.errors import CorpusError
-from schemas.files import require_new, sha256_of, whole
+from schemas.files import atomic_write, require_new, sha256_of
 from schemas.progress import SILENT, Progress
 from schemas.records import AudioChoice
 from schemas.release import FINGERPRINTS, INFO, Fingerprint, Release, Utterance, read_lines
@@ -45,10 +46,10 @@ def _starts_in(copy: Floats, segments: Sequence[Utterance], prints: Mapping[str,
     offsets = [at - samples(s.start) / STEP for s in longest if (at := _locate(wanted[s.id], copy, None)) is not None]
     found = {}
     for segment in sorted(segments, key=lambda segment: segment.start) if offsets else ():
-        own = samples(segment.start) / STEP
-        if (at := _locate(wanted[segment.id], copy, own + offsets[-1])) is not None:
+        expected = samples(segment.start) / STEP
+        if (at := _locate(wanted[segment.id], copy, expected + offsets[-1])) is not None:
             found[segment.id] = round(at * STEP)
-            offsets.append(at - own)
+            offsets.append(at - expected)
     return found
 
 
@@ -71,14 +72,14 @@ def _restore_from(
     else:
         levels = envelope(audio)
         copy = changes(levels, float(np.percentile(np.frombuffer(levels or b"\0", np.uint8), 99)) / 2 - RANGE)
-        starts = {name: at for own in missing.values() for name, at in _starts_in(copy, own, prints).items()}
+        starts = {name: at for wanted in missing.values() for name, at in _starts_in(copy, wanted, prints).items()}
 
     def cut(segment: Utterance) -> Audio:
         length = samples(segment.end) - samples(segment.start)
         clip = audio[starts[segment.id] :][:length]
         return clip if digest == segment.source_sha256 else np.pad(clip, (0, length - len(clip)))
 
-    segments = [segment for own in missing.values() for segment in own if segment.id in starts]
+    segments = [segment for wanted in missing.values() for segment in wanted if segment.id in starts]
     for name in {segment.source_sha256 for segment in segments}:
         missing[name] = [segment for segment in missing[name] if segment.id not in starts]
         if not missing[name]:
@@ -86,7 +87,8 @@ def _restore_from(
     return sum(new.sha256 != prints[new.id].sha256 for new in files.write_clips(folder, segments, cut, hashes, SILENT))
 
 
-def restore(source: str | Path, media: str | Path, target: str | Path, progress: Progress = SILENT) -> int:
+@checked
+def restore(source: StrPath, media: StrPath, target: StrPath, progress: Progress = SILENT) -> int:
     """Returns how many clips come from another encoding. With none, the result has the full release's bytes."""
     release, target = Release(source), Path(target)
     require_new(target, "a release")
@@ -103,7 +105,7 @@ def restore(source: str | Path, media: str | Path, target: str | Path, progress:
     )
     progress.stage("Finding the clips", len(copies))
     hashes, inexact = dict[str, str](), 0
-    with whole(target) as folder:
+    with atomic_write(target) as folder:
         shutil.copytree(release.folder, folder, copy_function=shutil.copyfile)
         for path in copies:
             try:
@@ -113,8 +115,8 @@ def restore(source: str | Path, media: str | Path, target: str | Path, progress:
             progress.advance()
         if missing:
             lacking = "; ".join(
-                f"{len(own)} of {own[0].recording}, from {min(s.start for s in own)} s"
-                for own in list(missing.values())[:10]
+                f"{len(wanted)} of {wanted[0].recording}, from {min(s.start for s in wanted)} s"
+                for wanted in list(missing.values())[:10]
             )
             raise CorpusError(
                 f"{media}: these clips are in none of the files: {lacking}. Add whole copies of those recordings."

@@ -3,10 +3,11 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+from corpus_tools.store.releases import SplitScheme
 from schemas.errors import UsageError
 from schemas.release import Split
 
@@ -23,7 +24,7 @@ TRAINING_ONLY = {
 REPEATED = "a repeated airing"
 
 
-class Item(NamedTuple):
+class SplitItem(NamedTuple):
     """What splitting needs to know of a segment."""
 
     id: str
@@ -35,23 +36,10 @@ class Item(NamedTuple):
     is_checked: bool
     group: str  # what must not be in two splits
 
-
-@dataclass(frozen=True)
-class Scheme:
-    by: str = "speaker"  # speaker, recording, random, file, or a metadata field
-    sizes: Mapping[Split, float] = field(
-        default_factory=dict
-    )  # below 1 a share of the duration, else a count of segments
-    given: Mapping[str, Split] = field(default_factory=dict)  # by `id:`, `recording:` or `speaker:` and the name
-    allow_shared_text: bool = False
-
-    @property
-    def is_grouped(self) -> bool:
-        return self.by not in ("random", "file")
-
-    def given_for(self, item: Item) -> Split | None:
-        keys = (f"id:{item.id}", f"recording:{item.recording}", f"speaker:{item.speaker}")
-        return next((self.given[key] for key in keys if key in self.given), None)
+    def given_by(self, scheme: SplitScheme) -> Split | None:
+        """Return the split that the user has named for this segment, its recording or its speaker."""
+        keys = (f"id:{self.id}", f"recording:{self.recording}", f"speaker:{self.speaker}")
+        return next((scheme.given[key] for key in keys if key in scheme.given), None)
 
 
 class Assignment(NamedTuple):
@@ -64,7 +52,7 @@ def _shuffled(names: Iterable[str]) -> list[str]:
     return sorted(names, key=lambda name: hashlib.sha256(name.encode()).digest())
 
 
-def _take(groups: dict[str, list[Item]], size: float, total: float, keep: int, whole: bool) -> list[Item]:
+def _take(groups: dict[str, list[SplitItem]], size: float, total: float, keep: int, whole: bool) -> list[SplitItem]:
     """Remove groups that come to `size` from `groups`, leaving at least `keep`.
 
     Whole speakers are taken from the quiet ones up: that gives a test set many voices, and training the busiest.
@@ -73,7 +61,7 @@ def _take(groups: dict[str, list[Item]], size: float, total: float, keep: int, w
     def weight(name: str) -> float:
         return len(groups[name]) if size >= 1 else sum(item.seconds for item in groups[name])
 
-    wanted, taken, have = size if size >= 1 else size * total, list[Item](), 0.0
+    wanted, taken, have = size if size >= 1 else size * total, list[SplitItem](), 0.0
     names = _shuffled(groups)
     if whole:  # in random order those that would be a small part of the split, then the larger ones by size
         names.sort(key=lambda name: max(weight(name), wanted / 4))
@@ -89,13 +77,13 @@ def _take(groups: dict[str, list[Item]], size: float, total: float, keep: int, w
     return taken
 
 
-def _is_kept_for_training(why: str, item: Item, split: Split) -> bool:
+def _is_kept_for_training(why: str, item: SplitItem, split: Split) -> bool:
     return item.training_only == why and split != "train"
 
 
-def _first_draw(items: Sequence[Item], scheme: Scheme, settled: set[Split]) -> dict[str, Split]:
+def _first_draw(items: Sequence[SplitItem], scheme: SplitScheme, settled: set[Split]) -> dict[str, Split]:
     """Dev and test, unless they are `settled` already."""
-    groups: dict[str, list[Item]] = defaultdict(list)
+    groups: dict[str, list[SplitItem]] = defaultdict(list)
     for item in items:
         if not item.training_only:
             groups[item.group if scheme.is_grouped else item.id if scheme.allow_shared_text else item.words].append(
@@ -125,14 +113,14 @@ def _first_draw(items: Sequence[Item], scheme: Scheme, settled: set[Split]) -> d
 
 
 def assign(
-    items: Sequence[Item], scheme: Scheme, earlier: Mapping[str, Split], frozen: Mapping[str, Split]
+    items: Sequence[SplitItem], scheme: SplitScheme, earlier: Mapping[str, Split], frozen: Mapping[str, Split]
 ) -> Assignment:
     """`earlier` has the split of every segment that was ever released, and `frozen` the groups of dev and test."""
     if earlier and scheme.by != "file":  # naming a test speaker does not reopen the test set to their later speech
         scheme = replace(
             scheme, given={key: split for key, split in scheme.given.items() if not key.startswith("speaker:")}
         )
-    splits = {item.id: own for item in items if (own := earlier.get(item.id) or scheme.given_for(item))}
+    splits = {item.id: fixed for item in items if (fixed := earlier.get(item.id) or item.given_by(scheme))}
     if not earlier and scheme.by != "file":
         taken = {item.group for item in items if item.id in splits and scheme.is_grouped}
         free = [item for item in items if item.id not in splits and item.group not in taken]
@@ -141,7 +129,7 @@ def assign(
     for split in ("dev", "test") if scheme.is_grouped else ():
         home |= {item.group: split for item in items if splits.get(item.id) == split and home.get(item.group) != "test"}
     test_texts = set() if scheme.allow_shared_text else {item.words for item in items if splits.get(item.id) == "test"}
-    rules: list[tuple[str, Callable[[Item, Split], bool]]] = [
+    rules: list[tuple[str, Callable[[SplitItem, Split], bool]]] = [
         *((why, partial(_is_kept_for_training, why)) for why in TRAINING_ONLY.values()),
         (LATER_SPEECH, lambda item, _: item.group in home and item.id not in splits and bool(earlier)),
         (OTHER_SIDE, lambda item, split: home.get(item.group, split) != split),

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from schemas.arguments import StrPath, checked
 from schemas.clock import RATE, samples
 from schemas.errors import CorpusError
 from schemas.files import file_names
@@ -89,7 +90,8 @@ def _content_faults(release: Release, lengths: Mapping[str, int | None], reporte
             yield f"{split}.jsonl: {count} segments, which is not what {INFO} says"
 
 
-def verify(folder: str | Path) -> list[str]:
+@checked
+def verify(folder: StrPath) -> list[str]:
     """A line for each fault; none if the release is sound."""
     folder = Path(folder)
     if not (folder / CHECKSUMS).is_file():

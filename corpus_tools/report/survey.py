@@ -11,13 +11,11 @@ from msgspec.structs import replace
 
 from annotation.audio.arrays import Audio
 from annotation.audio.media import read_flac
-from corpus_tools.clips import clip_of
 from corpus_tools.query import as_said
-from corpus_tools.release import history
 from corpus_tools.release.card import read_about
-from corpus_tools.review.audit import audit_of
 from corpus_tools.status import status
-from corpus_tools.store import Store
+from corpus_tools.store.database import Store
+from corpus_tools.store.recordings import clip_of
 from g2p.lexicon.build import Tally
 from schemas.progress import Progress
 from schemas.records import Segment
@@ -26,7 +24,7 @@ from schemas.scores import Score, read_scores
 
 SAMPLES = 4  # of each class
 RESOLUTION = 2000  # steps of a timeline
-Stretch = Segment | Utterance
+AnySegment = Segment | Utterance
 
 
 @dataclass
@@ -37,10 +35,10 @@ class Timeline:
 
 
 @dataclass
-class Survey:
+class ReportData:
     title: str
     language: str
-    audio: Callable[[Stretch], Audio] | None
+    audio: Callable[[AnySegment], Audio] | None
     shares: list[tuple[str, str, int, float]] = field(default_factory=list)  # class, what it is, segments, seconds
     scores: list[Score] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -52,10 +50,10 @@ class Survey:
     tags: Counter[str] = field(default_factory=Counter)
     tally: Tally = field(default_factory=Tally)
     growth: list[tuple[int, int, int]] = field(default_factory=lambda: [(0, 0, 0)])  # words, distinct, triphones
-    samples: dict[str, list[tuple[int, str, Stretch]]] = field(default_factory=lambda: defaultdict(list))
+    samples: dict[str, list[tuple[int, str, AnySegment]]] = field(default_factory=lambda: defaultdict(list))
     segments: int = 0  # that are kept
 
-    def add(self, segment: Stretch, kind: str, is_kept: bool) -> None:
+    def add(self, segment: AnySegment, kind: str, is_kept: bool) -> None:
         """`kind` is its status or split."""
         line = self.timelines[segment.recording]
         line.seconds, line.kept = max(line.seconds, segment.end), line.kept + segment.duration * is_kept
@@ -78,23 +76,23 @@ class Survey:
             self.growth.append((self.growth[-1][0] + len(segment.words), len(self.tally.words), len(self.tally.across)))
 
 
-def _counted(segments: Iterable[Stretch], total: int, progress: Progress) -> Iterable[Stretch]:
+def _counted(segments: Iterable[AnySegment], total: int, progress: Progress) -> Iterable[AnySegment]:
     progress.stage("Counting", total, quiet=True)
     for segment in segments:
         progress.advance()
         yield segment
 
 
-def of_corpus(folder: Path, progress: Progress) -> Survey:
+def of_corpus(folder: Path, progress: Progress) -> ReportData:
     account = status(folder)
     with Store(folder) as store, store.transaction(write=False):
-        recordings, audit = store.recordings(), audit_of(store)
+        recordings, audit = store.recordings.all(), store.audit.result()
 
-        def audio(segment: Stretch) -> Audio:
+        def audio(segment: AnySegment) -> Audio:
             return clip_of(folder, recordings[segment.recording], segment.start, segment.end)
 
         has_name = (folder / "corpus.toml").exists()
-        survey = Survey(
+        survey = ReportData(
             read_about(folder, account.language).name if has_name else folder.resolve().name, account.language, audio
         )
         kinds = {"speech without text": "untexted", "no speech": "silence"}
@@ -104,8 +102,8 @@ def of_corpus(folder: Path, progress: Progress) -> Survey:
             survey.timelines[recording.name].seconds = recording.seconds
         survey.problems = [r.problem.replace(r.source, r.name) for r in recordings.values() if r.problem]
         survey.notes = [audit.sentence] if audit and audit.checked else []
-        survey.scores = [score for entry in history.entries(store, False) for score in read_scores(Path(entry.place))]
-        for segment in _counted(store.segments(), sum(share.segments for share in account.shares), progress):
+        survey.scores = [score for entry in store.releases.entries(False) for score in read_scores(Path(entry.place))]
+        for segment in _counted(store.segments.select(), sum(share.segments for share in account.shares), progress):
             assert isinstance(segment, Segment)
             if segment.duration:
                 shown = replace(segment, words=()) if segment.cause == "removed" else segment  # never as a sample
@@ -115,20 +113,20 @@ def of_corpus(folder: Path, progress: Progress) -> Survey:
     return survey
 
 
-def of_release(folder: Path, progress: Progress) -> Survey:
+def of_release(folder: Path, progress: Progress) -> ReportData:
     release = Release(folder)
     info = release.info
 
-    def audio(segment: Stretch) -> Audio:
+    def audio(segment: AnySegment) -> Audio:
         assert isinstance(segment, Utterance)
         return read_flac(release.audio_path(segment))
 
-    survey = Survey(f"{info.name} {info.version}", info.language, audio if info.content == "corpus" else None)
-    survey.shares = [(split, split, own.segments, own.seconds) for split, own in info.splits.items()]
+    survey = ReportData(f"{info.name} {info.version}", info.language, audio if info.content == "corpus" else None)
+    survey.shares = [(split, split, figures.segments, figures.seconds) for split, figures in info.splits.items()]
     survey.notes = [f"Released {info.date}, split by {info.split_by}."]
     survey.notes += [f"Held out, {reason}: {count:,}." for reason, count in info.held_out.items()]
     survey.scores = read_scores(folder)
-    for segment in _counted(release, sum(own.segments for own in info.splits.values()), progress):
+    for segment in _counted(release, sum(figures.segments for figures in info.splits.values()), progress):
         assert isinstance(segment, Utterance)
         survey.add(segment, segment.split, True)
     return survey

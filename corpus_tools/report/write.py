@@ -10,13 +10,14 @@ import jinja2
 import soundfile
 from markupsafe import Markup
 
-from corpus_tools.report.survey import RESOLUTION, Stretch, Survey, Timeline, of_corpus, of_release
-from corpus_tools.store import DATABASE
+from corpus_tools.report.survey import RESOLUTION, AnySegment, ReportData, Timeline, of_corpus, of_release
+from corpus_tools.store.database import DATABASE
 from g2p.language import get_language
 from g2p.lexicon.build import RARE
+from schemas.arguments import StrPath, checked
 from schemas.clock import RATE, clock
 from schemas.errors import CorpusError
-from schemas.files import whole
+from schemas.files import atomic_write
 from schemas.progress import SILENT, Progress
 from schemas.release import INFO
 
@@ -48,13 +49,13 @@ def _curve(growth: Sequence[tuple[int, int, int]], column: int) -> str:
     )
 
 
-def _playable(survey: Survey, segment: Stretch) -> str:
+def _playable(survey: ReportData, segment: AnySegment) -> str:
     assert survey.audio
     soundfile.write(encoded := io.BytesIO(), survey.audio(segment), RATE, format="MP3")
     return "data:audio/mpeg;base64," + base64.b64encode(encoded.getvalue()).decode()
 
 
-def page_of(survey: Survey, with_audio: bool) -> str:
+def page_of(survey: ReportData, with_audio: bool) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(HERE), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
@@ -82,13 +83,14 @@ def page_of(survey: Survey, with_audio: bool) -> str:
         curves=[_curve(survey.growth, column) for column in (1, 2)],
         samples=[
             (kind, segment, _playable(survey, segment) if with_audio and survey.audio else None)
-            for kind, own in sorted(survey.samples.items())
-            for *_, segment in sorted(own)
+            for kind, drawn in sorted(survey.samples.items())
+            for *_, segment in sorted(drawn)
         ],
     )
 
 
-def report(source: str | Path, output: str | Path, with_audio: bool = True, progress: Progress = SILENT) -> None:
+@checked
+def report(source: StrPath, output: StrPath, with_audio: bool = True, progress: Progress = SILENT) -> None:
     """Of a corpus or a release. It replaces an earlier report, and no other file."""
     source, output = Path(source), Path(output)
     if output.is_dir() or (output.exists() and output.stat().st_size and SIGN not in output.read_bytes()[:500]):
@@ -98,5 +100,5 @@ def report(source: str | Path, output: str | Path, with_audio: bool = True, prog
     if not ((source / DATABASE).is_file() or (source / INFO).is_file()):
         raise CorpusError(f"{source}: neither a corpus nor a release.")
     survey = (of_corpus if (source / DATABASE).is_file() else of_release)(source, progress)
-    with whole(output) as draft:
+    with atomic_write(output) as draft:
         draft.write_text(page_of(survey, with_audio), encoding="utf-8")

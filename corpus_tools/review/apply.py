@@ -10,14 +10,16 @@ from msgspec import Struct
 from annotation.transcripts import tiers
 from annotation.transcripts.readers import LARGEST_MB
 from annotation.transcripts.tiers import Interval
-from corpus_tools.build.kept import slug
-from corpus_tools.build.sources import printable
-from corpus_tools.decisions import acting, signature
-from corpus_tools.review.edits import finished
-from corpus_tools.review.exported import STATUS, TIERS, Original, Sheet, moved, original_of, remember, state_of
-from corpus_tools.review.realign import Realigner
-from corpus_tools.review.stretch import Stretch, cut_out
-from corpus_tools.store import Store
+from corpus_tools.editing.actions import acting, signature
+from corpus_tools.editing.ids import slug
+from corpus_tools.editing.realign import Realigner
+from corpus_tools.editing.tiers import STATUS, TIERS, moved, original_of, state_of
+from corpus_tools.inputs.sources import printable
+from corpus_tools.review.edits import finish_edit
+from corpus_tools.review.region import EditedRegion, cut_out
+from corpus_tools.store.database import Store
+from corpus_tools.store.exports import ExportedTiers, TierTable
+from schemas.arguments import StrPath, as_paths, checked
 from schemas.errors import CorpusError, MisfitError, UsageError
 from schemas.marks import spoken_words
 from schemas.progress import SILENT, Progress
@@ -25,44 +27,47 @@ from schemas.records import Check, Segment
 from schemas.text import read_text
 
 
-class Change(Struct, frozen=True):
+class AppliedChange(Struct, frozen=True):
     id: str
     what: str  # added, removed, edges, text, speaker, status, times or events
     old: str
     new: str
 
 
-def read_sheet(path: Path, lang: str) -> Sheet:
+def read_tiers(path: Path, lang: str) -> TierTable:
     """The tiers that an export writes, whatever else the file has."""
     text = read_text(path, lang, LARGEST_MB)
     found = (tiers.eaf_tiers if "<ANNOTATION_DOCUMENT" in text[:10_000] else tiers.textgrid_tiers)(text, str(path))
-    sheet: Sheet = {}
+    table: TierTable = {}
     for title, intervals in found.items():
         if (name := title.rpartition(" - ")[2].strip().lower()) in (*TIERS, STATUS):
-            tidy = (own._replace(label=" ".join(unicodedata.normalize("NFC", own.label).split())) for own in intervals)
-            sheet[name] = sorted([*sheet.get(name, ()), *(own for own in tidy if own.label)])
-    if "sentence" not in sheet:
+            tidy = (
+                interval._replace(label=" ".join(unicodedata.normalize("NFC", interval.label).split()))
+                for interval in intervals
+            )
+            table[name] = sorted([*table.get(name, ()), *(interval for interval in tidy if interval.label)])
+    if "sentence" not in table:
         raise CorpusError(f"{path}: has no tier named sentence. Keep the names of the exported tiers.")
-    return sheet
+    return table
 
 
-def _stretches(original: Sheet, edited: Sheet) -> Iterator[tuple[float, float]]:
+def _regions(original: TierTable, edited: TierTable) -> Iterator[tuple[float, float]]:
     """Runs of sentences that share time with each other, in the file or as it was."""
     start = end = 0.0
-    for own in sorted({*original["sentence"], *edited["sentence"], *original.get(STATUS, ())}):
-        if own.start >= end:
+    for sentence in sorted({*original["sentence"], *edited["sentence"], *original.get(STATUS, ())}):
+        if sentence.start >= end:
             yield from [(start, end)] * (end > start)
-            start = own.start
-        end = max(end, own.end)
+            start = sentence.start
+        end = max(end, sentence.end)
     yield from [(start, end)] * (end > start)
 
 
-def _changes(before: Sequence[Segment], after: Sequence[Segment]) -> Iterator[Change]:
+def _changes(before: Sequence[Segment], after: Sequence[Segment]) -> Iterator[AppliedChange]:
     olds, names = {old.id: old for old in before}, {new.id for new in after}
-    yield from (Change(old.id, "removed", old.text, "") for old in before if old.id not in names)
+    yield from (AppliedChange(old.id, "removed", old.text, "") for old in before if old.id not in names)
     for new in after:
         if not (old := olds.get(new.id)):
-            yield Change(new.id, "added", "", new.text)
+            yield AppliedChange(new.id, "added", "", new.text)
             continue
         sides = [
             {
@@ -78,50 +83,60 @@ def _changes(before: Sequence[Segment], after: Sequence[Segment]) -> Iterator[Ch
         if not is_same_text or sides[0]["edges"] != sides[1]["edges"]:
             sides[0]["events"] = sides[1]["events"]
         yield from (
-            Change(new.id, what, own, sides[1][what]) for what, own in sides[0].items() if own != sides[1][what]
+            AppliedChange(new.id, what, earlier, sides[1][what])
+            for what, earlier in sides[0].items()
+            if earlier != sides[1][what]
         )
         for pair in zip(old.words, new.words, strict=False) if is_same_text else ():
             if pair[0].phones != pair[1].phones and sides[0]["edges"] == sides[1]["edges"]:
                 shown = (f"{w.text} {w.start}–{w.end} /{' '.join(p.symbol for p in w.phones)}/" for w in pair)
-                yield Change(new.id, "times", *shown)
+                yield AppliedChange(new.id, "times", *shown)
 
 
-def _strays(original: Sheet, edited: Sheet, spans: Sequence[tuple[float, float]]) -> list[Interval]:
+def _strays(original: TierTable, edited: TierTable, spans: Sequence[tuple[float, float]]) -> list[Interval]:
     """New words, phones and events that lie under no sentence."""
     starts, tiers = [start for start, _ in spans], ("word", "phone", "event")
-    new = sorted(own for tier in tiers for own in set(edited.get(tier, ())) - set(original.get(tier, ())))
-    return [own for own in new if not (at := bisect_left(starts, own.end)) or spans[at - 1][1] <= own.start]
+    new = sorted(interval for tier in tiers for interval in set(edited.get(tier, ())) - set(original.get(tier, ())))
+    return [
+        interval
+        for interval in new
+        if not (at := bisect_left(starts, interval.end)) or spans[at - 1][1] <= interval.start
+    ]
 
 
 def _apply_file(
     store: Store,
     path: Path,
-    source: Original,
-    edited: Sheet,
+    source: ExportedTiers,
+    edited: TierTable,
     check: Check,
     realign: Realigner,
     dry_run: bool,
     confirmed: bool,
-) -> tuple[list[Change], list[str]]:
+) -> tuple[list[AppliedChange], list[str]]:
     changes, pairs, spans = (
-        list[Change](),
+        list[AppliedChange](),
         list[tuple[list[Segment], list[Segment]]](),
-        list(_stretches(source.tiers, edited)),
+        list(_regions(source.tiers, edited)),
     )
     faults = [
-        (own.start, f"“{own.label}” lies under no sentence. Add one there")
-        for own in _strays(source.tiers, edited, spans)
+        (stray.start, f"“{stray.label}” lies under no sentence. Add one there")
+        for stray in _strays(source.tiers, edited, spans)
     ]
-    taken: Sheet = {name: [] for name in edited}  # the file, but for the edits that could not be taken
+    taken: TierTable = {name: [] for name in edited}  # the file, but for the edits that could not be taken
     for start, end in spans:
-        old, new = (cut_out(sheet, start, end) for sheet in (source.tiers, edited))
+        old, new = (cut_out(table, start, end) for table in (source.tiers, edited))
         try:
             if any(old.get(name, []) != intervals for name, intervals in new.items()):
-                before, after = Stretch(store, source, old, new, check, realign, confirmed).outcome(start, end)
+                before, after = EditedRegion(store, source, old, new, check, realign, confirmed).outcome(start, end)
                 before, after = [s for s in before if s not in after], [s for s in after if s not in before]
-                after = finished(store, before, after, check, [s.id for _, own in pairs for s in own]) if after else []
-                if own := list(_changes(before, after)):
-                    changes += own
+                after = (
+                    finish_edit(store, before, after, check, [s.id for _, parts in pairs for s in parts])
+                    if after
+                    else []
+                )
+                if found_here := list(_changes(before, after)):
+                    changes += found_here
                     pairs.append((before, after))
         except CorpusError as error:
             remedy = ". If it is right, apply the file again with --yes" * isinstance(error, MisfitError)
@@ -134,44 +149,45 @@ def _apply_file(
             for pair in pairs:
                 action.change(*pair)
             states = source.states | {state_of(segment) for _, after in pairs for segment in after}
-            remember(store, source._replace(tiers=taken, states=states), path, action.number)
+            store.exports.add(source._replace(tiers=taken, states=states), path, action.number)
     return changes, [f"{path}, at {time - source.offset:.2f} s: {fault}." for time, fault in sorted(faults)]
 
 
-def _files(paths: Iterable[str | Path]) -> Iterator[Path]:
-    for path in map(Path, paths):
-        found = [own for own in sorted(path.rglob("[!.]*")) if own.suffix.lower() in (".textgrid", ".eaf")]
+def _files(paths: Iterable[Path]) -> Iterator[Path]:
+    for path in paths:
+        found = [file for file in sorted(path.rglob("[!.]*")) if file.suffix.lower() in (".textgrid", ".eaf")]
         if path.is_dir() and not found:
             raise UsageError(f"{path}: has no TextGrid or EAF files.")
         yield from found or [path]
 
 
+@checked
 def apply(
-    corpus: str | Path,
-    files: Iterable[str | Path],
+    corpus: StrPath,
+    files: StrPath | Iterable[StrPath],
     dry_run: bool = False,
     who: str | None = None,
     progress: Progress = SILENT,
     confirmed: bool = False,
-) -> tuple[list[Change], list[str]]:
+) -> tuple[list[AppliedChange], list[str]]:
     """Each file is one action. Also returns a line for each file or edit that cannot be taken; the others still are.
 
     A corrected text that clearly does not fit its audio is such an edit, unless it is `confirmed`.
     """
-    changes, problems, realign, paths = list[Change](), list[str](), Realigner(), list(_files(files))
-    with Store(Path(corpus)) as store:
-        by_hash = {slug(name)[-8:]: name for name, recording in store.recordings().items() if not recording.removed}
+    changes, problems, realign, paths = list[AppliedChange](), list[str](), Realigner(), list(_files(as_paths(files)))
+    with Store(corpus) as store:
+        by_hash = {slug(name)[-8:]: name for name, recording in store.recordings.all().items() if not recording.removed}
         progress.stage("Comparing", len(paths), quiet=True)
         for path in paths:
             try:
-                sheet = read_sheet(path, store.settings.lang)
-                original = original_of(store, path, sheet, by_hash)
-                own = _apply_file(
-                    store, path, original, moved(sheet, original.offset), signature(who), realign, dry_run, confirmed
+                table = read_tiers(path, store.language.two_letters)
+                original = original_of(store, path, table, by_hash)
+                outcome = _apply_file(
+                    store, path, original, moved(table, original.offset), signature(who), realign, dry_run, confirmed
                 )
             except CorpusError as error:
-                own = [], [str(error) if str(path) in str(error) else f"{path}: {error}"]
-            changes += own[0]
-            problems += own[1]
+                outcome = [], [str(error) if str(path) in str(error) else f"{path}: {error}"]
+            changes += outcome[0]
+            problems += outcome[1]
             progress.advance()
     return changes, problems

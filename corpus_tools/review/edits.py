@@ -1,23 +1,22 @@
 """The edits that a person can make to a segment, and carrying one out."""
 
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from corpus_tools.build.kept import TOUCHING, held_for_review, identified
-from corpus_tools.decisions import acting, signature
-from corpus_tools.query import language_of
-from corpus_tools.review import audit
-from corpus_tools.review.realign import Realigner
-from corpus_tools.review.reshape import is_aligned, judged, part, toggled, with_edges, with_shares
+from corpus_tools.editing.actions import acting, signature
+from corpus_tools.editing.ids import assign_ids
+from corpus_tools.editing.realign import Realigner
+from corpus_tools.editing.reshape import TOUCHING, cut_part, is_aligned, toggle_mark, with_edges, with_shares
+from corpus_tools.editing.status import held_for_review, with_verdict
 from corpus_tools.speakers import speaker_name
-from corpus_tools.store import Store
+from corpus_tools.store.database import Store
+from schemas.arguments import StrPath, checked
 from schemas.errors import UsageError
 from schemas.marks import spoken_words
-from schemas.records import Check, Segment, Status
+from schemas.records import Check, Segment
 from schemas.selection import as_mark
 
 Seconds = Annotated[float, Meta(ge=0, le=1e6)]
@@ -76,31 +75,31 @@ class Done(NamedTuple):
 
 def reach(store: Store, segment: Segment, start: float, end: float) -> list[Segment]:
     """The other segments that these edges would newly reach into. Imported ones may overlap already."""
-    if end > store.require_recording(segment.recording).seconds + 0.001:
+    if end > store.recordings.require(segment.recording).seconds + 0.001:
         raise UsageError(f"{segment.id}: the recording ends before {end} s.")
-    found = store.overlapping(segment.recording, start, end)
+    found = store.segments.overlapping(segment.recording, start, end)
     return [s for s in found if s.id != segment.id and min(s.end, segment.end) - max(s.start, segment.start) < TOUCHING]
 
 
-def finished(
+def finish_edit(
     store: Store, before: Sequence[Segment], after: Sequence[Segment], check: Check, promised: Sequence[str] = ()
 ) -> list[Segment]:
     """Signed, and with shares of the written words and ids, which are none of those `promised`."""
-    recording = store.require_recording(after[0].recording)
-    taken = {name for (name,) in store.db.execute("SELECT id FROM segments WHERE recording = ?", (recording.name,))}
-    named = iter(identified((segment for segment in after if not segment.id), recording.name, [*taken, *promised]))
+    recording = store.recordings.require(after[0].recording)
+    taken = store.segments.ids(recording.name)
+    named = iter(assign_ids((segment for segment in after if not segment.id), recording.name, [*taken, *promised]))
     signed = [replace(segment if segment.id else next(named), edited=check) for segment in after]
     return with_shares(before, [held_for_review(segment, recording.reserved) for segment in signed])
 
 
 def _merged(store: Store, old: Segment, backward: bool) -> tuple[list[Segment], list[Segment]]:
     span = (old.start - NEAR, old.start) if backward else (old.end, old.end + NEAR)
-    others = [segment for segment in store.overlapping(old.recording, *span) if segment.id != old.id]
+    others = [segment for segment in store.segments.overlapping(old.recording, *span) if segment.id != old.id]
     if not others:
         raise UsageError(f"{old.id}: there is no segment within {NEAR:g} s {'before' if backward else 'after'} it.")
     pair = [others[-1], old] if backward else [old, others[0]]
     like = replace(pair[0], speaker=pair[0].speaker or pair[1].speaker)
-    return pair, [part(pair, like, pair[0].start, max(segment.end for segment in pair))]
+    return pair, [cut_part(pair, like, pair[0].start, max(segment.end for segment in pair))]
 
 
 def _reshaped(store: Store, old: Segment, edit: Edit) -> tuple[list[Segment], list[Segment]]:
@@ -109,53 +108,57 @@ def _reshaped(store: Store, old: Segment, edit: Edit) -> tuple[list[Segment], li
             neighbours = reach(store, old, start, end)
             return [old, *neighbours], with_edges(old, start, end, neighbours)
         case Split(time):
-            return [old], [part([old], old, old.start, time), replace(part([old], old, time, old.end), id="")]
+            return [old], [cut_part([old], old, old.start, time), replace(cut_part([old], old, time, old.end), id="")]
         case Merge(backward):
             return _merged(store, old, backward)
         case Mark(mark, before_word):
-            return [old], [toggled(old, as_mark(mark), before_word)]
+            return [old], [toggle_mark(old, as_mark(mark), before_word)]
     assert isinstance(edit, Speaker)
     return [old], [replace(old, speaker=speaker_name(store, edit.name))]
 
 
-def carry_out(store: Store, old: Segment, edit: Edit, check: Check, realign: Realigner, auditing: bool = False) -> Done:
+def apply_edit(
+    store: Store, old: Segment, edit: Edit, check: Check, realign: Realigner, auditing: bool = False
+) -> Done:
     """A segment of the audit's sample counts as wrong wherever that is found, and as right only if `auditing`."""
     if not old.duration:
         raise UsageError(f"{old.id}: this text has no audio, so there is nothing to decide.")
     if isinstance(edit, Reject):
-        before, after = [old], [judged(old, "rejected", check)]
+        before, after = [old], [with_verdict(old, "rejected", check)]
     elif isinstance(edit, Accept):
         new, text = old, old.text if edit.text is None else edit.text
         if text != old.text or not is_aligned(old):
             exact = bool(old.text) and (edit.exact or edit.text is None)
             must_fit = edit.text is not None and not edit.confirmed
-            new = replace(realign(store, language_of(store), old, text, exact, must_fit), edited=check)
-        before, after = [old], [judged(new, "accepted", check)]
+            new = replace(realign(store, store.language, old, text, exact, must_fit), edited=check)
+        before, after = [old], [with_verdict(new, "accepted", check)]
     else:
         before, after = _reshaped(store, old, edit)
-        after = finished(store, before, after, check)
+        after = finish_edit(store, before, after, check)
     with acting(store, type(edit).__name__.lower(), check) as action:
         action.change(before, after)
         is_mended = isinstance(edit, Move) and after[0].status != "accepted"
         is_wrong = isinstance(edit, Reject) or is_mended or spoken_words(after[0].text) != spoken_words(old.text)
         is_wrong &= old.status == "accepted" and (isinstance(edit, Accept | Reject) or is_mended)
         if is_wrong or (auditing and isinstance(edit, Accept)):
-            audit.give_verdict(action, old.id, is_wrong)
+            store.audit.give_verdict(action.number, old.id, is_wrong)
     return Done(action.number, before, after)
 
 
-def edit_segment(corpus: str | Path, segment_id: str, edit: Edit, who: str | None = None) -> list[Segment]:
+@checked
+def edit_segment(corpus: StrPath, segment_id: str, edit: Edit, who: str | None = None) -> list[Segment]:
     """Returns the segments that now lie there, the edited one first."""
-    with Store(Path(corpus)) as store:
-        if not (old := store.segment(segment_id)):
+    with Store(corpus) as store:
+        if not (old := store.segments.get(segment_id)):
             raise UsageError(f"{corpus}: no segment {segment_id}. `corpus segments --status all` lists them.")
-        return carry_out(store, old, edit, signature(who), Realigner()).after
+        return apply_edit(store, old, edit, signature(who), Realigner()).after
 
 
+@checked
 def decide(
-    corpus: str | Path,
+    corpus: StrPath,
     segment_id: str,
-    status: Status = "accepted",
+    status: Literal["accepted", "rejected"] = "accepted",
     text: str | None = None,
     who: str | None = None,
     confirmed: bool = False,

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from annotation.transcripts.tiers import Interval
+from corpus_tools.editing.reshape import clamped, stretched, with_text
 from corpus_tools.review.pronouncing import checked_phones
-from corpus_tools.review.reshape import clamped, stretched, with_text
 from g2p.definition import Language
 from schemas.errors import CorpusError
 from schemas.marks import BEDS, MARKS
@@ -17,7 +17,9 @@ from schemas.selection import as_mark
 
 def within(intervals: Sequence[Interval], start: float, end: float) -> Sequence[Interval]:
     """Those of a tier whose middles lie there."""
-    first, last = (bisect_left(intervals, 2 * time, key=lambda own: own.start + own.end) for time in (start, end))
+    first, last = (
+        bisect_left(intervals, 2 * time, key=lambda interval: interval.start + interval.end) for time in (start, end)
+    )
     return intervals[first:last]
 
 
@@ -35,11 +37,11 @@ def with_times(
         raise CorpusError("times were edited, and the word tier has other words than the sentence. Make them agree")
     found, is_counted = list[Word](), len(phones) == sum(len(word.phones) for word in segment.words)
     for word, typed in zip(segment.words, words, strict=True):
-        taken = sum(len(own.phones) for own in segment.words[: len(found)])
-        own = phones[taken : taken + len(word.phones)] if is_counted else within(phones, typed.start, typed.end)
-        is_changed = not set(own) <= untouched or (typed in untouched and len(own) != len(word.phones))
-        if own and is_changed:
-            said = tuple(Phone(checked_phones(label, language), start, end) for start, end, label in own)
+        taken = sum(len(earlier.phones) for earlier in segment.words[: len(found)])
+        under = phones[taken : taken + len(word.phones)] if is_counted else within(phones, typed.start, typed.end)
+        is_changed = not set(under) <= untouched or (typed in untouched and len(under) != len(word.phones))
+        if under and is_changed:
+            said = tuple(Phone(checked_phones(label, language), start, end) for start, end, label in under)
             if any(len(phone.symbol.split()) != 1 for phone in said):
                 raise CorpusError(f"an interval under “{word.text}” holds several phones. Give each its own")
             word = replace(word, start=said[0].start, end=said[-1].end, phones=said)

@@ -1,20 +1,21 @@
 """A word's pronunciations in the corpus, and changing them."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from corpus_tools.decisions import Conflict, acting, signature, version_of
-from corpus_tools.query import as_said, language_of, pronunciations
-from corpus_tools.review.realign import Realigner
-from corpus_tools.review.reshape import stretched
-from corpus_tools.store import Store
+from corpus_tools.editing.actions import Conflict, acting, signature, version_of
+from corpus_tools.editing.realign import Realigner
+from corpus_tools.editing.reshape import stretched
+from corpus_tools.query import as_said
+from corpus_tools.store.database import Store
+from corpus_tools.store.facts import PRONUNCIATIONS
 from g2p import xsampa
 from g2p.definition import Language
 from g2p.lexicon.formats import normal_word
+from schemas.arguments import StrPath, checked
 from schemas.errors import CorpusError, UsageError
 from schemas.marks import MARKS, is_broken
 from schemas.progress import SILENT, Progress
@@ -31,19 +32,11 @@ class Variant(Struct, frozen=True):
     is_current: bool  # if not, it was aligned before the word's pronunciations changed
 
 
-class Entry(Struct, frozen=True):
+class WordEntry(Struct, frozen=True):
     word: str
     source: str  # rules or person
     variants: list[Variant]
     phones: list[str]  # that the language has
-
-
-def _containing(store: Store, word: str, most: int = -1) -> Iterator[Segment]:
-    rows = store.db.execute(
-        "SELECT id FROM segments INDEXED BY listing WHERE instr(' ' || words || ' ', ?) AND end > start LIMIT ?",
-        (f" {word} ", most),
-    )
-    return filter(None, (store.segment(name) for (name,) in rows.fetchall()))
 
 
 def _word(text: str, language: Language) -> str:
@@ -53,16 +46,19 @@ def _word(text: str, language: Language) -> str:
     return word
 
 
-def entry_of(store: Store, text: str) -> Entry:
-    language = language_of(store)
+def entry_of(store: Store, text: str) -> WordEntry:
+    language = store.language
     word = _word(text, language)
-    said = (pair for segment in _containing(store, word, COUNTED) for pair in as_said(segment.words))
-    heard, current = Counter(phones for own, phones in said if own == word and phones), language.pronounce([word])[word]
+    said = (pair for segment in store.segments.containing(word, COUNTED) for pair in as_said(segment.words))
+    heard, current = (
+        Counter(phones for spelling, phones in said if spelling == word and phones),
+        language.pronounce([word])[word],
+    )
     variants = [
         Variant(phones, "".join(map(language.ipa, phones.split())), heard[phones], phones in current)
         for phones in dict.fromkeys([*current, *heard])
     ]
-    return Entry(word, "person" if word in language.lexicon else "rules", variants, list(language.phones))
+    return WordEntry(word, "person" if word in language.lexicon else "rules", variants, list(language.phones))
 
 
 def checked_phones(phones: str, language: Language) -> str:
@@ -73,7 +69,7 @@ def checked_phones(phones: str, language: Language) -> str:
     return sampa
 
 
-def _again(store: Store, language: Language, old: Segment, word: str, realign: Realigner) -> Segment | None:
+def _realign_word(store: Store, language: Language, old: Segment, word: str, realign: Realigner) -> Segment | None:
     """None if the word's phones stay as they were. A new pronunciation accepts nothing by itself."""
     try:
         new = realign(store, language, old, old.text, exact=True)
@@ -84,39 +80,41 @@ def _again(store: Store, language: Language, old: Segment, word: str, realign: R
     if old.edited and len(new.words) == len(old.words):  # a person's times and phones for the other words stand
         pairs = zip(old.words, new.words, strict=True)
         new = replace(new, words=tuple(stretched(b, a.start, a.end) if a.text == word else a for a, b in pairs))
-    doubts = {(own.text, own.heard) for own in old.words if own.heard is not None}
+    doubts = {(other.text, other.heard) for other in old.words if other.heard is not None}
     if old.cause == "unpronounced" or (old.cause == "doubt" and {text for text, _ in doubts} == {word}):
         reason = f"“{word}” has a new pronunciation; listen, and accept it"
         return replace(new, status="review", cause="doubt", reason=reason)
     heard = dict(doubts)
-    return replace(old, text=new.text, words=tuple(replace(own, heard=heard.get(own.text)) for own in new.words))
+    return replace(old, text=new.text, words=tuple(replace(other, heard=heard.get(other.text)) for other in new.words))
 
 
 def pronounce_as(
     store: Store, text: str, variants: Sequence[str], check: Check, realign: Realigner, progress: Progress = SILENT
 ) -> tuple[int, int]:
     """With no variants, the rules or the lexicon hold again. Returns the action, and how many segments changed."""
-    language = language_of(store)
+    language = store.language
     word = _word(text, language)
     typed = list(dict.fromkeys(filter(None, (checked_phones(phones, language) for phones in variants))))
     if len(typed) > MOST_VARIANTS or any(len(phones) > 200 for phones in typed):
         raise UsageError(f"A word has at most {MOST_VARIANTS} pronunciations, of at most 200 characters.")
 
     def with_it() -> dict[str, list[str]]:
-        return {own: phones for own, phones in (pronunciations(store) | {word: typed}).items() if phones}
+        return {
+            spelling: phones for spelling, phones in (store.facts[PRONUNCIATIONS] | {word: typed}).items() if phones
+        }
 
-    language = language.with_lexicon(store.settings.lexicon | with_it())
-    touched = [segment for segment in _containing(store, word) if segment.words and segment.cause != "removed"]
+    language = store.settings.language(with_it())
+    touched = [segment for segment in store.segments.containing(word) if segment.words and segment.cause != "removed"]
     progress.stage(f"Realigning “{word}”", len(touched))
     pairs = []
     for old in touched:
-        pairs.append((old, _again(store, language, old, word, realign)))
+        pairs.append((old, _realign_word(store, language, old, word, realign)))
         progress.advance()
     with acting(store, f"pronounce {word}", check) as action:
         action.effects.is_derived = True
-        action.set_fact("pronunciations", with_it())
+        action.set_fact(PRONUNCIATIONS, with_it())
         for old, new in pairs:
-            now = store.segment(old.id)
+            now = store.segments.get(old.id)
             if new and now and version_of(now) != version_of(old):
                 raise Conflict(f"{old.id}: it changed while “{word}” was realigned. Save the pronunciation again.")
             if new and now:
@@ -124,7 +122,8 @@ def pronounce_as(
     return action.number, sum(new is not None for _, new in pairs)
 
 
-def set_pronunciations(corpus: str | Path, word: str, variants: Sequence[str], who: str | None = None) -> int:
+@checked
+def set_pronunciations(corpus: StrPath, word: str, variants: Sequence[str], who: str | None = None) -> int:
     """They win over the rules and any lexicon. Returns how many segments were realigned."""
-    with Store(Path(corpus)) as store:
+    with Store(corpus) as store:
         return pronounce_as(store, word, variants, signature(who), Realigner())[1]

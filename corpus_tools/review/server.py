@@ -6,9 +6,11 @@ import socket
 import threading
 from collections.abc import Callable
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 import uvicorn
+from msgspec import Meta
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
@@ -17,10 +19,10 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from corpus_tools.decisions import Conflict
-from corpus_tools.query import language_of
-from corpus_tools.review.desk import Desk
-from corpus_tools.store import Store
+from corpus_tools.editing.actions import Conflict
+from corpus_tools.review.requests import ReviewApi
+from corpus_tools.store.database import Store
+from schemas.arguments import DeviceName, StrPath, checked
 from schemas.errors import CorpusError, MisfitError
 
 PAGE = Path(__file__).with_name("page")
@@ -61,10 +63,10 @@ def _guarded(app: ASGIApp, token: str) -> ASGIApp:
     return guard
 
 
-def _answer(desk: Desk, name: str, body: bytes) -> Response:
-    kind, method = desk.requests[name]
+def _answer(api: ReviewApi, name: str, body: bytes) -> Response:
+    kind, method = api.requests[name]
     try:
-        with Store(desk.corpus) as store:
+        with Store(api.corpus) as store:
             result = method(store, msgspec.json.decode(body, type=kind))
     except (CorpusError, msgspec.DecodeError, UnicodeError, OSError) as error:
         status = 409 if isinstance(error, Conflict) else 422 if isinstance(error, MisfitError) else 400
@@ -74,7 +76,7 @@ def _answer(desk: Desk, name: str, body: bytes) -> Response:
     return Response(msgspec.json.encode(result), media_type="application/json")
 
 
-def application(desk: Desk, token: str) -> ASGIApp:
+def application(api: ReviewApi, token: str) -> ASGIApp:
     """No request names a file: the page's own are read here, and audio is found by its recording's name."""
     files = {path.name: (path.read_bytes(), _TYPES[path.suffix]) for path in PAGE.iterdir() if path.suffix in _TYPES}
     index = (PAGE / "index.html").read_text(encoding="utf-8").replace("TOKEN", token)
@@ -85,11 +87,11 @@ def application(desk: Desk, token: str) -> ASGIApp:
 
     async def call(request: Request) -> Response:
         length = request.headers.get("content-length", "")
-        if request.path_params["name"] not in desk.requests:
+        if request.path_params["name"] not in api.requests:
             return PlainTextResponse("Not found.", 404)
         if not length.isdecimal() or int(length) > LARGEST_REQUEST:
             return PlainTextResponse(f"A request has at most {LARGEST_REQUEST:,} bytes.", 413)
-        return await run_in_threadpool(_answer, desk, request.path_params["name"], await request.body())
+        return await run_in_threadpool(_answer, api, request.path_params["name"], await request.body())
 
     routes = [
         Route("/", lambda _: HTMLResponse(index)),
@@ -99,17 +101,18 @@ def application(desk: Desk, token: str) -> ASGIApp:
     return _guarded(Starlette(routes=routes), token)
 
 
+@checked
 def serve(
-    corpus: str | Path,
-    port: int = 0,
+    corpus: StrPath,
+    port: Annotated[int, Meta(ge=0, le=65535)] = 0,
     who: str | None = None,
-    device: str | None = None,
+    device: DeviceName | None = None,
     announce: Callable[[str], None] = print,
 ) -> None:
     """Until interrupted. `announce` is given the page's address, with its token. Port 0 is any that is free."""
-    desk, token = Desk(Path(corpus), who, device), secrets.token_urlsafe(24)
-    with Store(desk.corpus) as store:  # held open, or each request would end with a checkpoint
-        language = language_of(store)
+    api, token = ReviewApi(Path(corpus), who, device), secrets.token_urlsafe(24)
+    with Store(api.corpus) as store:  # held open, or each request would end with a checkpoint
+        language = store.language
         try:
             listener = socket.create_server(("127.0.0.1", port))
         except OSError as error:
@@ -118,11 +121,11 @@ def serve(
 
         def warm_up() -> None:
             with contextlib.suppress(CorpusError):  # the first edit will say what is wrong
-                desk.realigner.warm_up(desk.corpus, language)
+                api.realigner.warm_up(api.corpus, language)
 
         loading = threading.Timer(1.5, warm_up)  # importing torch would hold up the page
         config = uvicorn.Config(
-            application(desk, token), log_level="error", lifespan="off", ws="none", proxy_headers=False
+            application(api, token), log_level="error", lifespan="off", ws="none", proxy_headers=False
         )
         with listener, contextlib.suppress(KeyboardInterrupt):
             announce(f"http://127.0.0.1:{listener.getsockname()[1]}/?token={token}")

@@ -12,7 +12,7 @@ from schemas.marks import MARKS, is_broken
 from schemas.tables import format_table
 
 RARE = 10  # occurrences; with fewer, a phone's model is mostly guesswork
-Said = tuple[str, str]  # a word and its phones, which are empty if it has none
+SpokenWord = tuple[str, str]  # a word and its phones, which are empty if it has none
 
 
 @dataclass
@@ -20,12 +20,12 @@ class Tally:
     """Counts of words and phones, taken a sentence at a time."""
 
     words: Counter[str] = field(default_factory=Counter)
-    variants: Counter[Said] = field(default_factory=Counter)  # as heard; text alone adds none
+    variants: Counter[SpokenWord] = field(default_factory=Counter)  # as heard; text alone adds none
     monophones: Counter[str] = field(default_factory=Counter)
     across: Counter[str] = field(default_factory=Counter)
     within: Counter[str] = field(default_factory=Counter)  # the triphones that lie wholly inside a word
 
-    def add(self, sentence: Sequence[Said], heard: bool) -> None:
+    def add(self, sentence: Sequence[SpokenWord], heard: bool) -> None:
         whole = [(word, phones) for word, phones in sentence if word not in MARKS and not is_broken(word)]
         self.words.update(word for word, _ in whole)
         if heard:
@@ -40,7 +40,7 @@ class Tally:
             at += length
 
 
-def read_aloud(text: str, language: Language) -> Iterator[list[Said]]:
+def read_aloud(text: str, language: Language) -> Iterator[list[SpokenWord]]:
     """The sentences of running text, or the lines of a word list, in their likeliest pronunciation."""
     sentences: list[list[str]] = [[]]
     for line in text.split("\n"):
@@ -52,7 +52,7 @@ def read_aloud(text: str, language: Language) -> Iterator[list[Said]]:
             sentences.append([])
     variants = language.pronounce(word for sentence in sentences for word in sentence)
     for sentence in filter(None, sentences):
-        said: list[Said] = []
+        said: list[SpokenWord] = []
         for word in reversed(sentence):
             following = said[-1][1].partition(" ")[0] if said else None
             said.append((word, "".join(language.before(word, variants[word], following)[:1])))

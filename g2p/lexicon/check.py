@@ -144,11 +144,11 @@ def _sound_findings(entries: Sequence[Entry], ruled: Mapping[str, Variants], lan
             continue
         if not suggestion:
             continue
-        own, *ours = _loosely([entry.phones, *variants], language)
-        if own in ours:
+        theirs, *ours = _loosely([entry.phones, *variants], language)
+        if theirs in ours:
             continue
         distance = Levenshtein.distance(entry.phones.split(), suggestion.split())
-        if code and own == _loosely([xsampa.from_ipa(epitran_ipa(code, word), language.phones)], language)[0]:
+        if code and theirs == _loosely([xsampa.from_ipa(epitran_ipa(code, word), language.phones)], language)[0]:
             continue
         if code or distance > len(suggestion.split()) / 2:  # epitran alone is too rough to argue over one phone
             message = f"{distance} phone{'s' * (distance > 1)} away from what the rules give"

@@ -22,7 +22,7 @@ _HEADINGS = {
     "phones": "phones phonemes pronunciation transcription sampa ipa variants "
     "telaffuz okunuş okunuşu söyleyiş sesletim fonemler wymowa transkrypcja fonemy",
 }
-_COLUMN_OF = {heading.replace("ı", "i"): name for name, own in _HEADINGS.items() for heading in own.split()}
+_COLUMN_OF = {heading.replace("ı", "i"): name for name, headings in _HEADINGS.items() for heading in headings.split()}
 _BETWEEN_VARIANTS = re.compile(r"[,;] | [|/] ")
 _DECIMAL = re.compile(r"\d*[.,]\d+(e-?\d+)?|\d(\.\d*)?e-\d+")
 _NOT_A_WORD = re.compile(r"<.*>|\[.*\]|!sil|sil|sp|!enter|!exit|sent-(start|end)", re.IGNORECASE)
@@ -173,7 +173,7 @@ def normal_word(word: str, language: Language) -> str:
 
 def read_lexicon(path: Path, language: Language) -> list[Entry]:
     """A user's lexicon in any format, with its words normalised and its phones in the language's SAMPA."""
-    file = parse_lexicon(read_text(path, language.code))
+    file = parse_lexicon(read_text(path, language.two_letters))
     entries = []
     for entry in file.entries:
         if not entry.is_word or not entry.phones.strip():

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotation.acoustics.ctc_path import likelihood
+from annotation.acoustics.ctc_path import ctc_log_likelihood
 from annotation.acoustics.inventory import UNITS, units_of
-from annotation.acoustics.posteriors import Signal
+from annotation.acoustics.posteriors import FramePosteriors
 from annotation.alignment.result import Alignment
 from annotation.alignment.text import Choice, Slot
-from annotation.alignment.viterbi import align, force
-from annotation.confidence.errors import Risks
+from annotation.alignment.viterbi import align, force_align
+from annotation.confidence.errors import ErrorProbabilities
 from annotation.confidence.windows import HEAD, TAIL
 from annotation.segmentation.cuts import with_skips
 from annotation.tagging.speakers import cluster
@@ -100,20 +100,20 @@ def test_trusted_text_is_placed_whole_and_in_order_if_there_is_room(seed, frames
     rng = np.random.default_rng(seed)
     slots = slots_of(sentences(1, rng))
     scores = np.log(rng.dirichlet(np.ones(len(UNITS)), frames)).astype(np.float32)
-    placed = force(scores, np.ones(frames, np.float32), slots)
-    starts = [int(start) for word in placed for start in word.starts]
+    aligned = force_align(scores, np.ones(frames, np.float32), slots)
+    starts = [int(start) for word in aligned for start in word.starts]
     assert starts == sorted(set(starts))
-    assert (len(placed) == WORDS) == (frames >= sum(len(slot.choices[0].units) for slot in slots))
+    assert (len(aligned) == WORDS) == (frames >= sum(len(slot.choices[0].units) for slot in slots))
 
 
 @given(st.integers(0, 1000), st.lists(st.integers(1, 2), max_size=3))
 def test_the_likelihood_is_the_sum_over_every_path(seed, units):
-    odds = np.random.default_rng(seed).dirichlet(np.ones(3), 5).astype(np.float32)
+    probs = np.random.default_rng(seed).dirichlet(np.ones(3), 5).astype(np.float32)
     paths = [
         path for path in itertools.product(range(3), repeat=5) if [u for u, _ in itertools.groupby(path) if u] == units
     ]
-    assert likelihood(odds, np.array(units, np.int32)) == pytest.approx(
-        np.log(sum(odds[range(5), path].prod() for path in paths)), abs=1e-4
+    assert ctc_log_likelihood(probs, np.array(units, np.int32)) == pytest.approx(
+        np.log(sum(probs[range(5), path].prod() for path in paths)), abs=1e-4
     )
 
 
@@ -154,9 +154,9 @@ def test_words_missing_at_the_edge_of_a_sentence_leave_the_rest_in_doubt(missing
     text, (first, stop) = sentences(3, rng), missing
     slots, (scores, _) = slots_of(text), planted(text, rng)
     level = np.ones(len(scores), np.float32)
-    placed = [word for word in force(scores, level, slots) if not first <= word.slot < stop]
-    alignment = Alignment(Signal(scores, level, level, level < 0), slots, placed)
-    gaps = with_skips(Risks(np.zeros(len(placed)), np.zeros((len(placed) + 1, 3))), alignment).gaps
+    aligned = [word for word in force_align(scores, level, slots) if not first <= word.slot < stop]
+    alignment = Alignment(FramePosteriors(scores, level, level, level < 0), slots, aligned)
+    gaps = with_skips(ErrorProbabilities(np.zeros(len(aligned)), np.zeros((len(aligned) + 1, 3))), alignment).gaps
     assert (gaps[first, TAIL], gaps[first, HEAD]) == (tail, head)
 
 
@@ -170,7 +170,7 @@ def test_words_missing_at_the_edge_of_a_sentence_leave_the_rest_in_doubt(missing
     ],
 )
 def test_a_first_word_that_is_short_or_runs_on_from_the_last_sentence_is_not_cut_from_its_own(
-    opening, before, after, risk
+    opening, before, after, error_prob
 ):
     words = [(20, 21, 22, 23, 24), opening, (4, 5, 6, 7, 8), (9, 10, 11, 12, 13)]
     ends = (Break.SENTENCE, after, Break.NONE, Break.SENTENCE)
@@ -178,6 +178,6 @@ def test_a_first_word_that_is_short_or_runs_on_from_the_last_sentence_is_not_cut
     scores, starts = planted([words], np.random.default_rng(0))
     scores = np.insert(scores, [starts[1]] * before + [starts[2]] * 40, scores[0], 0)
     level = np.ones(len(scores), np.float32)
-    alignment = Alignment(Signal(scores, level, level, level < 0), slots, force(scores, level, slots))
-    gaps = with_skips(Risks(np.zeros(4), np.zeros((5, 3))), alignment).gaps
-    assert (gaps[2, TAIL], gaps[2, HEAD]) == (risk, risk)
+    alignment = Alignment(FramePosteriors(scores, level, level, level < 0), slots, force_align(scores, level, slots))
+    gaps = with_skips(ErrorProbabilities(np.zeros(4), np.zeros((5, 3))), alignment).gaps
+    assert (gaps[2, TAIL], gaps[2, HEAD]) == (error_prob, error_prob)

@@ -138,7 +138,7 @@ def test_the_encoder_gives_what_whispers_own_code_gives():
     from annotation.networks.device import Device
     from corpus_tools.demo import BULLETINS
 
-    ours = encoders.Whisper(needs.whisper(), Device(torch.device("cpu"), torch.float32))
+    ours = encoders.WhisperFeatures(needs.whisper(), Device(torch.device("cpu"), torch.float32))
     wave = decode(BULLETINS / "tr/bulletin.opus")[: 30 * RATE].astype(np.float32) / 32768
     theirs = WhisperFeatureExtractor()(wave, sampling_rate=RATE, return_tensors="pt").input_features[0].T
     assert (log_mel(wave) - theirs)[2:-2].std() < 0.01  # apart from the level, which we make the same for all audio

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotation.alignment.text import prepare
-from annotation.confidence.classifiers import VERIFIER, load_judges, log_odds
+from annotation.alignment.text import prepare_text
+from annotation.confidence.classifiers import VERIFIER, load_classifiers, log_odds
 from annotation.confidence.features import WordFeatures
 from annotation.opinion.compare import ChoiceFeatures
 from annotation.opinion.differences import Spelled, paired
@@ -74,7 +74,7 @@ def test_excerpts_hold_each_wanted_frame_once_and_no_other_segment(parts):
 
 
 def test_the_verifier_keeps_the_names_of_its_features_and_refuses_others():
-    assert load_judges(VERIFIER)["word"].features == WordFeatures._fields
+    assert load_classifiers(VERIFIER)["word"].features == WordFeatures._fields
     with pytest.raises(ModelError, match="other features"):
         log_odds("word", [ChoiceFeatures(*[0.0] * len(ChoiceFeatures._fields))])
 
@@ -94,7 +94,7 @@ def test_the_dictionary_has_inflected_words_and_lacks_near_misses(lang, words, o
 
 def test_a_capital_is_a_sign_of_a_name_only_in_a_well_spelled_transcript():
     def names(text):
-        return Spelling(prepare(Transcript([Cue(text)]), get_language("pl")), get_language("pl")).names
+        return Spelling(prepare_text(Transcript([Cue(text)]), get_language("pl")), get_language("pl")).names
 
     assert {"zrwenkowski", "tadicza"} <= names("Zrwenkowski spotkał dziś Tadicza.")
     assert names("Zrwenkowski spotkył dziś Tadicza.") == set()

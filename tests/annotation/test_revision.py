@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from annotation.acoustics.inventory import UNITS
-from annotation.acoustics.posteriors import Signal
+from annotation.acoustics.posteriors import FramePosteriors
 from annotation.alignment.result import Alignment
-from annotation.alignment.text import prepare
+from annotation.alignment.text import prepare_text
 from annotation.alignment.viterbi import align
 from annotation.opinion.chosen import ChosenWord
 from annotation.opinion.compare import compare
@@ -26,7 +26,7 @@ BEFORE, AFTER = "Wczoraj wieczorem padał gęsty śnieg.", "Jutro rano pociągi 
 
 
 def script_of(text):
-    return prepare(Transcript([Cue(text)]), POLISH)
+    return prepare_text(Transcript([Cue(text)]), POLISH)
 
 
 class Scripted:
@@ -49,19 +49,22 @@ def planted(said):
     scores = np.full((len(best), len(UNITS)), -12, np.float32)
     scores[np.arange(len(best)), best] = 0
     speech = (np.convolve(np.array(best) > 0, np.ones(7), "same") > 0).astype(np.float32)
-    return Signal(scores, speech, 40 * speech - 60, speech < 0)
+    return FramePosteriors(scores, speech, 40 * speech - 60, speech < 0)
 
 
 def built(said, written, recognised=None, drafting="suggest"):
     """The segments between two sentences that are subtitled as they are said."""
     said, written, recognised = (f"{BEFORE} {text} {AFTER}" for text in (said, written, recognised or said))
-    signal, script = planted(said), script_of(written)
-    alignment = Alignment(signal, script.slots, align(signal.scores, signal.speech, script.slots))
-    first, count = verify_transcript(alignment, Spelling(script, POLISH)), len(signal.speech)
-    comparisons = [compare(Excerpt([Span(0, count)]), Scripted(recognised), script, alignment, POLISH)]
-    verified = verify_best_reading(first, comparisons, "transducer", Spelling(script, POLISH))
-    segmenter, pieces = Segmenter(verified, script, POLISH, "scripted", drafting), Cutter(verified).pieces(lambda _: [])
-    segments = with_unsaid(list(map(segmenter, pieces)), list(map(segmenter.written_slots, pieces)), script)
+    posteriors, reference = planted(said), script_of(written)
+    alignment = Alignment(posteriors, reference.slots, align(posteriors.log_probs, posteriors.speech, reference.slots))
+    first, count = verify_transcript(alignment, Spelling(reference, POLISH)), len(posteriors.speech)
+    comparisons = [compare(Excerpt([Span(0, count)]), Scripted(recognised), reference, alignment, POLISH)]
+    verified = verify_best_reading(first, comparisons, "transducer", Spelling(reference, POLISH))
+    segmenter, pieces = (
+        Segmenter(verified, reference, POLISH, "scripted", drafting),
+        Cutter(verified).pieces(lambda _: []),
+    )
+    segments = with_unsaid(list(map(segmenter, pieces)), list(map(segmenter.written_slots, pieces)), reference)
     assert sum(segment.transcript_words for segment in segments) == len(written.split())
     outer = [segment for segment in segments if segment.written in (BEFORE, AFTER)]
     assert [(segment.status, segment.origin) for segment in outer] == [("accepted", "transcript")] * 2
@@ -119,6 +122,6 @@ def test_a_line_that_nobody_says_is_left_out():
 @pytest.mark.parametrize(
     ("standing", "sources", "strays"), [("kept", [3], [0]), ("agreed", [3], []), ("kept", [1, 2, 3], [])]
 )
-def test_a_lone_word_of_an_unsaid_line_is_a_stray_unless_the_recogniser_has_it(standing, sources, strays):
+def test_a_lone_word_of_an_unsaid_line_is_a_stray_unless_the_recogniser_has_it(provenance, sources, strays):
     slots = script_of("Czy to nie dziwne?").slots
-    assert list(strays_in([ChosenWord(slots[at], at, standing) for at in sources], slots)) == strays
+    assert list(strays_in([ChosenWord(slots[at], at, provenance) for at in sources], slots)) == strays

@@ -9,14 +9,14 @@ from msgspec.structs import replace
 from baselines import scoring
 from baselines.neural.labels import labels_of, scored
 from baselines.neural.networks import Lstm
-from baselines.neural.options import Options
+from baselines.neural.options import TrainOptions
 from baselines.neural.train import train
 from corpus_tools.demo import BULLETINS
 from schemas.progress import Progress
 from schemas.release import Release
 from tests import needs
 
-TINY = Options("lstm", layers=2, units=16, epochs=3)
+TINY = TrainOptions("lstm", layers=2, units=16, epochs=3)
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from annotation.acoustics.hmm import STATES, chain_of, context_free, realigned
+from annotation.acoustics.hmm import STATES, chain_of, context_free, realign
 from annotation.acoustics.mixtures import single_gaussians
 from baselines.decoding.decoder import Decoder, Units
 from baselines.decoding.lattice import Weights
@@ -92,7 +92,7 @@ def test_planted_edges_come_back_from_rough_times_and_a_missing_pause_is_skipped
         for at in (1, 4)
     ]
     chain = chain_of(features, 0, words, names.index)
-    assert realigned(chain, mixtures, context_free(chain), 8)[0].edges.tolist() == edges.tolist()
+    assert realign(chain, mixtures, context_free(chain), 8)[0].edges.tolist() == edges.tolist()
 
 
 def test_fmllr_undoes_a_planted_map():

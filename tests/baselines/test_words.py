@@ -15,7 +15,7 @@ from annotation.audio.media import decode
 from baselines.words import classic, spectra
 from baselines.words.figures import Answers, figures_of
 from baselines.words.folds import held_out
-from baselines.words.options import MODELS, Clip, Options
+from baselines.words.options import MODELS, Clip, WordOptions
 from baselines.words.options import Testing as Holding
 from baselines.words.train import score_words
 from baselines.words.warping import best_warp, distances
@@ -194,9 +194,9 @@ def test_a_releases_texts_are_its_labels(released):
 @pytest.mark.parametrize(
     ("name", "options", "testing", "least"),
     [
-        ("pl-digits", Options(), Holding(folds=5), 99.3),
-        ("pl-digits", Options("mlp"), Holding(folds=5), 97),
-        ("tr-commands", Options(clips=5), Holding(test_speakers=("b",)), 95),
+        ("pl-digits", WordOptions(), Holding(folds=5), 99.3),
+        ("pl-digits", WordOptions("mlp"), Holding(folds=5), 97),
+        ("tr-commands", WordOptions(clips=5), Holding(test_speakers=("b",)), 95),
     ],
 )
 def test_real_speakers_who_were_not_heard_are_recognised(name, options, testing, least):

@@ -17,8 +17,8 @@ import soundfile
 
 from annotation.audio.media import decode
 from benchmarks.dask_cluster import cluster
-from corpus_tools.build import jobs, listening, workers
-from corpus_tools.build.run import Options, build
+from corpus_tools.build import jobs, processor, workers
+from corpus_tools.build.run import BuildOptions, build
 from corpus_tools.demo import BULLETINS
 from corpus_tools.query import segments
 from corpus_tools.review.edits import decide
@@ -26,7 +26,7 @@ from schemas.errors import CorpusError
 from schemas.progress import Progress
 from tests import needs
 
-OPTIONS = Options("pl", acoustic_model="builtin")
+OPTIONS = BuildOptions("pl", acoustic_model="builtin")
 
 
 @pytest.fixture(scope="module")
@@ -122,21 +122,21 @@ def test_a_cluster_gives_the_same_corpus_also_when_a_worker_is_killed(archive, c
 
 
 def test_a_decision_made_while_the_recording_is_built_again_is_kept(built, monkeypatch):
-    first, real = next(segments(built / "corpus")), listening.build_recording
+    first, real = next(segments(built / "corpus")), processor.build_recording
 
     def beside_a_person(*arguments):
-        monkeypatch.setattr(listening, "build_recording", real)
+        monkeypatch.setattr(processor, "build_recording", real)
         decide(built / "corpus", first.id, "rejected")
         return real(*arguments)
 
-    monkeypatch.setattr(listening, "build_recording", beside_a_person)
-    assert build(built / "input", built / "corpus", Options(vad="webrtc")).built == 1
+    monkeypatch.setattr(processor, "build_recording", beside_a_person)
+    assert build(built / "input", built / "corpus", BuildOptions(vad="webrtc")).built == 1
     assert [s.status for s in everything(built / "corpus") if s.id == first.id] == ["rejected"]
 
 
 def test_a_source_that_changes_or_goes_or_trips_us_up_costs_only_itself(archive, built, monkeypatch):
     shutil.copytree(archive[0], folder := built / "more")
-    real = listening.build_recording
+    real = processor.build_recording
 
     class Meddler(Progress):
         def stage(self, name, total=None, quiet=False):
@@ -147,8 +147,8 @@ def test_a_source_that_changes_or_goes_or_trips_us_up_costs_only_itself(archive,
     def tripping(job, *arguments):
         return {}[7] if job.source.name == "day2" else real(job, *arguments)
 
-    monkeypatch.setattr(listening, "build_recording", tripping)
-    gone, changed, tripped = build(folder, built / "corpus", Options(), Meddler()).problems
+    monkeypatch.setattr(processor, "build_recording", tripping)
+    gone, changed, tripped = build(folder, built / "corpus", BuildOptions(), Meddler()).problems
     assert (
         "No such file" in gone
         and "changed while it was read" in changed
@@ -156,14 +156,14 @@ def test_a_source_that_changes_or_goes_or_trips_us_up_costs_only_itself(archive,
     )
     monkeypatch.undo()
     shutil.copytree(archive[0], folder, dirs_exist_ok=True)
-    assert build(folder, built / "corpus", Options()).built == 3
+    assert build(folder, built / "corpus", BuildOptions()).built == 3
 
 
 def test_a_broken_link_is_listed_and_a_programme_guide_is_no_transcript(built):
     (built / "input/gone.ts").symlink_to(built / "unmounted/gone.ts")
     shutil.copy(built / "input/bulletin.opus", built / "input/other.opus")
     (built / "input/other.xml").write_text("<programme><title>Wiadomości</title></programme>", encoding="utf-8")
-    gone, other = build(built / "input", built / "corpus", Options()).problems
+    gone, other = build(built / "input", built / "corpus", BuildOptions()).problems
     assert "gone.ts: No such file" in gone and "other.opus: no transcript" in other
 
 
@@ -201,12 +201,12 @@ def test_no_more_tasks_compute_at_once_than_there_are_jobs():
 
 def test_an_unchanged_transcript_is_not_read_again_and_a_changed_one_is(built, monkeypatch):
     monkeypatch.setattr(jobs, "SETTLED", 0)
-    build(built / "input", built / "corpus", Options())
+    build(built / "input", built / "corpus", BuildOptions())
     monkeypatch.setattr(jobs, "read_transcript", lambda path, lang: {}[path])
-    assert build(built / "input", built / "corpus", Options()).problems == []
+    assert build(built / "input", built / "corpus", BuildOptions()).problems == []
     subtitles = built / "input/bulletin.srt"
     subtitles.write_bytes(subtitles.read_bytes().swapcase())
-    assert "KeyError" in build(built / "input", built / "corpus", Options()).problems[0]
+    assert "KeyError" in build(built / "input", built / "corpus", BuildOptions()).problems[0]
 
 
 def test_the_track_is_named_and_can_be_overruled_with_its_channel_all_the_way_to_a_restore(cli, tmp_path):

@@ -1,5 +1,6 @@
 import itertools
 import shutil
+import sqlite3
 import subprocess
 
 import numpy as np
@@ -9,7 +10,6 @@ import soundfile
 from annotation.audio.arrays import to_float
 from annotation.audio.media import decode
 from corpus_tools.demo import BULLETINS
-from corpus_tools.store import Store
 from recipes.demo import speak
 from tests import needs
 
@@ -188,8 +188,7 @@ def test_an_encoder_that_cannot_be_had_names_both_remedies(cli, built_once, tmp_
 
 def test_a_corpus_of_another_language_or_a_newer_format_is_refused(cli, built):
     assert "is in pl" in cli("build", built / "input", "--lang", "tr", "-o", built / "corpus", status=2).stderr
-    with Store(built / "corpus") as store:
-        store.db.execute("PRAGMA user_version = 99")
+    sqlite3.connect(built / "corpus/corpus.db").execute("PRAGMA user_version = 99").connection.close()
     assert "newer" in cli("status", built / "corpus", status=1).stderr
 
 

@@ -1,5 +1,4 @@
 import re
-import sqlite3
 import subprocess
 
 import numpy as np
@@ -9,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pympi import Elan
 
-from corpus_tools.decisions import Conflict, undo
+from corpus_tools.decisions import undo
+from corpus_tools.editing.actions import Conflict
 from corpus_tools.query import segments
 from corpus_tools.review.edits import Mark, Merge, Move, Reject, Speaker, Split, edit_segment
 from corpus_tools.speakers import merge_speakers
@@ -229,20 +229,6 @@ def test_the_report_of_a_release_has_its_figures_and_replaces_only_a_report(cli,
     assert f"<b>{len(list(Release(released)))}</b>segments" in (tmp_path / "r.html").read_text(encoding="utf-8")
     (tmp_path / "mine.html").write_text("<p>mine")
     assert "is not a report" in cli("report", released, "-o", tmp_path / "mine.html", status=1).stderr
-
-
-def test_a_store_of_format_1_opens_whole(cli, tmp_path):
-    add_recording(tmp_path, "news", "ABC", TEXTS)
-    before = everything(tmp_path)
-    older = sqlite3.connect(tmp_path / "corpus.db")
-    older.executescript(
-        "DROP INDEX listing; DROP INDEX decisions_of; DROP TABLE actions; DROP TABLE audit; DROP TABLE exported;"
-        "ALTER TABLE decisions DROP action; ALTER TABLE segments DROP worth; ALTER TABLE segments DROP tags;"
-        "ALTER TABLE segments DROP words; PRAGMA user_version = 1"
-    )
-    older.close()
-    assert everything(tmp_path) == before
-    assert edit_segment(tmp_path, before[0].id, Reject())[0].status == "rejected"
 
 
 def states(corpus):

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from corpus_tools.release import files
 from corpus_tools.release.verify import verify
-from corpus_tools.store import Store
+from corpus_tools.store.database import Store
 from schemas.files import file_names
 from schemas.release import Release
 from tests import needs
@@ -43,8 +43,8 @@ def speakers(folder, split):
 
 def correct(corpus, name, text):
     with Store(corpus) as store:
-        old = store.segment(name)
-        store.replace_segments(
+        old = store.segments.get(name)
+        store.segments.replace(
             [old], [replace(segment_of(text, old.start, old.speaker), id=old.id, recording=old.recording)]
         )
 
@@ -309,7 +309,7 @@ def test_what_is_removed_comes_back_neither_by_a_repeat_nor_by_a_decision(cli, c
     cli("remove", corpus, "--recording", "day0")
     rejected = cli("segments", corpus, "--status", "rejected", "--json").json()
     assert [segment["recording"] for segment in rejected] == ["rerun"] * 15
-    assert "for good" in cli("decide", corpus, rejected[0]["id"], status=2).stderr
+    assert "was removed" in cli("decide", corpus, rejected[0]["id"], status=2).stderr
 
 
 @pytest.mark.parametrize("options", [["--test-size", 200], ["--test-size", "inf"], ["--split", "split"]])

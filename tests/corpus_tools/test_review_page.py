@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.browser import chromium, opened, press, served
 from corpus_tools.query import segments
-from corpus_tools.store import Store
+from corpus_tools.store.database import Store
 from schemas.marks import spoken_words
 from schemas.release import Release
 from tests import needs
@@ -26,7 +26,7 @@ def browser():
 
 def stored(corpus, page):
     with Store(corpus) as store:
-        return store.segment(page.get_attribute("#item", "data-id"))
+        return store.segments.get(page.get_attribute("#item", "data-id"))
 
 
 def find(page, text):

@@ -9,7 +9,7 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from annotation.audio.media import decode
-from annotation.confidence.calibration import BAR
+from annotation.confidence.calibration import ACCEPT_THRESHOLD
 from annotation.networks.hub import PARAKEET, WHISPER_BASE
 from corpus_tools.demo import BULLETINS
 from corpus_tools.query import segments
@@ -64,7 +64,7 @@ def test_dropped_and_added_words_are_repaired_and_nothing_wrong_is_accepted(edit
     accepted = list(segments(folder / "corpus"))
     repaired = [segment for segment in accepted if segment.origin == "repaired"]
     assert [s.text for s in accepted if s.written in said and spoken_words(s.text) != words(said[s.written])] == []
-    assert all(segment.confidence >= BAR for segment in accepted) and len(accepted) >= 18
+    assert all(segment.confidence >= ACCEPT_THRESHOLD for segment in accepted) and len(accepted) >= 18
     waiting = [s for s in segments(folder / "corpus", "review") if said.get(s.written, s.written) != s.written]
     suggested = [segment for segment in waiting if segment.suggestion.split() == words(said[segment.written])]
     assert all(said[segment.written] != segment.written for segment in repaired)
@@ -107,7 +107,7 @@ def test_drafts_wait_for_review_or_are_accepted_at_the_usual_bar(cli, tmp_path):
     assert {(s.status, s.origin, s.written) for s in drafts} == {("review", "draft", "")}
     cli("build", tmp_path / "a.wav", "-o", tmp_path / "corpus", "--accept-drafts")
     accepted = [spoken_words(segment.text) for segment in segments(tmp_path / "corpus")]
-    assert accepted == [spoken_words(segment.text) for segment in drafts if segment.confidence >= BAR]
+    assert accepted == [spoken_words(segment.text) for segment in drafts if segment.confidence >= ACCEPT_THRESHOLD]
     assert len(accepted) >= 4 and all(text in [words(said) for said, _ in clips] for text in accepted)
     assert (
         "needs a recogniser"

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from schemas.errors import CorpusError
-from schemas.files import whole
+from schemas.files import atomic_write
 from schemas.tables import format_table, parse_own_table, read_table
 from schemas.text import read_text
 
@@ -64,7 +64,7 @@ def test_a_spreadsheet_runs_no_cell_and_we_read_each_back(cells):
 
 
 def test_a_file_that_fails_half_way_leaves_nothing(tmp_path):
-    with pytest.raises(ZeroDivisionError), whole(tmp_path / "a") as draft:
+    with pytest.raises(ZeroDivisionError), atomic_write(tmp_path / "a") as draft:
         draft.write_text("half")
         raise ZeroDivisionError
     assert list(tmp_path.iterdir()) == []

@@ -1,0 +1,156 @@
+"""Doing and undoing what a person asks for. Each action is saved at once, with who did it and when."""
+
+import getpass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Literal
+
+from msgspec.structs import replace
+
+from corpus_tools.editing.status import SPEAKER_REMOVED, reinstated
+from corpus_tools.store.database import Store
+from corpus_tools.store.facts import ALIASES, REMOVED_SPEAKERS, Fact, Value
+from corpus_tools.store.log import Effects, Logged
+from corpus_tools.store.recordings import Recording
+from schemas.errors import CorpusError, UsageError
+from schemas.files import digest_of
+from schemas.records import Check, Segment
+
+
+class Conflict(CorpusError):
+    """The segment was changed by someone else, or by a build, after it was read."""
+
+    @classmethod
+    def about(cls, now: Segment | None) -> "Conflict":
+        checks = filter(None, (now.edited, now.checked) if now else ())
+        last = max(checks, key=lambda check: check.at, default=None)
+        who = f"{last.by}, at {last.at}," if last else "a build or another tab"
+        return cls(f"Not saved: {who} has changed this segment in the meantime.")
+
+
+def signature(who: str | None) -> Check:
+    return Check(who or getpass.getuser(), datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"))
+
+
+def version_of(segment: Segment) -> str:
+    """A rebuild may count a kept segment's written words otherwise, and that is no change to it."""
+    return digest_of(replace(segment, transcript_words=0))[:16]
+
+
+def _is_current(store: Store, segment: Segment) -> bool:
+    return bool((now := store.segments.get(segment.id)) and version_of(now) == version_of(segment))
+
+
+def _exchange(store: Store, before: Sequence[Segment], after: Sequence[Segment]) -> None:
+    """Of one recording."""
+    for old in before:
+        if not _is_current(store, old):
+            raise Conflict.about(store.segments.get(old.id))
+    store.segments.replace(before, ())
+    for new in after:
+        beside = store.segments.overlapping(new.recording, new.start, new.end) if new.origin != "import" else []
+        strangers = [s for s in beside if not any(s.start < old.end and old.start < s.end for old in before)]
+        if strangers or store.segments.get(new.id):
+            raise Conflict(f"{new.id}: another segment has come to lie there in the meantime.")
+    store.segments.replace((), after)
+
+
+@dataclass
+class Action:
+    """An action that is under way. Whatever is changed through it is logged, and can be undone."""
+
+    store: Store
+    number: int
+    effects: Effects
+
+    def change(self, before: Sequence[Segment], after: Sequence[Segment]) -> None:
+        """Put `after` in place of `before`, in one recording. The parts of a released segment stay in its split."""
+        store, known = self.store, {old.id for old in before}
+        splits = set(filter(None, map(store.releases.split_of, known)))
+        if len(splits) > 1 and len(after) < len(before):
+            raise UsageError(f"{before[0].id}: these were released in {' and '.join(sorted(splits))}, and stay apart.")
+        _exchange(store, before, after)
+        if gone := [old.id for old in before if old.cause == "removed"]:
+            raise UsageError(f"{gone[0]}: it was removed, and cannot be decided on.")
+        if len(splits) == 1:
+            store.releases.set_splits({new.id: split for new in after if new.id not in known for split in splits})
+        store.log.add_change(self.number, store.recordings.require((*before, *after)[0].recording), before, after)
+
+    def change_each(self, segments: Iterable[Segment], change: Callable[[Segment], Segment]) -> None:
+        """Change segments one by one. Undoing this will leave alone any that has changed again since."""
+        self.effects.is_derived = True
+        for old in [segment for segment in segments if segment.cause != "removed"]:
+            if (new := change(old)) != old:
+                self.change([old], [new])
+
+    def set_fact(self, fact: Fact[Value], value: Value) -> None:
+        self.effects.facts[fact.key] = (self.store.facts.find(fact), value)
+        self.store.facts[fact] = value
+
+    def set_field(self, recording: Recording, name: Literal["reserved", "removed", "metadata"], value: object) -> None:
+        self.effects.recordings.append((recording.name, name, getattr(recording, name), value))
+        self.store.recordings.update(recording.name, **{name: value})
+
+
+@contextmanager
+def acting(store: Store, what: str, check: Check, is_corpus_wide: bool = False) -> Iterator[Action]:
+    """Run a block as one logged action, in one transaction, which is on the disk when the block ends."""
+    with store.transaction(durable=True):
+        yield (action := Action(store, store.log.begin(what, check), Effects(is_corpus_wide=is_corpus_wide)))
+        store.log.finish(action.number, action.effects)
+
+
+def require_unreleased(store: Store, recording: str) -> None:
+    if store.releases.released_in(recording):
+        raise UsageError(f"{recording}: it is in a release already, where its segments keep their split.")
+
+
+def _undo_effects(store: Store, action: Logged) -> list[Segment]:
+    """Put back all but the segments, and return those that are held back by a removal or reservation that now ends."""
+    effects, removed, freed = action.effects, set(store.facts[REMOVED_SPEAKERS]), list[Segment]()
+    changed = store.log.restore_facts(action)
+    for name, field_name, before, after in reversed(effects.recordings):
+        changed += [f"fields of {name}"] * (getattr(store.recordings.get(name), field_name) != after)
+        store.recordings.update(name, **{field_name: before})
+        if field_name == "reserved":
+            require_unreleased(store, name)
+            freed += [s for s in store.segments.select("review", name) if s.cause == "reserved" and not before]
+    if effects.audit:
+        changed += ["verdicts of the audit"] * (store.audit.rows() != effects.audit[1])
+        store.audit.put(effects.audit[0])
+    if changed:
+        raise Conflict(f"The {changed[0]} have changed since “{action.what}”. Undo the later change first.")
+    for renaming in effects.renamings:
+        store.voices.take_back(renaming)
+    back = removed - set(store.facts[REMOVED_SPEAKERS])
+    return freed + [s for speaker in back for s in store.segments.of_speaker(speaker) if s.reason == SPEAKER_REMOVED]
+
+
+def undo_action(
+    store: Store, number: int | None, check: Check, corpus_wide: bool = True
+) -> tuple[str, list[Segment], list[Segment]]:
+    """Undo an action, or else this person's last. Return what it was, the segments that go, and those that are back."""
+    with store.transaction(durable=True):
+        done = (one for one in store.log.actions() if not one.undone_at and corpus_wide >= one.effects.is_corpus_wide)
+        if not (
+            action := next((one for one in done if one.number == number or (not number and one.who == check.by)), None)
+        ):
+            raise UsageError("There is nothing to undo.")
+        freed, gone, back = _undo_effects(store, action), list[Segment](), list[Segment]()
+        names, removed = store.facts[ALIASES], store.facts[REMOVED_SPEAKERS]
+        for sides in store.log.changes(action.number):
+            before, after = (
+                [replace(s, speaker=names.get(s.speaker or "", s.speaker)) for s in side] for side in sides
+            )
+            if action.effects.is_derived and not all(_is_current(store, segment) for segment in after):
+                continue
+            if any(segment.speaker in removed for segment in before):
+                raise Conflict(f"“{action.what}” cannot be undone: the speaker that it would bring back was removed.")
+            _exchange(store, after, before)
+            gone, back = gone + after, before + back
+        left = [segment for segment in freed if _is_current(store, segment)]
+        store.segments.replace(left, map(reinstated, left))
+        store.log.mark_undone(action.number, check)
+    return action.what, gone, back

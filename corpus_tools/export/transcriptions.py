@@ -1,0 +1,56 @@
+"""The forms in which `corpus transcribe` gives its results."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Literal
+
+from annotation.transcripts.tiers import Interval, textgrid_text
+from annotation.transcripts.writers import srt_text
+from baselines.lm.subwords import rejoined
+from baselines.transcribe import RecognisedSegment, WordTranscriber
+from schemas.arguments import checked
+
+
+def rows_of(
+    segments: Sequence[RecognisedSegment], recogniser: object, nbest: int | None, with_words: bool
+) -> Iterator[dict[str, object]]:
+    for start, end, text, words, lattice in segments:
+        if nbest and lattice and isinstance(recogniser, WordTranscriber):
+            weights = recogniser.recogniser.decoder.weights
+            for rank, sentence in enumerate(lattice.n_best(weights, nbest), 1):
+                yield {
+                    "start": start,
+                    "end": end,
+                    "rank": rank,
+                    "score": round(sentence.score(weights), 2),
+                    "text": " ".join(rejoined(sentence.words)),
+                }
+        else:
+            timed = [dict(zip(("text", "start", "end"), word, strict=True)) for word in words]
+            yield {"start": start, "end": end, "text": text, **({"words": timed} if with_words and words else {})}
+
+
+@checked
+def format_transcription(
+    segments: Sequence[RecognisedSegment], name: str, kind: Literal["ctm", "srt", "textgrid"]
+) -> str:
+    """As ctm, srt or textgrid."""
+    words = [Interval(start, end, text) for segment in segments for text, start, end in segment.words]
+    if kind == "ctm":
+        return "".join(
+            f"{'_'.join(name.split())} 1 {start:.2f} {end - start:.2f} {text}\n" for start, end, text in words
+        )
+    sentences = [Interval(segment.start, segment.end, segment.text) for segment in segments]
+    if kind == "srt":
+        return srt_text(sentences)
+    return textgrid_text({"sentence": sentences, "word": words}, max([0.001, *(segment.end for segment in segments)]))
+
+
+@checked
+def write_lattices(segments: Sequence[RecognisedSegment], name: str, folder: Path) -> None:
+    """Each file is named by its stretch's start in hundredths of a second, from which its own times count."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for segment in segments:
+        if segment.lattice:
+            utterance = f"{'_'.join(name.split())}-{round(100 * segment.start):07d}"
+            (folder / f"{utterance}.lat").write_text(segment.lattice.as_slf(utterance), encoding="utf-8")

@@ -1,0 +1,157 @@
+"""Utterances that are already cut: manifests, Common Voice, Kaldi directories, folders of clips, and our releases."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from annotation.transcripts.cues import Cue
+from annotation.transcripts.readers import read_transcript
+from corpus_tools.inputs.sources import Source, find_sources, printable
+from g2p.language import get_language
+from schemas.errors import CorpusError, UsageError
+from schemas.release import Release
+from schemas.tables import Row, read_table
+from schemas.text import lines_of, read_text
+
+COLUMNS: dict[str, tuple[str, ...]] = {
+    "audio": (
+        "path",
+        "file",
+        "filename",
+        "file_name",
+        "wav",
+        "audio_filepath",
+        "audio_path",
+        "wav_filename",
+        "audio_file",
+    ),
+    "text": ("sentence", "transcript", "transcription", "normalized_text"),
+    "speaker": ("client_id", "speaker_id", "spk", "speaker_name"),
+    "start": ("offset", "start_time", "begin"),
+    "end": ("end_time", "stop"),
+    "duration": (),
+}
+# In a folder, the first of these that is there.
+MANIFESTS = ("manifest.tsv", "manifest.csv", "manifest.jsonl", "validated.tsv", "metadata.csv", "metadata.jsonl")
+_DOTTED = str.maketrans("İı", "ii")
+_NOT_METADATA = {*COLUMNS, "id", "up_votes", "down_votes", "sentence_id", "segment"}
+
+
+class Utterance(NamedTuple):
+    audio: Path
+    cue: Cue
+    metadata: tuple[tuple[str, str], ...] = ()
+
+
+def _from_row(row: Row, folder: Path) -> Utterance:
+    written = row.cells.get("audio", "")
+    places = [base / name for name in (written, written.replace("\\", "/")) for base in (folder, folder / "clips")]
+    audio = next((place for place in places if written and os.path.isfile(place)), None)  # noqa: PTH113
+    if not audio:
+        raise CorpusError(f"{row.place}: no audio file {written!r}. Paths are taken from the manifest's folder.")
+    start, end, duration = (row.number(column) for column in ("start", "end", "duration"))
+    end = start + duration if end is None and start is not None and duration else end
+    if (start or 0) < 0 or (end is not None and end <= (start or 0)):
+        raise CorpusError(f"{row.place}: the utterance ends ({end}) before it starts ({start}). Correct the times.")
+    extra = tuple((name, value) for name, value in row.cells.items() if value and name and name not in _NOT_METADATA)
+    return Utterance(
+        audio, Cue(row.cells.get("text", ""), start, end, " ".join(row.cells.get("speaker", "").split()) or None), extra
+    )
+
+
+def manifest_at(path: Path) -> Path | None:
+    return path if path.is_file() else next((path / name for name in MANIFESTS if (path / name).is_file()), None)
+
+
+def from_manifest(
+    path: Path, lang: str | None, problems: list[str], columns: Mapping[str, Sequence[str]] = COLUMNS
+) -> Iterator[Utterance]:
+    """`Jan` and `jan` are one speaker, or one voice could come to be in two splits."""
+    spellings: dict[str, str] = {}
+    for row in read_table(path, columns, ("audio", "text"), lang):
+        typed = row.cells.get("speaker", "")
+        row.cells["speaker"] = spellings.setdefault(typed.translate(_DOTTED).casefold().rstrip("."), typed)
+        try:
+            yield _from_row(row, path.parent)
+        except CorpusError as error:
+            problems.append(str(error))
+
+
+def _kaldi_table(path: Path, lang: str) -> dict[str, str]:
+    rows = [line.split(None, 1) for line in lines_of(read_text(path, lang))] if path.exists() else []
+    return {row[0]: "".join(row[1:]).strip() for row in rows if row}
+
+
+def _from_kaldi(folder: Path, lang: str, problems: list[str]) -> Iterator[Utterance]:
+    files, texts, speakers, segments = (
+        _kaldi_table(folder / name, lang) for name in ("wav.scp", "text", "utt2spk", "segments")
+    )
+    for name, text in texts.items():
+        recording, *times = segments.get(name, name).split()
+        written = files.get(recording, "")
+        # A command in wav.scp is never run: the file that it would read is taken instead.
+        words = [word.strip("'\"") for word in written.split()[1:]] if written.endswith("|") else [written]
+        places = [base / word for word in words for base in (folder, *folder.resolve().parents[:2], Path())]
+        audio = next((place for place in places if os.path.isfile(place)), None)  # noqa: PTH113
+        cells = {"audio": str(audio.resolve()) if audio else written, "text": text, "speaker": speakers.get(name, "")}
+        try:
+            bounds = {column: time for column, time in zip(("start", "end"), times, strict=False) if time != "-1"}
+            yield _from_row(Row(f"{folder / 'text'}, utterance {name}", cells | bounds), folder)
+        except CorpusError as error:
+            problems.append(str(error))
+
+
+def _from_release(folder: Path) -> Iterator[Utterance]:
+    release = Release(folder)
+    for segment in release.segments():
+        is_numbered = re.fullmatch(r"S\d{4,}", segment.speaker)  # another corpus's S0001 is someone else
+        speaker = f"{release.info.name} {segment.speaker}" if is_numbered else segment.speaker
+        yield Utterance(release.audio_path(segment), Cue(segment.text, speaker=speaker))
+
+
+def _from_clips(folder: Path, lang: str, problems: list[str]) -> Iterator[Utterance]:
+    """Each clip with a text beside it; or longer audio with a TextGrid or other timed file, a cue an utterance."""
+    for source in find_sources([folder], get_language(lang).tags):
+        try:
+            if not source.transcript:
+                raise CorpusError(f"{source.media}: no text. Put a .txt, .lab or .TextGrid of the same name beside it.")
+            cues = read_transcript(source.transcript, lang).cues
+        except CorpusError as error:
+            problems.append(str(error))
+            continue
+        if any(cue.end is None for cue in cues):
+            cues = [Cue(" ".join(cue.text for cue in cues), speaker=cues[0].speaker)]
+        yield from (Utterance(source.media, cue) for cue in cues)
+
+
+def _named(audio: Path, root: Path) -> str:
+    is_below = audio.is_relative_to(root) and ".." not in audio.relative_to(root).parts
+    return printable((audio.relative_to(root) if is_below else Path(audio.name)).with_suffix("").as_posix())
+
+
+def _utterances(path: Path, lang: str, problems: list[str]) -> Iterator[Utterance]:
+    if not path.exists():
+        raise UsageError(f"{path}: no such file or folder.")
+    if (path / "release.json").is_file():
+        return _from_release(path)
+    if manifest := manifest_at(path):
+        return from_manifest(manifest, lang, problems)
+    return (_from_kaldi if (path / "wav.scp").is_file() else _from_clips)(path, lang, problems)
+
+
+def read_utterances(paths: Sequence[Path], lang: str, problems: list[str]) -> list[Source]:
+    """A source for each audio file, whichever paths list it. Rows that cannot be used are added to `problems`."""
+    sources: dict[Path, tuple[Source, dict[object, Cue]]] = {}
+    for path in paths:
+        known, count = len(problems), 0
+        for audio, cue, metadata in _utterances(path, lang, problems):
+            source = Source(_named(audio, path if path.is_dir() else path.parent), audio, metadata=metadata)
+            cues, count = sources.setdefault(audio.resolve(), (source, {}))[1], count + 1
+            if cues.setdefault((cue.start, cue.end), cue) != cue:
+                problems.append(f"{audio}: listed twice with different texts or speakers. The first is kept.")
+        if not count and len(problems) == known:
+            problems.append(f"{path}: lists no utterances.")
+    return [replace(source, utterances=tuple(cues.values())) for source, cues in sources.values()]

@@ -1,0 +1,1 @@
+"""The corpus on disk. All SQL is here, behind a class for each table; `database.Store` holds them."""

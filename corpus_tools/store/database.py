@@ -1,0 +1,99 @@
+"""Opening a corpus, which is one SQLite file and a FLAC file for each recording."""
+
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+from corpus_tools.store.adaptations import Adaptations
+from corpus_tools.store.audit import AuditSample
+from corpus_tools.store.connection import FORMAT, SCHEMA, Connection
+from corpus_tools.store.exports import Exports
+from corpus_tools.store.facts import PRONUNCIATIONS, SETTINGS, Facts, Settings
+from corpus_tools.store.listing import Listing
+from corpus_tools.store.log import Log
+from corpus_tools.store.recordings import Recordings
+from corpus_tools.store.releases import Releases
+from corpus_tools.store.segments import Segments
+from corpus_tools.store.voices import Voices
+from g2p.definition import Language
+from schemas.arguments import StrPath
+from schemas.errors import CorpusError
+
+DATABASE = "corpus.db"
+PATIENCE = 60  # seconds to wait for another process's transaction
+
+
+class Store:
+    def __init__(self, folder: StrPath, create: bool = False) -> None:
+        self.folder = folder = Path(folder)
+        if not (folder / DATABASE).is_file():
+            if not create:
+                raise CorpusError(f"{folder}: not a corpus. Give the folder that `corpus build -o` made.")
+            if folder.is_file() or (folder / "release.json").exists():
+                raise CorpusError(f"{folder}: is a file or a release. Name a folder for the corpus.")
+            folder.mkdir(parents=True, exist_ok=True)
+        with self._explained():
+            self._db = db = sqlite3.connect(folder / DATABASE, PATIENCE, isolation_level=None, factory=Connection)
+            if (version := db.value("PRAGMA user_version")) > FORMAT:
+                raise CorpusError(f"{folder}: made by a newer broadcast-corpus (format {version}). Upgrade to open it.")
+            if 0 < version < FORMAT:
+                raise CorpusError(
+                    f"{folder}: has the unreleased store format {version}. Build it again in a new folder."
+                )
+            if not version:
+                db.execute("PRAGMA journal_mode = WAL")
+                db.executescript(f"BEGIN IMMEDIATE; {SCHEMA}; PRAGMA user_version = {FORMAT}; COMMIT")
+            db.execute("PRAGMA synchronous = NORMAL")
+        self.transaction, self.facts, self.log = db.transaction, Facts(db, folder), Log(db, folder)
+        self.recordings, self.segments = Recordings(db, folder), Segments(db, folder)
+        self.voices, self.adaptations = Voices(db, folder), Adaptations(db, folder)
+        self.listing, self.audit = Listing(db, folder), AuditSample(db, folder)
+        self.exports, self.releases = Exports(db, folder), Releases(db, folder)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self._db.close()
+        if isinstance(error, sqlite3.Error):
+            with self._explained():
+                raise error
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+            raise
+        except sqlite3.DatabaseError as error:
+            remedy = "Check the disk's free space and permissions, then run the same command again"
+            raise CorpusError(f"{self.folder / DATABASE}: {error}. {remedy}.") from error
+
+    @contextmanager
+    def locked(self, say: Callable[[str], None]) -> Iterator[None]:
+        """Builds and releases of one corpus take turns. The lock ends with its process, however that ends."""
+        import filelock
+
+        lock = filelock.FileLock(self.folder / "corpus.lock")
+        try:
+            lock.acquire(timeout=0)
+        except filelock.Timeout:
+            say(f"Waiting for another build or release of {self.folder} to finish")
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+
+    @property
+    def settings(self) -> Settings:
+        if not (settings := self.facts.find(SETTINGS)):
+            raise CorpusError(f"{self.folder}: nothing has been built here yet. Run `corpus build` with --lang.")
+        return settings
+
+    @property
+    def language(self) -> Language:
+        """The corpus's language, with its lexicon and the pronunciations that were typed in review."""
+        return self.settings.language(self.facts[PRONUNCIATIONS])
