@@ -47,7 +47,7 @@ class AdaptationExample(NamedTuple):
 
 @dataclass(frozen=True)
 class AdaptedModel:
-    """Heads that each left out a share of the sentences, last their average for all other text; and the HMMs."""
+    """A corpus's phone heads, each trained without one fold of its sentences, then their average; and its HMMs."""
 
     heads: Sequence[FrameNetwork]
     left_out_by: Mapping[str, int]  # the key of each sentence that was learned from, and the head that never saw it
@@ -59,7 +59,7 @@ def unadapted(model: AcousticModel) -> AdaptedModel:
 
 
 def sentence_keys(slots: Sequence[Slot]) -> list[str]:
-    """For each slot. The key is made from the words, so a bulletin that is aired again has the same ones."""
+    """Return a key for each slot's sentence. It is made from the words, so a second airing has the same keys."""
     keys: list[str] = []
     words: list[str] = []
     for slot in slots:
@@ -73,7 +73,7 @@ def sentence_keys(slots: Sequence[Slot]) -> list[str]:
 def head_of_frames(
     adapted: AdaptedModel, aligned: Sequence[AlignedWord], keys: Sequence[str], frame_count: int
 ) -> Ints:
-    """The head that may judge each frame: that of the nearest word."""
+    """Return the head that may judge each frame: that of the nearest word."""
     heads = np.array([adapted.left_out_by.get(keys[word.slot], len(adapted.heads) - 1) for word in aligned], np.int32)
     borders = [(left.end + right.start) // 2 for left, right in pairwise(aligned)]
     return heads[np.searchsorted(borders, np.arange(frame_count), "right")]
@@ -82,7 +82,7 @@ def head_of_frames(
 def select_examples(
     encoded: EncodedRecording, alignment: Alignment, error_probs: Floats, keys: Sequence[str]
 ) -> Iterator[AdaptationExample]:
-    """Runs of words that are not surely wrong, with nothing unexplained between them."""
+    """Yield training examples: runs of words that are not surely wrong, with nothing unexplained between them."""
     aligned, junctions = alignment.aligned, alignment.junctions
     breaks = np.cumsum([j.skipped != 0 or j.stray > 0 or j.frames.length > frames(1) for j in junctions])
 
@@ -133,7 +133,7 @@ def adapt(
     each: Mapper = map,
     heavy: Mapper = map,
 ) -> AdaptedModel:
-    """A head that had learned a sentence would have learned the transcript's mistakes in it too.
+    """Fine-tune the phone head by folds, since a head that learned a sentence has learned its mistakes too.
 
     `heavy` trains the heads, and may do that on other machines.
     """
@@ -166,13 +166,8 @@ def pack_weights(adapted: AdaptedModel, kind: str, corpus_seconds: float) -> Sto
     }
     if boundary_model := adapted.boundary_model:
         tensors |= {name: torch.from_numpy(array) for name, array in boundary_model.mixtures._asdict().items()}
-    info = AdaptationInfo(
-        kind,
-        corpus_seconds,
-        len(adapted.heads),
-        dict(adapted.left_out_by),
-        list(boundary_model.phones if boundary_model else ()),
-    )
+    phones = list(boundary_model.phones if boundary_model else ())
+    info = AdaptationInfo(kind, corpus_seconds, len(adapted.heads), dict(adapted.left_out_by), phones)
     return StoredAdaptation(info, safetensors.torch.save(tensors))
 
 
@@ -184,9 +179,6 @@ def unpack_weights(adapted: StoredAdaptation | None, model: AcousticModel) -> Ad
     for index, head in enumerate(heads):
         weights = {name.partition(".")[2]: tensor for name, tensor in tensors.items() if name.startswith(f"{index}.")}
         head.load_state_dict(weights, strict=False)
-    boundary_model = (
-        BoundaryModel(info.phones, Mixtures(*(tensors[name].numpy() for name in Mixtures._fields)))
-        if info.phones
-        else None
-    )
+    mixtures = (tensors[name].numpy() for name in Mixtures._fields)
+    boundary_model = BoundaryModel(info.phones, Mixtures(*mixtures)) if info.phones else None
     return AdaptedModel(heads, info.left_out_by, boundary_model)

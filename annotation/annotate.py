@@ -1,4 +1,4 @@
-"""One recording, from what the encoder heard and what the transcript says, to segments."""
+"""The pipeline for one recording, from its encoded audio and its transcript to segments."""
 
 import dataclasses
 from collections.abc import Callable, Collection, Sequence
@@ -70,13 +70,10 @@ class Annotator:
     def posteriors(
         self, encoded: EncodedRecording, aligned: Sequence[AlignedWord] = (), keys: Sequence[str] = ()
     ) -> FramePosteriors:
-        """With the profile's average head; or, given where sentences lie, each with a head that never saw it."""
+        """Compute posteriors by the average head, or, given where sentences lie, each by a head that never saw it."""
         adapted, count = self.adapted, len(encoded.speech)
-        heads = (
-            head_of_frames(adapted, aligned, keys, count)
-            if aligned
-            else np.full(count, len(adapted.heads) - 1, np.int32)
-        )
+        average = np.full(count, len(adapted.heads) - 1, np.int32)
+        heads = head_of_frames(adapted, aligned, keys, count) if aligned else average
         return frame_posteriors(
             encoded, phone_log_probs(encoded, adapted.heads, heads, self.units, self.model.device, self.each)
         )
@@ -93,7 +90,7 @@ def load_annotator(
 def align_text(
     encoded: EncodedRecording, reference: AlignmentText, annotator: Annotator, aligner: Aligner = align
 ) -> Alignment:
-    """Align a script, and score each of its sentences by a head that did not learn from it."""
+    """Align a text, and score each of its sentences by a head that did not learn from it."""
     posteriors, keys = annotator.posteriors(encoded), sentence_keys(reference.slots)
     aligned = aligner(posteriors.log_probs, posteriors.speech, reference.slots)
     if any(keys[word.slot] in annotator.adapted.left_out_by for word in aligned):
@@ -105,20 +102,17 @@ def align_text(
 def adaptation_examples(
     encoded: EncodedRecording, reference: AlignmentText, annotator: Annotator, trusted: bool = False
 ) -> list[AdaptationExample]:
-    """What a profile can learn from a stretch of a recording, or from an utterance whose text is `trusted`."""
+    """Return examples to adapt on, from a part of a recording or from an utterance whose text is `trusted`."""
     alignment = align_text(encoded, reference, annotator, force_align if trusted else align)
     if trusted and misfit_of(alignment):
         return []
-    error_probs = (
-        np.zeros(len(alignment.aligned), np.float32)
-        if trusted
-        else error_probabilities(extract_features(alignment)).words
-    )
+    no_errors = np.zeros(len(alignment.aligned), np.float32)
+    error_probs = no_errors if trusted else error_probabilities(extract_features(alignment)).words
     return list(select_examples(encoded, alignment, error_probs, sentence_keys(reference.slots)))
 
 
 def _add_tags_and_times(segment: Segment, encoded: EncodedRecording, annotator: Annotator) -> Segment:
-    """Events are judged by the spikes' times: an HMM's words take in the fillers beside them."""
+    """Tag a segment, then refine its times. Tags come first, since an HMM's words take in the fillers beside them."""
     return replace(
         refine_times(tag_events(segment, encoded), encoded, annotator.adapted.boundary_model),
         quality=quality_of(segment, encoded),
@@ -157,7 +151,7 @@ def annotate(
     fixed: Sequence[Span] = (),
     opinion: SecondOpinion | None = None,
 ) -> Annotation:
-    """Every stretch of speech and every word of the script is in exactly one of the segments.
+    """Turn a recording and its text into segments. All speech and every word is in exactly one of them.
 
     The words in each of the `fixed` frames become one segment with exactly those edges.
     """

@@ -14,7 +14,7 @@ from schemas.records import Event
 
 
 class Tagger:
-    """Loads the model once, for any number of files."""
+    """A tagger of noises, music and fillers, which loads its model once for any number of files."""
 
     @checked
     def __init__(self, acoustic_model: str | None = None, device: DeviceName | None = None) -> None:
@@ -23,7 +23,7 @@ class Tagger:
 
     @checked
     def __call__(self, media: StrPath) -> list[Event]:
-        """All of the audio is encoded: the speech detector passes over about half of a filled pause."""
+        """Return the events in a media file. All of it is encoded, since the speech detector misses many fillers."""
         audio = decode(Path(media))
         with all_cores() as each:
             return find_events(encode(audio, silero(audio), self.model, each, everywhere=True))

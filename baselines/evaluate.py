@@ -32,6 +32,8 @@ TUNING_SEGMENTS = 100  # of dev, by which the language model's weight and the wo
 
 @dataclass(frozen=True)
 class EvalOptions:
+    """The settings of an evaluation."""
+
     split: Literal[Split, "all"] = "test"  # `all` is for a release of other recordings
     by: Sequence[str] = ()
     against: Path | None = None
@@ -94,7 +96,7 @@ def _label_results(model: Path, release: Release, options: EvalOptions, progress
 def _decoded(
     recogniser: WordRecogniser, release: Release, segments: Sequence[Utterance]
 ) -> Iterator[tuple[Utterance, DecodedUtterance]]:
-    """A speaker at a time."""
+    """Decode segments a speaker at a time, so that an HMM can adapt to each."""
     by_name: dict[str, list[Utterance]] = defaultdict(list)
     for segment in segments:
         by_name[segment.speaker].append(segment)
@@ -107,7 +109,7 @@ def _decoded(
 def _word_results(
     model: Path, release: Release, segments: Sequence[Utterance], options: EvalOptions, progress: Progress
 ) -> list[ScoredSegment]:
-    """The labels are the phones of the recognised words."""
+    """Decode and score words. The labels of each result are the phones of its recognised words."""
     recogniser = word_recogniser(model, options.lm, options.rescore, options.device)
     decoder, lang = recogniser.decoder, two_letters(release.info.language)
     dev = list(filter(is_trainable, release.split("dev"))) if options.split == "test" else []
@@ -197,7 +199,7 @@ def _save_hypotheses(results: Sequence[ScoredSegment], path: Path) -> Path | Non
 def evaluate(
     model: StrPath, release: StrPath, options: EvalOptions | None = None, progress: Progress = SILENT
 ) -> Evaluation:
-    """A test score is also left beside the release, for the card of its next version."""
+    """Score a model on a release. A test score is also left beside the release, for its next version's card."""
     model, options = Path(model), options or EvalOptions()
     data = Release(release) if options.split == "all" else Release(release).split(options.split)
     description, results = description_of(model), _results(model, data, options, progress)

@@ -45,12 +45,12 @@ def with_audio(release: StrPath) -> Release:
 
 
 def release_identity(release: Release) -> tuple[str, str]:
-    """Its name with its version, and the hash of its training manifest."""
+    """Return a release's name with its version, and the hash of its training manifest."""
     return f"{release.info.name} {release.info.version}", sha256_of(release.folder / "train.jsonl")
 
 
 def finish(folder: Path, description: object, release: Release, learned: Sequence[Utterance]) -> None:
-    """Everything but the weights. The description comes last, and marks the model as finished."""
+    """Write all of a model's files but the weights. The description comes last, and marks it as finished."""
     (folder / TRAINING_AUDIO).write_bytes(b"".join(training_audio_lines(release, learned)))
     shutil.copyfile(release.folder / LEXICON, folder / LEXICON)
     write_arpa(train_lm([release.folder], None), folder / OWN_LM)

@@ -53,20 +53,14 @@ def trial_name(settings: Mapping[str, object], seed: int) -> str:
 
 
 def cells(study: Study, rows: Sequence[SweepRow]) -> list[list[str]]:
-    """The table, with its header."""
+    """Return the table, with its header."""
 
     def measure(row: SweepRow, name: str) -> str:
         digits = 4 if name == "roc_auc" else 2
         return f"{row.mean[name]:.{digits}f}" + (f" ± {row.deviation[name]:.{digits}f}" if row.deviation else "")
 
-    body = [
-        [
-            *(str(value or "") for value in row.settings.values()),
-            *(measure(row, name) for name in study.measures),
-            "*" * row.is_best,
-        ]
-        for row in rows
-    ]
+    settings = ([str(value or "") for value in row.settings.values()] for row in rows)
+    body = [[*next(settings), *(measure(row, name) for name in study.measures), "*" * row.is_best] for row in rows]
     return [[*rows[0].settings, *study.measures.values(), study.verdict], *body]
 
 
@@ -75,11 +69,8 @@ def _tables(study: Study, rows: Sequence[SweepRow]) -> dict[str, str]:
     writer = csv.writer(text := io.StringIO(), lineterminator="\n")
     writer.writerow([*rows[0].settings, *study.measures, *(f"{name}_sd" for name in study.measures), "best"])
     for row in rows:
-        figures = [
-            round(summary[name], 4) if summary else ""
-            for summary in (row.mean, row.deviation)
-            for name in study.measures
-        ]
+        summaries = (row.mean, row.deviation)
+        figures = [round(summary[name], 4) if summary else "" for summary in summaries for name in study.measures]
         writer.writerow([*(value or "" for value in row.settings.values()), *figures, int(row.is_best)])
     first, *others = (
         " & ".join(row).replace("%", r"\%").replace("_", " ").replace("±", r"$\pm$") + r" \\" for row in [header, *body]
@@ -91,7 +82,7 @@ def _tables(study: Study, rows: Sequence[SweepRow]) -> dict[str, str]:
 
 
 def _plot(study: Study, rows: Sequence[SweepRow], title: str, path: Path) -> None:
-    """Along the option that has most values, with a line for each combination of the others."""
+    """Plot along the option that has most values, with a line for each combination of the others."""
     values = {name: {row.settings[name] for row in rows} for name in rows[0].settings}
     axis = max(values, key=lambda name: len(values[name]))
 
@@ -126,7 +117,7 @@ def run_study(
     jobs: int | Executor,
     progress: Progress,
 ) -> list[SweepRow]:
-    """`jobs` is the number of trials that run at once on this machine, or a cluster's executor."""
+    """Run every trial and write the tables and plot. `jobs` is how many run at once here, or a cluster's executor."""
     tasks, trials = list(product(settings, range(seeds))), list[Trial]()
     progress.stage(f"Training {len(tasks)} models", len(tasks))
     with ExitStack() as stack:

@@ -40,19 +40,13 @@ def plot_curves(title: str, epochs: Sequence["Epoch"], path: Path) -> None:
 
 
 def plot_sweep(title: str, x_label: str, measures: Mapping[str, Mapping[str, Sequence[Point]]], path: Path) -> None:
-    """A panel for each measure, with a line for each name in it."""
+    """Draw a panel for each measure, with a line for each name in it."""
     figure, row = panels(title, x_label, list(measures))
     for axes, lines in zip(row, measures.values(), strict=True):
         for name, points in lines.items():
             xs, means, deviations = zip(*points, strict=True)
-            axes.errorbar(
-                xs,
-                means,
-                deviations if any(deviations) else None,
-                fmt="o" if isinstance(xs[0], str) else "o-",
-                capsize=3,
-                label=name,
-            )
+            style = "o" if isinstance(xs[0], str) else "o-"
+            axes.errorbar(xs, means, deviations if any(deviations) else None, fmt=style, capsize=3, label=name)
             if isinstance(xs[0], str):
                 axes.tick_params("x", labelrotation=90)
         if len(lines) > 1:

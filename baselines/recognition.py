@@ -14,7 +14,7 @@ from annotation.audio.arrays import Floats
 from annotation.audio.features import filter_bank
 from annotation.networks.device import all_cores, choose_device
 from baselines.decoding.decoder import Decoder, Units
-from baselines.decoding.lattice import Lattice, Weights
+from baselines.decoding.lattice import Lattice
 from baselines.decoding.tying import untied
 from baselines.folder import LEXICON, OWN_LM, is_hmm
 from baselines.hmm.model import load_hmm
@@ -52,10 +52,10 @@ class Acoustics(Protocol):
     units: Units
 
     def decode_all(self, waves: Iterable[Floats], decoder: Decoder) -> Iterator[DecodedUtterance]:
-        """The utterances of one speaker."""
+        """Decode the utterances of one speaker into lattices."""
 
     def timed(self, decoded: DecodedUtterance, words: list[TimedWord], decoder: Decoder) -> list[TimedWord]:
-        """With better times than the search left."""
+        """Return recognised words with better times than the search left."""
 
 
 class HmmAcoustics:
@@ -87,23 +87,13 @@ class NetworkAcoustics:
             raise UsageError(
                 f"{folder}: a network of triphones cannot spell new words. Train one on monophones or letters."
             )
-        self.extract, index = (
-            extractor(self.options, self.recogniser.device),
-            {label: at for at, label in enumerate(description.labels)},
-        )
+        self.extract = extractor(self.options, self.recogniser.device)
+        index = {label: at for at, label in enumerate(description.labels)}
         tying = untied(np.array([[at, 0] for at in index.values()], np.int32), [True, True])  # a label, then blanks
         step = 0.02 if self.options.model == "encoder" else self.options.stack / STEPS_A_SECOND
         by_letters = self.options.labels == "letters"
         self.units = Units(
-            index,
-            lambda word, phones: word if by_letters else phones.split(),
-            (BLANK, SPACE),
-            tuple(NOISE_UNITS),
-            tying,
-            step,
-            Weights(2.0, -2.0),
-            22,
-            1000,
+            index, lambda word, phones: word if by_letters else phones.split(), (BLANK, SPACE), NOISE_UNITS, tying, step
         )
 
     def decode_all(self, waves: Iterable[Floats], decoder: Decoder) -> Iterator[DecodedUtterance]:
@@ -116,7 +106,7 @@ class NetworkAcoustics:
         return _side_by_side(decode_all, waves)
 
     def timed(self, decoded: DecodedUtterance, words: list[TimedWord], decoder: Decoder) -> list[TimedWord]:
-        """The search gives a word the blanks that follow it."""
+        """End each word soon after its last spike, since the search gives it the blanks that follow."""
         spikes = self.units.step * np.flatnonzero(decoded.features.argmax(1))
         return [
             (word, start, min(end, spikes[spikes < end].max(initial=start) + LONGEST_TAIL))
@@ -130,7 +120,7 @@ class WordRecogniser:
     decoder: Decoder
 
     def words(self, decoded: DecodedUtterance) -> list[TimedWord]:
-        """With their seconds in the utterance, and subwords joined."""
+        """Return the best words with their seconds in the utterance, and with subwords joined."""
         rough, chosen = decoded.lattice.best(self.decoder.weights), self.decoder.sentence(decoded.lattice)
         if chosen != [word for word, _, _ in rough]:  # a larger model has chosen another path
             rough = decoded.lattice.path_of(chosen)
@@ -144,7 +134,7 @@ class WordRecogniser:
 def word_recogniser(
     model: Path, lm: Path | None, rescore: Path | None = None, device: str | None = None
 ) -> WordRecogniser:
-    """Without `lm`, with the trigram model of the text that it was trained on."""
+    """Load a model for decoding words, by `lm` or else by the trigram model of the text that it was trained on."""
     acoustics: Acoustics = HmmAcoustics(model) if is_hmm(model) else NetworkAcoustics(model, device)
     language = get_language(acoustics.language)
     language = language.with_lexicon(variants_by_word(parse_lexicon(read_text(model / LEXICON)).entries))

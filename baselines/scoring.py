@@ -24,7 +24,7 @@ COSTS = {"htk": HTK, "sclite": SCLITE}
 
 
 def aligned(reference: Sequence[str], hypothesis: Sequence[str], costs: Costs) -> list[tuple[str | None, str | None]]:
-    """The cheapest pairing; None is the other side of a deletion or an insertion."""
+    """Return the cheapest pairing; None is the other side of a deletion or an insertion."""
     heard, ramp = np.array(list(hypothesis), object), costs.gap * np.arange(len(hypothesis) + 1)
     table = np.tile(ramp, (len(reference) + 1, 1))
     for row, said in enumerate(reference, 1):
@@ -58,7 +58,7 @@ class PairedBootstrap(NamedTuple):
 
 
 def counts(pairs: Iterable[Pair]) -> NDArray[np.int64]:
-    """[pairs, 2]: the errors, and the length of the reference."""
+    """Return the errors and the length of the reference for each pair, as [pairs, 2]."""
     rows = [(Levenshtein.distance(reference, hypothesis), len(reference)) for reference, hypothesis in pairs]
     return np.array(rows, np.int64).reshape(-1, 2)
 
@@ -69,35 +69,31 @@ def error_rate(pairs: Iterable[Pair]) -> float:
 
 
 def _resampled(rows: NDArray[np.int64]) -> NDArray[np.float64]:
-    """The error rates of test sets drawn from these sentences with replacement."""
+    """Return the error rates of test sets drawn from these sentences with replacement."""
     rng = np.random.default_rng(0)
     sums = np.array([rows[rng.integers(len(rows), size=len(rows))].sum(0) for _ in range(RESAMPLES)])
     return np.asarray(100 * sums[:, 0] / np.maximum(sums[:, 1], 1))
 
 
 def interval(pairs: Sequence[Pair]) -> tuple[float, float]:
-    """The 95% bootstrap interval of the error rate."""
+    """Return the 95% bootstrap interval of the error rate."""
     low, high = np.percentile(_resampled(counts(pairs)), [2.5, 97.5])
     return round(float(low), 2), round(float(high), 2)
 
 
 def compare(first: Sequence[Pair], second: Sequence[Pair]) -> PairedBootstrap:
-    """A paired bootstrap of two systems on the same sentences."""
+    """Compare two systems on the same sentences by a paired bootstrap."""
     rows = counts(first)
     rows[:, 0] -= counts(second)[:, 0]
     differences = _resampled(rows)
     low, high = np.percentile(differences, [2.5, 97.5])
     p_value = min(1.0, 2 * (min((differences <= 0).sum(), (differences >= 0).sum()) + 1) / (RESAMPLES + 1))
-    return PairedBootstrap(
-        round(error_rate(first) - error_rate(second), 2),
-        round(float(low), 2),
-        round(float(high), 2),
-        round(float(p_value), 4),
-    )
+    difference = round(error_rate(first) - error_rate(second), 2)
+    return PairedBootstrap(difference, round(float(low), 2), round(float(high), 2), round(float(p_value), 4))
 
 
 def confusions(pairs: Iterable[Pair], most: int = 10) -> list[tuple[str, str, int]]:
-    """What was said, what was recognised, and how often. A deletion or insertion has `-` on one side."""
+    """Return what was said, what was recognised, and how often. A deletion or insertion has `-` on one side."""
     found = Counter(
         (said or NOTHING, heard or NOTHING) for pair in pairs for said, heard in aligned(*pair, PLAIN) if said != heard
     )

@@ -23,7 +23,7 @@ STUDY = Study(
 
 
 def preset(name: str, model: str) -> Grid:
-    """The two studies of Ok and Tüfekçi (2021)."""
+    """Return the grid of one of the two studies of Ok and Tüfekçi (2021)."""
     if name == "layers":
         return {"layers": range(1, 7), "units": [200]}
     return {"layers": [5 if model == "dnn" else 4], "units": range(50, 301, 50)}

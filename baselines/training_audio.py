@@ -33,7 +33,7 @@ def training_audio_lines(release: Release, segments: Sequence[Utterance]) -> Ite
 
 
 def seen_in_training(record: Path, release: Release, segments: Sequence[Utterance]) -> list[str]:
-    """The ids of the segments that share audio with a model's record. Its own dev audio may be scored as dev again."""
+    """Return the ids of segments whose audio a model was trained on. Its dev audio may be scored as dev again."""
     by_source: dict[str, list[TrainingClip]] = defaultdict(list)
     by_samples: dict[str, list[TrainingClip]] = defaultdict(list)
     for heard in read_lines(record, TrainingClip):
@@ -42,11 +42,8 @@ def seen_in_training(record: Path, release: Release, segments: Sequence[Utteranc
     hashes = _sample_hashes(release)
 
     def twins(s: Utterance) -> list[TrainingClip]:
-        near = [
-            h
-            for h in by_source[s.source_sha256]
-            if min(h.end, s.end) - max(h.start, s.start) > min(SHARED, s.duration / 2)
-        ]
+        least = min(SHARED, s.duration / 2)
+        near = [clip for clip in by_source[s.source_sha256] if min(clip.end, s.end) - max(clip.start, s.start) > least]
         return near + by_samples[hashes[s.id]]
 
     return [s.id for s in segments if any(not heard.split == s.split == "dev" for heard in twins(s))]

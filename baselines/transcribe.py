@@ -89,7 +89,7 @@ def transcriber(
     device: DeviceName | None = None,
     words: bool = False,
 ) -> LabelTranscriber | WordTranscriber:
-    """Loads a model once, for any number of files. A network gives labels, unless it has `lm` or `words` is set."""
+    """Load a model once, for any number of files. A network gives labels, unless it has `lm` or `words` is set."""
     if words or lm or rescore or is_hmm(Path(model)):
         return WordTranscriber(Path(model), lm, rescore, device)
     return LabelTranscriber(Path(model), device)

@@ -37,7 +37,7 @@ class WordFigures:
 
 
 def comparable(words: Iterable[str], lang: str | None = None) -> list[str]:
-    """Both sides are put the same way: lower case, no punctuation, no noise marks, subwords joined."""
+    """Normalise words for scoring: lower case, no punctuation, no noise marks, and subwords joined."""
     text = unicodedata.normalize("NFC", " ".join(word for word in rejoined(words) if not _NOT_A_WORD.fullmatch(word)))
     text = turkish_lower(text) if lang in ("tr", "az") else text.replace("İ", "i").lower()
     return "".join(sign for sign in text if not unicodedata.category(sign).startswith("P")).split()
@@ -59,15 +59,12 @@ def word_figures(speaker: str, pairs: Sequence[Pair], costs: Costs = HTK) -> Wor
 
 
 def by_speaker(pairs: Sequence[Pair], speakers: Sequence[str], costs: Costs = HTK) -> list[WordFigures]:
-    """A row for each speaker if there are several, and last one for all."""
+    """Return a row for each speaker if there are several, and last one for all."""
     groups: dict[str, list[Pair]] = defaultdict(list)
     for speaker, pair in zip(speakers, pairs, strict=True):
         groups[speaker].append(pair)
-    rows = (
-        [word_figures(speaker, found, costs) for speaker, found in sorted(groups.items())]
-        if 1 < len(groups) < len(pairs)
-        else []
-    )
+    is_telling = 1 < len(groups) < len(pairs)
+    rows = [word_figures(speaker, found, costs) for speaker, found in sorted(groups.items()) if is_telling]
     return [*rows, word_figures("all", pairs, costs)]
 
 
@@ -88,7 +85,7 @@ def _mlf(lines: Sequence[str]) -> Iterable[tuple[int, str, list[str]]]:
 
 
 def read_sentences(path: Path, lang: str | None = None) -> dict[str, list[str]]:
-    """`id text` lines, trn (`text (id)`) or an HTK master label file."""
+    """Read sentences by id from `id text` lines, from trn (`text (id)`) or from an HTK master label file."""
     lines = lines_of(read_text(path, lang))
     filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
     if filled and filled[0][1].startswith("#!MLF!#"):
@@ -109,7 +106,7 @@ def read_sentences(path: Path, lang: str | None = None) -> dict[str, list[str]]:
 
 @checked
 def paired(reference: Path, hypothesis: Path, lang: str | None = None) -> Mapping[str, Pair]:
-    """By id. A sentence that the hypotheses lack counts as all deleted."""
+    """Pair the sentences of two files by id. One that the hypotheses lack counts as all deleted."""
     said, heard = (read_sentences(path, two_letters(lang)) for path in (reference, hypothesis))
     if not said:
         raise CorpusError(f"{reference}: has no sentences.")

@@ -29,7 +29,7 @@ from benchmarks.harness import SCRATCH, run
 
 
 def _fuzz() -> None:
-    """Each in a process of its own, which the fuzzer takes over. A finding ends the benchmark with its traceback."""
+    """Fuzz each reader in a process of its own. A finding ends the benchmark with its traceback."""
     for name in ("transcripts", "tables", "lexicons", "text"):
         run(sys.executable, "-m", "benchmarks.fuzz", name)
         print(f"{name}: clear errors only", flush=True)

@@ -28,7 +28,7 @@ def _same(one: Path, other: Path) -> str:
 
 
 def kills() -> None:
-    """Each kill comes at a random share of the time that an undisturbed build takes. A finished corpus starts anew."""
+    """Kill builds at random shares of an undisturbed build's time. A finished corpus starts anew."""
     call, rng = (
         ("build", _programmes("tr", 4, 30), "--lang", "tr", "--acoustic-model", "builtin", "-o"),
         random.Random(0),
@@ -48,7 +48,7 @@ def kills() -> None:
 
 
 def _on_clusters(programmes: int) -> list[object]:
-    """The workers are new, so each time includes their loading torch and the model."""
+    """Time builds on new clusters, so that each time includes the workers' loading torch and the model."""
     call, seconds, verdicts = ("build", _programmes("pl", programmes, 30), "--lang", "pl", *NO_RECOGNISER, "-o"), [], []
     local = corpus(*call, here := scratch())
     for count in (1, 2):

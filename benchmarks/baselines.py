@@ -29,7 +29,7 @@ SWEEP_MINUTES = 1  # for each trial
 
 @cache
 def released(name: str, lang: str = "pl") -> Path:
-    """A fifth for test, with no text shared."""
+    """Release a test set with a fifth for test, and no text shared."""
     if not (target := WORK / f"{name}-release").exists():
         corpus(
             "release",
@@ -47,7 +47,7 @@ def released(name: str, lang: str = "pl") -> Path:
 
 
 def _trained(release: Path, model: str) -> tuple[Path, float, float]:
-    """The model, and the minutes and megabytes that it took. It is kept for later runs."""
+    """Return the model, and the minutes and megabytes that it took. It is kept for later runs."""
     folder = WORK / f"{release.name}-{model}"
     if not (record := folder.with_suffix(".json")).exists():
         shutil.rmtree(folder, ignore_errors=True)
@@ -90,7 +90,7 @@ def models() -> None:
 
 
 def epoch() -> None:
-    """Beside a plain torch loop: 10 ms MFCC frames, random batches of 32, Adam, bf16 where the processor has it."""
+    """Time an epoch beside a plain torch loop: 10 ms MFCCs, random batches of 32, Adam, and bf16 if there is any."""
     data, phones, device = Release(released("pl-read")).split("train"), ["", *POLISH], choose_device("cpu")
     segments = list(data)
     sample = [segments[at] for at in np.random.default_rng(0).permutation(len(segments))[:128]]
@@ -117,7 +117,7 @@ def epoch() -> None:
 
 
 def chain() -> None:
-    """The training sentences go through the mixer and the build. Both models are tested on the same clean sentences."""
+    """Train on clean sentences and on the same after mixing and building, and test both on clean ones."""
     clean, speech, read_aloud = released("pl-read"), scratch(), get_language("pl").normalize
     held = {" ".join(spoken_words(segment.text)) for segment in Release(clean).split("test")}
     header, *rows = read_rows(DATA / "speech/test/pl-read/manifest.tsv")

@@ -20,7 +20,7 @@ def chromium() -> Iterator[Browser]:
 
 @contextmanager
 def served(corpus: Path, who: str = "reviewer") -> Iterator[str]:
-    """The page's address. The server ends by a kill, so nothing may depend on its tidying up."""
+    """Return the page's address. The server ends by a kill, so nothing may depend on its tidying up."""
     command = [sys.executable, "-m", "corpus_tools", "review", str(corpus), "--no-browser", "--by", who]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
         try:
@@ -31,7 +31,7 @@ def served(corpus: Path, who: str = "reviewer") -> Iterator[str]:
 
 
 def press(page: Page, *keys: str) -> None:
-    """Each key when the page has done the last. With none, this only waits."""
+    """Press each key when the page has done the last. With no keys, only wait."""
     for key in ("", *keys):
         if key:
             page.keyboard.press(key)

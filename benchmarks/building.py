@@ -33,7 +33,7 @@ def main() -> None:
 
 
 def variants() -> None:
-    """Other inputs and models than the usual, on one seed."""
+    """Build with other inputs and models than the usual, on one seed."""
     rows = []
     for lang, name in LANGUAGES.items():
         rows += [

@@ -79,7 +79,7 @@ def _inputs(times: int) -> dict[str, Path]:
 
 
 def _called(arguments: list[str]) -> float:
-    """The command's function, without starting Python or importing anything."""
+    """Call a command's function, without starting Python or importing anything."""
     with contextlib.redirect_stdout(io.TextIOWrapper(io.BytesIO())), contextlib.redirect_stderr(io.StringIO()):
         began = time.perf_counter()
         command(arguments, standalone_mode=False)

@@ -16,7 +16,7 @@ _LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0
 
 @contextmanager
 def cluster(workers: int) -> Iterator[tuple[str, list[int]]]:
-    """The scheduler's address, and the process group of each worker, which has one thread."""
+    """Return the scheduler's address, and the process group of each worker, which has one thread."""
     from distributed import Client
 
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:

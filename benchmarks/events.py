@@ -19,7 +19,7 @@ KINDS = ("fil", "spk")
 
 
 def _sound(path: Path) -> Floats:
-    """Without the silence around it, and at most 1.5 s long."""
+    """Load a sound without the silence around it, and at most 1.5 s long."""
     audio = decode(path)
     levels = loudness(audio)
     loud = runs(levels > levels.max() - 25, 15)
@@ -28,7 +28,7 @@ def _sound(path: Path) -> Floats:
 
 
 def interrupted(lang: str) -> tuple[Path, dict[tuple[str, str], str]]:
-    """The test speech with a filler or speaker noise of folds 4 and 5 in two thirds of the sentences that have a pause.
+    """Put a filler or speaker noise of folds 4 and 5 into two thirds of the test sentences that have a pause.
 
     Also returns which kind each speaker's text got.
     """
@@ -62,7 +62,7 @@ def interrupted(lang: str) -> tuple[Path, dict[tuple[str, str], str]]:
 
 
 def _f1(builds: list[Built], kinds: dict[tuple[str, str], str], kind: str) -> float:
-    """Over the sentences that have an accepted segment."""
+    """Return a tag's F1 over the sentences that have an accepted segment."""
     counts = Counter[tuple[bool, bool]]()
     for build in builds:
         marked: dict[tuple[str, str], bool] = {}
@@ -95,7 +95,7 @@ def fillers(seeds: tuple[int, ...] = SEEDS[:1]) -> None:
 
 
 def tagging() -> None:
-    """`corpus tag` on single clips."""
+    """Score `corpus tag` on single clips."""
     clips = [
         row for row in read_rows(DATA / "events/labels.tsv")[1:] if row[0].startswith("ko-fillers") and row[3] in "45"
     ]

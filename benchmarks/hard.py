@@ -37,7 +37,7 @@ class Programme:
         return [sentence["written"] for sentence in self.sentences if sentence["written"]]
 
     def insert(self, before: int, wave: Floats, sentences: list[Json]) -> None:
-        """In the pause before a sentence. The times of `sentences` count from the start of `wave`."""
+        """Insert audio in the pause before a sentence. The times of `sentences` count from the start of `wave`."""
         at = (self.sentences[before - 1]["end"] + self.sentences[before]["start"]) / 2
         self.wave = np.concatenate([self.wave[: samples(at)], wave, self.wave[samples(at) :]])
         self.sentences[before:] = [_moved(s, at) for s in sentences] + [
@@ -51,7 +51,7 @@ def _moved(sentence: Json, by: float) -> Json:
 
 @cache
 def _foreign() -> Floats:
-    """About ten minutes of Czech and Hungarian."""
+    """Return about ten minutes of Czech and Hungarian."""
     clips = [
         path for lang in ("cs", "hu") for path in sorted((DATA / f"speech/open/{lang}-commonvoice/audio").iterdir())
     ]
@@ -107,7 +107,7 @@ def _voice_over(programme: Programme) -> None:
 
 
 def _other_speech(programme: Programme, keep: int) -> None:
-    """On every fifth sentence, which then counts as wrong if it is accepted."""
+    """Lay other speech on every fifth sentence, which then counts as wrong if it is accepted."""
     for index, sentence in enumerate(programme.sentences[::5]):
         speech = programme.wave[samples(sentence["start"]) : samples(sentence["end"])]
         speech[:] = keep * speech + at_level(_foreign()[samples(15 * index) :][: len(speech)], SPEECH_LEVEL)
@@ -115,7 +115,7 @@ def _other_speech(programme: Programme, keep: int) -> None:
 
 
 def _no_pauses(programme: Programme) -> None:
-    """Each sentence starts where the truth has the last one end."""
+    """Start each sentence where the truth has the last one end."""
     parts, clock = [], 0.0
     for sentence in programme.sentences:
         parts.append(programme.wave[samples(sentence["start"]) : samples(sentence["end"])])
@@ -124,7 +124,7 @@ def _no_pauses(programme: Programme) -> None:
 
 
 def _stumbles(programme: Programme) -> None:
-    """In every fourth sentence the second word comes twice, or is begun and broken off. A build gives its times."""
+    """Repeat the second word of every fourth sentence, or begin it and break off. A build gives its times."""
     timed = {s["written"]: s["words"] for s in built(programme.source, programme.lang, *NO_RECOGNISER).accepted}
     for index, sentence in reversed(list(enumerate(programme.sentences))[::4]):
         words, said = timed.get(sentence["spoken"], []), sentence["spoken"].split()

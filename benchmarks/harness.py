@@ -54,12 +54,12 @@ def corpus(*arguments: object, allowed: Sequence[int] = (0,)) -> Run:
 
 
 def script(name: str, *arguments: object) -> Run:
-    """The mixer or one of the scorers."""
+    """Run the mixer or one of the scorers."""
     return run(sys.executable, SHARED / "bench" / f"{name}.py", *arguments)
 
 
 def scratch() -> Path:
-    """A new, empty folder."""
+    """Return a new, empty folder."""
     SCRATCH.mkdir(parents=True, exist_ok=True)
     return Path(tempfile.mkdtemp(dir=SCRATCH))
 

@@ -57,7 +57,7 @@ def _reworded(lang: str, tuning: bool) -> tuple[Sequence[Path], Path]:
 def mixed(
     lang: str, seed: int, text: str = "txt", style: str = "broadcast", minutes: int = 30, speech: Sequence[Path] = ()
 ) -> Path:
-    """A folder with input/ and truth.json, which is kept for later runs."""
+    """Return a folder with input/ and truth.json, which is kept for later runs."""
     folder = WORK / "-".join(map(str, [lang, style, text, minutes, seed, *(path.name for path in speech[:1])]))
     if not (folder / "truth.json").exists():
         draft = scratch() / "mix"
@@ -71,7 +71,7 @@ def mixed(
 
 
 def airings(folder: Path, count: int) -> Path:
-    """Copies of a programme, which differ by empty packets at the end."""
+    """Return copies of a programme, which differ by empty packets at the end."""
     target, empty = scratch(), b"\x47\x1f\xff\x10" + bytes(184)
     for at in range(1, count + 1):
         (target / f"airing{at}.ts").write_bytes((folder / "input/programme01.ts").read_bytes() + empty * at)
@@ -87,14 +87,14 @@ def truth_of(folder: Path) -> Json:
 
 @cache
 def built(folder: Path, lang: str, *options: str) -> Built:
-    """As a corpus of its own, at default settings but for `options`."""
+    """Build a programme as a corpus of its own, at default settings but for `options`."""
     target = scratch() / "corpus"
     timed = corpus("build", folder / "input", "--lang", lang, "-o", target, *options)
     return Built(truth_of(folder), corpus("segments", target, "--status", "all", "--json").lines, timed, target)
 
 
 def score(truths: Sequence[Json], segments: Sequence[Sequence[Json]]) -> Json:
-    """Pooled over programmes."""
+    """Score segments against the truth, pooled over programmes."""
     truth = saved(json.dumps({str(at): truth for at, truth in enumerate(truths)}))
     lines = [
         json.dumps(segment | {"recording": str(at)}) + "\n"
@@ -113,7 +113,7 @@ def percent(share: float) -> str:
 
 
 def sentence_at(truth: Json, segment: Json) -> Json:
-    """The sentence that has most of a segment's time."""
+    """Return the sentence that has most of a segment's time."""
     found: Json = max(
         truth["sentences"], key=lambda s: min(s["end"], segment["end"]) - max(s["start"], segment["start"])
     )

@@ -35,7 +35,7 @@ def _release(name: str, *options: str) -> Path:
 
 
 def _language_model(release: Path, splits: tuple[str, ...], size: int) -> Path:
-    """Of the text of `splits`. Its vocabulary is the test's words, then the commonest, then a dictionary's."""
+    """Train a model on `splits`. Its vocabulary is the test's words, then the commonest, then a dictionary's."""
     text = [words_of(segment.text) for segment in Release(release).split(*splits)]
     tested = [word for segment in Release(release).split("test") for word in words_of(segment.text)]
     common = [word for word, _ in Counter(word for sentence in text for word in sentence).most_common()]
@@ -81,7 +81,7 @@ def main() -> None:
 
 
 def language_models() -> None:
-    """Ten million words, drawn from the Polish table by Zipf's law."""
+    """Time language models on ten million words, drawn from the Polish table by Zipf's law."""
     words, rng = (
         np.array(sorted({row[0] for row in read_rows(DATA / "pronunciations/pl.tsv")}), object),
         np.random.default_rng(0),

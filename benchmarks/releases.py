@@ -15,7 +15,7 @@ LARGE = 100_000
 
 @cache
 def imported(name: str, lang: str = "pl") -> Path:
-    """One of the test sets as a corpus, which is kept for later runs."""
+    """Import one of the test sets as a corpus, which is kept for later runs."""
     corpus("import", DATA / "speech/test" / name / "manifest.tsv", "--lang", lang, "-o", WORK / name)
     return WORK / name
 
@@ -25,7 +25,7 @@ def copy_of(folder: Path) -> Path:
 
 
 def _large() -> Path:
-    """The real rows of `pl-read`, over and over, each with a serial word and half a second of its audio."""
+    """Repeat the real rows of `pl-read`, each with a serial word and half a second of its audio."""
     folder = copy_of(imported("pl-read"))
     with Store(folder) as store, store.transaction():
         recordings, segments = store.recordings.all(), list(store.segments.select("accepted"))

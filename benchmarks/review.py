@@ -19,7 +19,7 @@ LARGE = 100_000
 
 
 def _is_marked(sentence: Json, segments: list[Json], lang: str) -> bool:
-    """Whether a doubt is shown on the edited word of the written sentence, or on one beside it."""
+    """Return whether a doubt is shown on the edited word of the written sentence, or on one beside it."""
     written, spoken = (get_language(lang).normalize(sentence[side]).split() for side in ("written", "spoken"))
     places = [
         op for op in difflib.SequenceMatcher(None, written, spoken, autojunk=False).get_opcodes() if op[0] != "equal"
@@ -43,7 +43,7 @@ def queue() -> None:
 
 
 def _milliseconds(page: Page, key: str) -> float:
-    """From the key to the frame after the page is done, by the browser's clock."""
+    """Time a key until the frame after the page is done, by the browser's clock."""
     page.evaluate(
         """() => { window.took = new Promise((done) => addEventListener("keydown", ({ timeStamp }) => {
             const watch = new MutationObserver(() => document.body.ariaBusy === "false" &&

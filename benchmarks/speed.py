@@ -14,7 +14,7 @@ COPIES = 10
 
 
 def _five_hours(folders: list[Path]) -> Path:
-    """Transport streams can be joined byte by byte."""
+    """Make a recording of five hours, by joining transport streams byte by byte."""
     target = scratch()
     for kind in ("ts", "txt"):
         with (target / f"long.{kind}").open("wb") as file:

@@ -13,7 +13,7 @@ from corpus_tools.store.database import Store
 
 
 def repeated(source: Path, segments: int = 0, hours: float = 0) -> Path:
-    """A copy of a corpus of one recording, with at least so many segments and hours."""
+    """Copy a corpus of one recording, and repeat it to at least so many segments and hours."""
     folder = shutil.copytree(source, scratch() / "corpus")
     with Store(folder) as store:
         (recording,), originals = store.recordings.all().values(), list(store.segments.select())

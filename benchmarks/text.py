@@ -63,7 +63,7 @@ def _checker() -> list[object]:
 
 
 def _speed(lang: str) -> list[object]:
-    """The Turkish table is short, so its words are given endings."""
+    """Time the pronunciation of a word list. The Turkish table is short, so its words are given endings."""
     stems = dict.fromkeys(row[0] for row in read_rows(DATA / f"pronunciations/{lang}.tsv"))
     endings = ("", "ler", "de", "den", "in", "i", "e", "siz", "lik", "ci", "lerde") if lang == "tr" else ("",)
     words = saved("\n".join(list(dict.fromkeys(stem + ending for ending in endings for stem in stems))[:SPEED_WORDS]))

@@ -33,7 +33,7 @@ UNHEARD = {
 
 @cache
 def clips_of(name: str) -> list[Clip]:
-    """The sentences are the last twenty of `pl-nemo` in the alphabet."""
+    """Return a set of clips. Its sentences are the last twenty of `pl-nemo` in the alphabet."""
     if name != "sentences":
         return read_clips(DATA / "words" / name)[0]
     clips = [clip._replace(start=None, end=None) for clip in read_clips(DATA / "speech/test/pl-nemo")[0]]
@@ -66,7 +66,7 @@ def few_clips() -> None:
 
 
 def unknown_words() -> None:
-    """Each third of the words is left out of training in turn, and unheard speakers say them all."""
+    """Leave each third of the words out of training in turn, and test on unheard speakers who say them all."""
     rows = []
     for name, model in product(SETS, ("encoder", "svm")):
         clips, caught, lost = clips_of(name), list[bool](), list[bool]()
@@ -83,7 +83,7 @@ def unknown_words() -> None:
 
 
 def speed() -> None:
-    """Beside the mean of Whisper-base's states through transformers, which is what a logistic regression needs."""
+    """Time training beside the mean of Whisper-base's states through transformers, as a regression would need."""
     import torch
     from transformers import WhisperFeatureExtractor, WhisperModel
 

@@ -57,7 +57,7 @@ def _run(lang: str, folder: Path, progress: Progress) -> Result:
 
 
 @checked
-def demo(folder: StrPath, progress: Progress = SILENT) -> list[Result]:
+def run_demo(folder: StrPath, progress: Progress = SILENT) -> list[Result]:
     """Build, release, train, score and report, in each language. Nothing is downloaded."""
     folder = Path(folder)
     if not (folder / SIGN).exists():
@@ -65,3 +65,6 @@ def demo(folder: StrPath, progress: Progress = SILENT) -> list[Result]:
     folder.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(BULLETINS / SIGN, folder / SIGN)
     return [_run(lang, folder / lang, progress) for lang in LANGUAGES]
+
+
+demo = run_demo  # its name in version 0.1

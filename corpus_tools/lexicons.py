@@ -19,7 +19,7 @@ from schemas.text import read_bytes, read_text, to_text
 
 
 def _same_language(corpus: Path, lang: str | None) -> tuple[str, dict[str, list[str]]]:
-    """The corpus's language and its own lexicon."""
+    """Return the corpus's language and its own lexicon."""
     with Store(corpus) as store:
         settings, lexicon = store.settings, dict(store.language.lexicon)
     if lang and get_language(lang).tags != get_language(settings.lang).tags:
@@ -42,7 +42,7 @@ def build_lexicon(
     merged: StrPath | Iterable[StrPath] = (),
     formats: Sequence[Literal["speecon", "kaldi", "htk", "mfa", "cmudict"]] = (),
 ) -> Coverage:
-    """From text files and corpora. The entries of the `merged` lexicons win over the rules."""
+    """Write a lexicon and phone lists for texts and corpora. The `merged` lexicons win over the rules."""
     sources, merged, output, known = as_paths(sources), as_paths(merged), Path(output), dict[str, list[str]]()
     for corpus in filter(Path.is_dir, sources):
         lang, lexicon = _same_language(corpus, lang)
@@ -77,7 +77,7 @@ def build_lexicon(
 
 @checked
 def check_lexicon_file(path: Path, lang: str, corpus: Path | None = None, fix: Path | None = None) -> list[Finding]:
-    """`fix` is a new file for a copy with the safe corrections."""
+    """Find the faults of a lexicon. `fix` is a new file for a copy with the safe corrections."""
     language = get_language(lang)
     if fix and fix.exists():
         raise CorpusError(f"{fix}: already exists. Name a new file for the corrected copy.")

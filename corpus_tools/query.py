@@ -1,4 +1,4 @@
-"""Reading a corpus: its segments, and what they say about words."""
+"""The function behind `corpus segments`, and counting the words of a corpus."""
 
 import heapq
 import random
@@ -17,7 +17,7 @@ from schemas.selection import Selection
 
 
 def metadata_lookup(store: Store, selection: Selection) -> Callable[[Segment], dict[str, str]]:
-    """The fields of a segment's recording and speaker. A selection by a field that nothing has is a slip of the pen."""
+    """Return a function from a segment to its metadata, and refuse a selection by a field that nothing has."""
     recordings, speakers = store.recordings.all(), store.facts.speaker_metadata()
     known = {"recording", "speaker"}.union(*(r.metadata for r in recordings.values()), *speakers.values())
     for name, _ in selection.where:
@@ -49,7 +49,7 @@ def as_said(words: tuple[Word, ...]) -> list[SpokenWord]:
 
 
 def add_to_tally(tally: Tally, corpus: Path) -> Tally:
-    """The accepted segments, in the pronunciations that were heard."""
+    """Count a corpus's accepted words and phones, in the pronunciations that were heard."""
     for segment in segments(corpus):
         tally.add(as_said(segment.words), heard=True)
     return tally

@@ -30,7 +30,7 @@ def _levelled(audio: Audio) -> Audio:
 
 
 def _quoted(text: str) -> str:
-    """A cue sheet has no escapes."""
+    """Quote a text for a cue sheet, which has no escapes."""
     return '"' + " ".join(text.replace('"', "'").split()) + '"'
 
 
@@ -45,7 +45,7 @@ def _track(number: int, segment: Segment, sample: int) -> str:
 
 @checked
 def write_reel(corpus: StrPath, segments: Iterable[Segment], path: StrPath) -> list[Segment]:
-    """Yields each segment that goes in. The cue sheet has the file's name, with `.cue`."""
+    """Join segments' audio in one file, with a `.cue` sheet beside it, and return those that have audio."""
     path, tracks, chosen = Path(path), list[str](), [segment for segment in segments if segment.duration]
     if not (kind := FORMATS.get(path.suffix.lower())):
         raise UsageError(f"{path}: a reel's name ends in {', '.join(FORMATS)}.")

@@ -4,7 +4,6 @@ from msgspec.structs import replace
 
 from corpus_tools.editing.actions import acting, signature
 from corpus_tools.editing.status import withdrawn
-from corpus_tools.release.repeats import airing_of, repeats
 from corpus_tools.speakers import require_speaker
 from corpus_tools.store.database import Store
 from corpus_tools.store.facts import REMOVED_SPEAKERS
@@ -17,6 +16,8 @@ def remove_recording(corpus: StrPath, name: str, who: str | None = None) -> None
 
     No build takes the file in again, unless this is undone. What people had decided in it does not come back then.
     """
+    from corpus_tools.release.repeats import airing_of, repeats
+
     with Store(corpus) as store:
         with acting(store, f"remove recording {name}", check := signature(who), True) as action:
             recording, known = store.recordings.require(name), store.recordings.all().values()

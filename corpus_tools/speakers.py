@@ -1,4 +1,4 @@
-"""Listing, naming and merging the speakers of a corpus."""
+"""The functions behind `corpus speakers`, which list, name and merge speakers."""
 
 import unicodedata
 
@@ -15,7 +15,7 @@ LONGEST_NAME = 200
 
 @checked
 def speakers(corpus: StrPath) -> list[SpeakerRow]:
-    """Who is heard in the accepted segments, the busiest first."""
+    """Return who is heard in the accepted segments, the busiest first."""
     with Store(corpus) as store:
         return store.segments.speaker_rows()
 
@@ -26,7 +26,7 @@ def require_speaker(store: Store, speaker: str) -> None:
 
 
 def speaker_name(store: Store, typed: str) -> str:
-    """A name as it is stored; or, if that speaker has been renamed, their present one."""
+    """Return a name as it is stored; or, if that speaker has been renamed, their present one."""
     name = " ".join(unicodedata.normalize("NFC", typed).split())
     if not 0 < len(name) <= LONGEST_NAME:
         raise UsageError(f"A speaker's name has from 1 to {LONGEST_NAME} characters.")
@@ -37,7 +37,7 @@ def speaker_name(store: Store, typed: str) -> str:
 
 
 def rename(store: Store, old: str, typed: str, check: Check) -> int:
-    """If the name is in use, the two become one. Later builds keep to it. Returns the action's number."""
+    """Rename a speaker, also in later builds, and return the action. If the name is in use, the two become one."""
     new = speaker_name(store, typed)
     new = " ".join(typed.split()) if new == old else new  # back to an earlier name
     with acting(store, f"rename {old} to {new}", check) as action:
@@ -50,6 +50,7 @@ def rename(store: Store, old: str, typed: str, check: Check) -> int:
 
 @checked
 def name_speaker(corpus: StrPath, speaker: str, name: str, who: str | None = None) -> None:
+    """Give a speaker a name that is not in use. Later builds keep to it."""
     with Store(corpus) as store:
         require_speaker(store, speaker)
         if (present := speaker_name(store, name)) != speaker and store.segments.has("speaker", present):
@@ -59,6 +60,7 @@ def name_speaker(corpus: StrPath, speaker: str, name: str, who: str | None = Non
 
 @checked
 def merge_speakers(corpus: StrPath, speaker: str, into: str, who: str | None = None) -> None:
+    """Make two speakers one, under the name `into`. Later builds keep to it."""
     with Store(corpus) as store:
         for name in (speaker, into):
             require_speaker(store, name)

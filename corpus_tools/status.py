@@ -1,4 +1,4 @@
-"""The account of a corpus: every second of audio and every word of transcript, each in exactly one class."""
+"""The functions behind `corpus status`, which put every second and every word in exactly one class."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -29,39 +29,29 @@ class CorpusStatus:
 
     def total(self, name: str) -> Share:
         members = [share for share in self.shares if share.name == name]
-        return Share(
-            name,
-            "",
-            sum(s.segments for s in members),
-            round(sum(s.seconds for s in members), 3),
-            sum(s.words for s in members),
-        )
+        seconds = round(sum(share.seconds for share in members), 3)
+        return Share(name, "", sum(s.segments for s in members), seconds, sum(s.words for s in members))
 
 
 @checked
 def status(corpus: StrPath) -> CorpusStatus:
+    """Return how many seconds and words of a corpus are accepted, in review, rejected or without text."""
     with Store(corpus) as store, store.transaction(write=False):
         (count, seconds, words), rows = store.recordings.totals(), store.segments.totals()
-        language, speakers, problems = (
-            store.settings.lang,
-            store.segments.accepted_speakers(),
-            store.recordings.problems(),
-        )
+        language = store.settings.lang
+        speakers = store.segments.accepted_speakers()
+        problems = store.recordings.problems()
     rows.sort(key=lambda row: (row[1] == "no-text", STATUSES.index(row[0]), row[1]))
-    shares = [
-        Share(
-            *((CAUSES[cause], "") if cause == "no-text" else (name, CAUSES.get(cause, ""))),
-            number,
-            round(time, 3),
-            said,
-        )
-        for name, cause, number, time, said in rows
-    ]
+    shares = []
+    for name, cause, number, time, said in rows:
+        labels = (CAUSES[cause], "") if cause == "no-text" else (name, CAUSES.get(cause, ""))
+        shares.append(Share(*labels, number, round(time, 3), said))
     shares.append(Share("no speech", "", 0, round(seconds - sum(share.seconds for share in shares), 3), 0))
     return CorpusStatus(language, count, round(seconds, 3), words, speakers, shares, problems)
 
 
 @checked
 def recordings(corpus: StrPath) -> list[RecordingRow]:
+    """Return each recording's length, accepted and doubtful seconds, and its problem if it has one."""
     with Store(corpus) as store:
         return store.recordings.rows()

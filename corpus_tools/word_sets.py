@@ -36,11 +36,8 @@ def _clips(source: Path, lang: str | None, problems: list[str]) -> Iterator[Clip
     if (source / INFO).is_file():
         release = Release(source)
         for segment in release:
-            yield Clip(
-                release.audio_path(segment),
-                " ".join(comparable(segment.text.split(), two_letters(release.info.language))),
-                segment.speaker,
-            )
+            label = " ".join(comparable(segment.text.split(), two_letters(release.info.language)))
+            yield Clip(release.audio_path(segment), label, segment.speaker)
     elif manifest := manifest_at(source):
         columns = COLUMNS | {"text": (*COLUMNS["text"], "label", "word", "command")}
         for audio, cue, _ in from_manifest(manifest, lang, problems, columns):
@@ -60,7 +57,7 @@ def _clips(source: Path, lang: str | None, problems: list[str]) -> Iterator[Clip
 def read_clips(
     source: StrPath, speaker_pattern: str | None = None, lang: str | None = None
 ) -> tuple[list[Clip], list[str]]:
-    """From a folder for each label, a manifest, or a release. Also a line for each clip that cannot be used.
+    """Read labelled clips from folders, a manifest or a release, with a line for each that cannot be used.
 
     The first group of `speaker_pattern`, a regular expression, finds the speaker in a file's name.
     """
@@ -95,7 +92,7 @@ def cut_words(
     most: Natural = 0,
     progress: Progress = SILENT,
 ) -> dict[str, int]:
-    """Clips of words or phrases in accepted segments, as WORD/SPEAKER_TAKE.flac. Returns how many each has."""
+    """Cut words or phrases out of accepted segments, as WORD/SPEAKER_TAKE.flac, and return how many each has."""
     require_new(Path(output), "a set of clips")
     with Store(corpus) as store, store.transaction(write=False):
         wanted = [store.language.normalize(word) for word in words]

@@ -40,11 +40,11 @@ class Language:
         return bool(self.dictionary and word not in self.lexicon and not is_broken(word) and not self.dictionary(word))
 
     def normalize(self, text: str) -> str:
-        """The likeliest reading of written text: lower case, numbers in words, no punctuation."""
+        """Return the likeliest reading of written text: lower case, numbers in words, no punctuation."""
         return " ".join(word for token in self.tokenise(text) for word in token.readings[0])
 
     def pronounce(self, words: Iterable[str]) -> dict[str, Variants]:
-        """The variants of normalised words, the likeliest first. None for marks and for what cannot be pronounced."""
+        """Return the variants of normalised words, the likeliest first. Marks and unpronounceable words have none."""
         distinct = list(dict.fromkeys(words))
         ruled = [word for word in distinct if word not in self.lexicon and word not in MARKS and not is_broken(word)]
         found = dict(zip(ruled, self.rules(ruled), strict=True))

@@ -13,7 +13,7 @@ _OTHER_NAMES = {"pol": "pl", "polish": "pl", "polski": "pl", "tur": "tr", "turki
 @cache
 @checked
 def get_language(name: str) -> Language:
-    """`pl` and `tr` have our own rules. Any other code is read by epitran if it has it, and else needs a lexicon."""
+    """Return a language. `pl` and `tr` have our rules, and any other is read by epitran or needs a lexicon."""
     code = name.lower().replace("_", "-").partition("-")[0]
     code = _OTHER_NAMES.get(code, code)
     if code in _MODULES:

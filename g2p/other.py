@@ -21,7 +21,7 @@ _THREE_LETTERS = dict(pair.split("=") for pair in read_words(Path(__file__).with
 
 
 def epitran_code(name: str) -> str | None:
-    """`ro`, `ron` and `ron-Latn` all give `ron-Latn`."""
+    """Return epitran's code for a language: `ro`, `ron` and `ron-Latn` all give `ron-Latn`."""
     spec = find_spec("epitran")
     assert spec and spec.origin
     codes = sorted((file.stem for file in (Path(spec.origin).parent / "data" / "map").glob("*.csv")), key=len)
@@ -38,7 +38,7 @@ def _epitran(code: str) -> Any:
 
 
 def epitran_ipa(code: str, word: str) -> str:
-    """Phones with spaces between them. Nothing if a letter or digit is left over, which epitran drops in silence."""
+    """Return a word's phones by epitran, or nothing if a letter or digit is left over, which it drops in silence."""
     model = _epitran(code)
     sounds = unicodedata.normalize("NFD", model.transliterate(word))
     phones = model.ft.ipa_segs(sounds)
@@ -58,11 +58,5 @@ def other_language(name: str) -> Language:
         return [[from_ipa(ipa, {})] if ipa else [] for ipa in found]
 
     lower = turkic_lower if short in ("az", "aze") else str.lower
-    return Language(
-        name,
-        (two, _THREE_LETTERS.get(two, short)[:3]),
-        lower,
-        Tokeniser(lower, [], apostrophe="'"),
-        rules,
-        dictionary=dictionary_of(two),
-    )
+    tags, tokenise = (two, _THREE_LETTERS.get(two, short)[:3]), Tokeniser(lower, [], apostrophe="'")
+    return Language(name, tags, lower, tokenise, rules, dictionary=dictionary_of(two))

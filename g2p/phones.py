@@ -22,6 +22,6 @@ TURKISH = (
 
 
 def triphones(phones: Sequence[str]) -> list[str]:
-    """`left-centre+right` for each phone, with silence beyond the edges."""
+    """Return `left-centre+right` for each phone, with silence beyond the edges."""
     padded = [SILENCE, *phones, SILENCE]
     return [f"{left}-{centre}+{right}" for left, centre, right in zip(padded, phones, padded[2:], strict=False)]

@@ -24,14 +24,14 @@ def rewrite(lines: str, rules: Iterable[Rule]) -> str:
 
 
 class Respellings:
-    """Exceptions, as the spelling that the regular rules read correctly.
+    """The exceptions of a language, each as the spelling that the regular rules read correctly.
 
     An entry is the beginning of a word, or the whole word if it ends in `$`; the longest that fits wins.
     One that starts with `*` applies anywhere in a word, after the others.
     """
 
     def __init__(self, entries: Iterable[tuple[str, Sequence[str]]], is_ending: Callable[[str, str], object]) -> None:
-        """`is_ending` says whether a stem, as it is said, may be followed by the rest of a word."""
+        """Read the table. `is_ending` says whether a stem, as it is said, may be followed by the rest of a word."""
         self.is_ending = is_ending
         self.anywhere: list[tuple[str, str]] = []
         self.stems: dict[str, Sequence[str]] = {}
@@ -70,7 +70,7 @@ class RuleSet:
         return bare if set(bare) <= set(self.letters) else "?"
 
     def pronounce(self, words: Sequence[str]) -> list[list[Pronunciation]]:
-        """The variants of each lower-case word, the likeliest first."""
+        """Return the variants of each lower-case word, the likeliest first."""
         if not words:
             return []
         native = re.sub(f"[^{self.letters}\n]", lambda match: self._native(match[0]), "\n".join(words)).split("\n")

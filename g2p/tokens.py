@@ -63,7 +63,7 @@ _compiled = cache(re.compile)  # on first use, so that pronouncing a word starts
 
 
 def words_before(match: re.Match[str]) -> list[str]:
-    """The words and punctuation marks before a match, the nearest first."""
+    """Return the words and punctuation marks before a match, the nearest first."""
     return _WORDS.findall(match.string, max(0, match.start() - _REACH), match.start())[::-1]
 
 
@@ -72,7 +72,7 @@ def words_after(match: re.Match[str]) -> list[str]:
 
 
 def among_capitals(match: re.Match[str]) -> bool:
-    """Whether the text here is all capitals, as teletext is, so that they are no sign of an acronym."""
+    """Return whether the text here is all capitals, as teletext is, so that they are no sign of an acronym."""
     for side in (words_before(match), words_after(match)):
         near = [word for word in side if word.isalpha() and len(word) > 1][:2]
         if near and all(word.isupper() for word in near) and len("".join(near)) + len(match[0]) > 7:
@@ -84,7 +84,7 @@ class Tokeniser:
     def __init__(
         self, lower: Callable[[str], str], forms: Sequence[Form], special: Iterable[str] = (), apostrophe: str = ""
     ) -> None:
-        """`special` has the lower-case words that a form reads even when they stand alone, such as `km`.
+        """Combine the written forms. `special` has the words that a form reads even when they stand alone, as `km`.
 
         `apostrophe` is what one inside a word becomes: where it is part of the spelling, it stays.
         """
@@ -96,7 +96,7 @@ class Tokeniser:
         return marks.FILLER if _FILLER.fullmatch(word) else word
 
     def _read(self, text: str, at: int) -> tuple[int, Reading | None]:
-        """Where the token that starts at `at` ends, and how it is read."""
+        """Return where the token that starts at `at` ends, and how it is read."""
         plain = _PLAIN.match(text, at)
         if plain and plain[0][1:].islower() and self.lower(plain[0]) not in self.special:
             return plain.end(), Reading([self._word(plain[0])])
@@ -135,7 +135,7 @@ class Tokeniser:
 
 
 def _break(between: str, next_letter: str, reading: Reading, length: int) -> Break:
-    """A dot before a small letter is an abbreviation's, unless the word is too long for that."""
+    """Return the break after a token. A dot before a small letter is an abbreviation's, unless the word is long."""
     stop = reading.may_end_sentence or _STOP.search(between)
     if "\n\n" in between or (stop and not next_letter.islower()) or (between.strip() == "." and length > 5):
         return Break.SENTENCE

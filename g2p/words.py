@@ -25,7 +25,7 @@ def normalize(text: str, lang: str, every: bool = False) -> str:
 def pronounce(
     text: str, lang: str, alphabet: Literal["sampa", "ipa"] = "sampa", lexicon: StrPath | None = None
 ) -> dict[str, Variants]:
-    """The variants of each, which has none if it cannot be pronounced. Marks and bare punctuation are left out."""
+    """Return the pronunciations of each word of a text. One that cannot be pronounced has none."""
     language, written = get_language(lang), list(dict.fromkeys(text.split()))
     if lexicon:
         language = language.with_lexicon(variants_by_word(read_lexicon(Path(lexicon), language)))

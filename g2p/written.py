@@ -23,25 +23,25 @@ def roman_value(numeral: str) -> int:
 
 
 def in_capitals_too(units: Mapping[str, list[str]]) -> dict[str, list[str]]:
-    """As teletext writes them. A single capital is more often a label (5G, 3T), and HA and SA are other words."""
+    """Add forms in capitals, as in teletext. One capital is more often a label (5G), and HA and SA are other words."""
     capitals = {unit.upper(): said for unit, said in units.items() if len(unit) > 1 and unit not in ("ha", "sa")}
     return capitals | dict(units)
 
 
 def combine(*parts: Iterable[str]) -> list[str]:
-    """Each part has ranked choices; the ranked choices for all the parts in a row."""
+    """Combine the ranked choices of each part into ranked choices for all the parts in a row."""
     ranked = islice(product(*(enumerate(part) for part in parts)), 512)
     best = sorted(ranked, key=lambda choice: sum(rank for rank, _ in choice))[:MOST_READINGS]
     return [" ".join(words for _, words in choice) for choice in best]
 
 
 def spell(word: str, names: Mapping[str, Sequence[str]]) -> list[str]:
-    """Letter by letter: with the first name of every letter, then with the last."""
+    """Spell a word letter by letter, with the first name of every letter and then with the last."""
     return list(dict.fromkeys(" ".join(names.get(letter, [letter])[pick] for letter in word) for pick in (0, -1)))
 
 
 def acronym_choices(word: str, spelled: list[str], vowels: str) -> list[str]:
-    """`nato` is read as a word and `tbmm` letter by letter; what lies between may be either."""
+    """Read an acronym: `nato` as a word, `tbmm` letter by letter, and what lies between them either way."""
     shape = "".join("v" if letter in vowels else "c" for letter in word)
     if "v" not in shape:
         return spelled
@@ -52,6 +52,6 @@ def acronym_choices(word: str, spelled: list[str], vowels: str) -> list[str]:
 
 
 def address_choices(address: str, said: Mapping[str, Sequence[str]], other: Callable[[str], list[str]]) -> list[str]:
-    """`said` has the names of signs and of usual parts; `other` reads the remaining runs of letters or digits."""
+    """Read a web address. `said` names its signs and usual parts, and `other` reads the letters or digits left."""
     parts = re.findall(r"[^\W\d_]+|\d+|.", re.sub("^https?://", "", address))
     return combine(*(said.get(part) or other(part) for part in parts))

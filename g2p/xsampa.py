@@ -27,7 +27,7 @@ _ELSE = {"c": "k", "ɟ": "ɡ", "h": "x", "x": "h", "ɣ": "x", "ɫ": "l"}  # in t
 
 @cache
 def _pairs() -> list[tuple[str, str]]:
-    """(IPA, X-SAMPA) from panphon's table, read without importing panphon, which takes seconds."""
+    """Return (IPA, X-SAMPA) from panphon's table, read without importing panphon, which takes seconds."""
     spec = find_spec("panphon")
     assert spec and spec.origin
     with (Path(spec.origin).parent / "data" / "ipa-xsampa.csv").open(encoding="utf-8") as file:
@@ -62,7 +62,7 @@ def _plain(ipa: str) -> str:
 
 
 def from_ipa(transcription: str, phone_set: Mapping[str, str]) -> str:
-    """IPA, with or without spaces, in the SAMPA of `phone_set`, or in X-SAMPA if that is empty.
+    """Convert IPA, with or without spaces, to the SAMPA of `phone_set`, or to X-SAMPA if that is empty.
 
     A sound that the set has no symbol for stays as it is.
     """

@@ -10,12 +10,12 @@ Rng = np.random.Generator
 
 
 def at_level(wave: Floats, decibels: float) -> Floats:
-    """Scaled so that its RMS is `decibels` above 1."""
+    """Scale a sound so that its RMS is `decibels` above 1."""
     return np.asarray(wave * (10 ** (decibels / 20) / (np.sqrt(np.mean(wave**2)) + 1e-9)), np.float32)
 
 
 def faster(wave: Floats, twentieths: int) -> Floats:
-    """Played at twentieths / 20 of its speed, which changes the voice too."""
+    """Play a sound at twentieths / 20 of its speed, which changes the voice too."""
     return wave if twentieths == 20 else np.asarray(signal.resample_poly(wave, 20, twentieths), np.float32)
 
 
@@ -24,7 +24,7 @@ def looped(wave: Floats, length: int, rng: Rng) -> Floats:
 
 
 def coloured(wave: Floats, rng: Rng, depth: float = 5.0) -> Floats:
-    """Through a smooth random equaliser, whose gains spread by `depth` dB."""
+    """Pass a sound through a smooth random equaliser, whose gains spread by `depth` dB."""
     corners = [0, 150, 400, 900, 1800, 3200, 5000, RATE / 2]
     taps = signal.firwin2(65, corners, 10 ** (rng.normal(0, depth, len(corners)) / 20), fs=RATE)
     return np.asarray(signal.oaconvolve(wave, taps.astype(np.float32), "same"), np.float32)
@@ -39,6 +39,6 @@ def reverberant(wave: Floats, rng: Rng) -> Floats:
 
 
 def band_limited(wave: Floats, rng: Rng) -> Floats:
-    """A telephone line, or a codec that drops the highest frequencies."""
+    """Pass a sound through a telephone line, or a codec that drops the highest frequencies."""
     band = (rng.uniform(200, 350), rng.uniform(3200, 3800)) if rng.random() < 0.6 else (50, rng.uniform(4000, 7500))
     return np.asarray(signal.sosfilt(signal.butter(8, band, "bandpass", fs=RATE, output="sos"), wave), np.float32)

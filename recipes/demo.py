@@ -33,7 +33,7 @@ def speak(text: str, lang: str) -> Floats:
 
 
 def bulletin(lang: str) -> tuple[Floats, str]:
-    """Its audio and its subtitles."""
+    """Return its audio and its subtitles."""
     rng, pause = np.random.default_rng(3), np.zeros(samples(PAUSE), np.float32)
     parts, cues = [at_level(music(rng, 4), -26), pause], []
     for written, *said in read_rows(Path(__file__).with_name("bulletins") / f"{lang}.txt"):

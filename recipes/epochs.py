@@ -24,7 +24,7 @@ def fit(
     device: Device,
     file: Path,
 ) -> None:
-    """An epoch goes through one mixing, given as the indices of its examples. The file is saved after each."""
+    """Train and save after each epoch, which goes through one mixing, given as the indices of its examples."""
     rng = np.random.default_rng(0)
     trainer = Trainer(network, loss, Schedule(2e-3, weight_decay=0.1), device)
     for epoch in range(epochs):

@@ -65,7 +65,7 @@ def _clip(folder: Path, row: list[str]) -> Clip:
 
 
 def open_speech(data: Path) -> list[Clip]:
-    """All of `speech/open`. A clip whose text could not be pronounced has no words."""
+    """Load all of `speech/open`. A clip whose text could not be pronounced has no words."""
     manifests = sorted((data / "speech" / "open").glob("*/manifest.tsv"))
     rows = [(manifest.parent, row) for manifest in manifests for row in read_rows(manifest)[1:]]
     with ThreadPoolExecutor() as pool:
@@ -73,7 +73,7 @@ def open_speech(data: Path) -> list[Clip]:
 
 
 def open_sounds(data: Path) -> dict[str, list[Floats]]:
-    """The clips of the training folds, by class."""
+    """Return the clips of the training folds, by class."""
     sounds: dict[str, list[Floats]] = {}
     for audio, kind, _, fold, *_ in read_rows(data / "events" / "labels.tsv")[1:]:
         if fold in TRAINING_FOLDS and not audio.startswith(NOT_FOR_TRAINING):
@@ -82,7 +82,7 @@ def open_sounds(data: Path) -> dict[str, list[Floats]]:
 
 
 def set_aside(clips: list[Clip]) -> tuple[list[Clip], list[Clip]]:
-    """The pronounced clips for the acoustic models, and others for the verifier, which must see their true errors."""
+    """Divide the pronounced clips between the acoustic models and the verifier, which must see their true errors."""
     spoken = [clip for clip in clips if clip.words]
     aside = [index % 4 == 0 and clip.language in SPELLED_AS_SAID for index, clip in enumerate(spoken)]
     return (

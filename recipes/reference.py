@@ -1,4 +1,4 @@
-"""Write docs/commands.md from the commands' own help.
+"""Write docs/commands.md from the commands' own help, and docs/api-reference.md.
 
 python -m recipes.reference
 """
@@ -11,6 +11,7 @@ from pathlib import Path
 import click
 
 from corpus_tools.cli import SECTIONS, corpus
+from recipes import api_reference
 from schemas.tables import markdown_table
 
 PAGE = Path(__file__).parents[1] / "docs/commands.md"
@@ -53,3 +54,4 @@ def page() -> str:
 
 if __name__ == "__main__":
     PAGE.write_text(page(), encoding="utf-8")
+    api_reference.PAGE.write_text(api_reference.page(), encoding="utf-8")

@@ -29,7 +29,7 @@ def _pick(choices: Sequence[str], rng: Rng) -> str:
 
 
 class Reworder:
-    """It takes its small words and its endings from the sentences of one language."""
+    """A maker of subtitlers' edits, which takes its small words and endings from the sentences of one language."""
 
     def __init__(self, sentences: Sequence[str], language: Language) -> None:
         self.language, self.sentences = language, sentences

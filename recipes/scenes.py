@@ -29,7 +29,7 @@ def pick(sounds: list[Floats], rng: Rng, by_length: bool = False) -> Floats:
 
 
 def _between(sounds: Sounds, rng: Rng) -> Floats:
-    """A pause, which now and then holds something that is not a word."""
+    """Return a pause, which now and then holds something that is not a word."""
     pause = np.zeros(samples(rng.uniform(0, 0.4)), np.float32)
     if rng.random() < 0.1:
         sound = pick(sounds[str(rng.choice(["fil", "fil", "spk", "music"]))], rng)[: samples(1.5)]
@@ -65,7 +65,7 @@ def _mix(clips: list[Clip], others: list[Clip], sounds: Sounds, rng: Rng) -> Sce
 
 
 def scenes(clips: list[Clip], sounds: Sounds, rng: Rng) -> Iterator[Scene]:
-    """Every clip once, alone or with others of its language, in stretches as long as those that a build encodes."""
+    """Mix every clip once, alone or with others of its language, in chunks as long as those that a build encodes."""
     for language in sorted({clip.language for clip in clips}):
         candidates = [clip for clip in clips if clip.language == language]
         group, length, wanted = [], 0, 0.0

@@ -32,7 +32,7 @@ def with_synthetic(sounds: Sounds, clips: list[Clip], rng: Rng) -> Sounds:
 
 
 def _sounding(wave: Floats, within: float) -> Floats:
-    """[frames] 1 where a sound is within that many dB of its peak."""
+    """Return 1 for each frame at which a sound is within that many dB of its peak, and else 0."""
     levels = loudness(to_audio(np.pad(wave, (0, -len(wave) % FRAME)) / (np.abs(wave).max() + 1e-9)))
     return (np.convolve(levels > levels.max() - within, np.ones(5))[2:-2] > 0).astype(np.float32)
 
@@ -42,7 +42,7 @@ def _around_peak(sound: Floats, seconds: float) -> Floats:
 
 
 def _interjection(clip: Clip, sounds: Sounds, rng: Rng) -> tuple[str, Floats]:
-    """Something between words. Words from the fillers' own recordings keep their channel from giving them away."""
+    """Make a sound between words. Words from the fillers' own recordings keep their channel from giving them away."""
     draw = rng.random()
     if draw < 0.3:
         sound = pick(sounds["fil"], rng) if draw < 0.21 else synthesis.filler(clip, rng)
@@ -150,7 +150,7 @@ def _mix(scene: SoundScene, others: list[Clip], sounds: Sounds, rng: Rng) -> Sou
 
 
 def sound_scenes(clips: list[Clip], sounds: Sounds, rng: Rng) -> Iterator[SoundScene]:
-    """Every clip once, and some stretches without speech."""
+    """Mix every clip once with sounds, and add some scenes without speech."""
     order = [clips[index] for index in rng.permutation(len(clips))]
     while order:
         group = [order.pop()]

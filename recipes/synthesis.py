@@ -28,7 +28,7 @@ def _add(track: Floats, sound: Floats, at: float) -> None:
 
 
 def music(rng: Rng, seconds: float = 10) -> Floats:
-    """One to four instruments of random timbre on one scale and beat, with or without drums."""
+    """Synthesise one to four instruments of random timbre on one scale and beat, with or without drums."""
     track, beat = np.zeros(samples(seconds), np.float32), rng.uniform(0.12, 0.35)
     scale = (
         rng.uniform(0, 12)
@@ -59,14 +59,14 @@ def music(rng: Rng, seconds: float = 10) -> Floats:
 
 
 def hum(rng: Rng, seconds: float = 10) -> Floats:
-    """Steady noise of any colour, at times pulsing like an engine."""
+    """Synthesise steady noise of any colour, at times pulsing like an engine."""
     wave = signal.lfilter([1], [1, -rng.uniform(0, 0.98)], _noise(seconds, rng))
     wave *= 1 + rng.choice([0, 0.8]) * np.sin(2 * np.pi * 10 ** rng.uniform(-1, 1.8) * _time(seconds))
     return coloured(wave.astype(np.float32), rng, 8)
 
 
 def _vowel(clip: Clip, rng: Rng) -> tuple[Floats, float]:
-    """The vocal tract, as a filter's denominator, and the pitch at a loud voiced moment of a clip."""
+    """Return the vocal tract, as a filter's denominator, and the pitch at a loud voiced moment of a clip."""
     windows = np.lib.stride_tricks.sliding_window_view(clip.wave, 640)[::320]
     loudest = windows[np.argsort(windows.std(1))[-12:]]
     correlations = np.fft.irfft(np.abs(np.fft.rfft(loudest, 2048)) ** 2)
@@ -85,7 +85,7 @@ def _voice(tract: Floats, pitch: tuple[float, float], seconds: float, breath: fl
 
 
 def filler(clip: Clip, rng: Rng) -> Floats:
-    """A held vowel on a level, slightly falling pitch."""
+    """Synthesise a held vowel on a level, slightly falling pitch."""
     (tract, pitch), seconds = _vowel(clip, rng), rng.uniform(0.28, 0.9)
     pitch *= rng.uniform(0.8, 1)
     held = _voice(tract, (pitch, pitch * rng.uniform(0.88, 1)), seconds, rng.uniform(0.05, 0.25), 0.012, rng)
@@ -93,7 +93,7 @@ def filler(clip: Clip, rng: Rng) -> Floats:
 
 
 def speaker_noise(clip: Clip, rng: Rng) -> Floats:
-    """A cough, laugh, pant, sigh, clearing of the throat or smack, through the vocal tract of a clip."""
+    """Synthesise a cough, laugh, pant, sigh, clearing of the throat or smack, through the vocal tract of a clip."""
     tract, pitch = _vowel(clip, rng)
     # Bursts: how many, seconds each, seconds between, attack, decay, pitch factor, breathiness, jitter.
     kinds = [
@@ -118,7 +118,7 @@ def speaker_noise(clip: Clip, rng: Rng) -> Floats:
 
 
 def breaths(clips: list[Clip]) -> list[Floats]:
-    """Unvoiced sounds of a breath's length, well above the floor, in the pauses before and after speech."""
+    """Find unvoiced sounds of a breath's length, well above the floor, in the pauses before and after speech."""
     found = []
     for clip in clips:
         for pause in (clip.wave[: max(0, clip.speech[0] - samples(0.05))], clip.wave[clip.speech[1] + samples(0.08) :]):

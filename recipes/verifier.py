@@ -3,7 +3,7 @@
     python -m recipes.verifier ../shared/data
 
 Part of its speech was kept from the phone networks, so it sees the errors that they make on new sentences. The rest,
-which they did learn from, stands in for a model that is well adapted. The judges of the phone head's evidence are
+which they did learn from, stands in for a model that is well adapted. The classifiers of the phone head's evidence are
 trained first, then those that choose between two readings, and last those that judge the reading that was chosen.
 """
 
@@ -47,7 +47,7 @@ BATCH = 512
 
 
 class Plan(NamedTuple):
-    """How the judges of one stage are trained. Those with fewer examples are smaller."""
+    """How the classifiers of one stage are trained. Those with fewer examples are smaller."""
 
     rows_of: Callable[[SimulatedBuild], dict[str, Rows]]
     width: int
@@ -76,7 +76,7 @@ def fit(rows: Rows, plan: Plan) -> ErrorClassifier:
 
 
 def _jobs(data: Path) -> Iterator[tuple[str, tuple[object, ...]]]:
-    """Yield a name for each programme, and the arguments that make its rehearsals."""
+    """Yield a name for each programme, and the arguments that make its simulated builds."""
     (learned, new), sounds = set_aside(open_speech(data)), open_sounds(data)
     for code in sorted(SPELLED_AS_SAID):
         # Most of the Polish clips are single words, and real sentences have fewer pauses.

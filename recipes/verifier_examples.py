@@ -249,7 +249,7 @@ def _loser_is_right(words: Sequence[ChosenWord], index: int, said: str) -> bool:
 
 
 def opinion_rows(build: SimulatedBuild) -> dict[str, Rows]:
-    """Label the faults of the best reading. A wrong choice is not among them: its own judge answers for that."""
+    """Label the faults of the best reading. A wrong choice is not among them: its own classifier answers for that."""
     rows: dict[str, Rows] = defaultdict(list)
     for written, comparisons, reliability in _compared(build):
         chosen = best_reading(written, comparisons, reliability, 1.0)

@@ -14,7 +14,7 @@ class AdaptationInfo(Struct, frozen=True):
 
 
 class StoredAdaptation(NamedTuple):
-    """A profile as it is stored and sent."""
+    """An adapted model as it is stored and sent."""
 
     info: AdaptationInfo
     weights: bytes

@@ -72,11 +72,9 @@ def _converted(value: Any, hint: Any) -> Any:
             for item in items
         )
     elif kind not in (*_LISTS, Union, UnionType, Literal) and isinstance(value, kind):
-        return (
-            record_of(kind, {name: getattr(value, name) for name in kind.__annotations__})
-            if _is_record(kind)
-            else value
-        )
+        if _is_record(kind):
+            return record_of(kind, {name: getattr(value, name) for name in kind.__annotations__})
+        return value
     raise TypeError
 
 

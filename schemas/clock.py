@@ -38,6 +38,6 @@ def frame_seconds(frame_count: int) -> float:
 
 
 def clock(time: float) -> str:
-    """As h:mm:ss."""
+    """Write seconds as h:mm:ss."""
     minutes, rest = divmod(round(time), 60)
     return f"{minutes // 60}:{minutes % 60:02d}:{rest:02d}"

@@ -18,7 +18,7 @@ class MisfitError(CorpusError):
 
 
 def unforeseen(place: object, error: Exception) -> str:
-    """The message for a fault of our own, which costs one input and not the whole run."""
+    """Return the message for a fault of our own, which costs one input and not the whole run."""
     if isinstance(error, MemoryError):
         return f"{place}: there is not enough memory for it. Lower --jobs, or cut it into parts."
     return f"{place}: an unforeseen fault ({type(error).__name__}: {error}). Please report it, with the file."

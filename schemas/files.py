@@ -17,14 +17,14 @@ def sha256_of(path: Path) -> str:
 
 
 def digest_of(*values: object) -> str:
-    """The SHA-256 of records, as JSON."""
+    """Return the SHA-256 of records, as JSON."""
     import msgspec
 
     return hashlib.sha256(msgspec.json.encode(values, order="sorted")).hexdigest()
 
 
 def unfinished_beside(path: Path) -> list[Path]:
-    """What killed runs of `whole` have left."""
+    """Return the drafts that killed runs of `atomic_write` have left beside a path."""
     return [found for found in path.parent.glob(".*.unfinished") if found.name.startswith(f".{path.name}.")]
 
 
@@ -34,7 +34,7 @@ def remove(path: Path) -> None:
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[Path]:
-    """A hidden name at which to make a file or folder. It becomes `path` if the block ends well."""
+    """Yield a hidden name at which to make a file or folder, which becomes `path` if the block ends well."""
     path = Path(os.path.abspath(path))  # noqa: PTH100
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.unfinished")
@@ -46,13 +46,13 @@ def atomic_write(path: Path) -> Iterator[Path]:
 
 
 def require_new(path: Path, what: str) -> None:
-    """An empty folder counts as new."""
+    """Refuse a path that holds anything already. An empty folder counts as new."""
     if path.is_file() or (path.is_dir() and any(path.iterdir())):
         raise CorpusError(f"{path}: already exists, and {what} is never overwritten. Name a new folder.")
 
 
 def file_names(folder: Path) -> list[str]:
-    """Of all the files below a folder, relative to it."""
+    """Return the names of all the files below a folder, relative to it."""
     cut = len(str(folder)) + 1
     return sorted(
         f"{place}/{name}"[cut:].replace(os.sep, "/") for place, _, names in os.walk(str(folder)) for name in names

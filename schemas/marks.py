@@ -7,7 +7,7 @@ UNINTELLIGIBLE = "**"
 
 
 def is_broken(word: str) -> bool:
-    """`*word` is mispronounced, `wor~` and `~ord` are cut by the recording, `**` is unintelligible."""
+    """Return whether a word is mispronounced (`*word`), cut off (`wor~`, `~ord`) or unintelligible (`**`)."""
     return word.startswith(("*", "~")) or word.endswith("~")
 
 
@@ -16,5 +16,5 @@ def spoken_words(text: str) -> list[str]:
 
 
 def four_units(mark: str) -> str:
-    """A mark's name in the formats that know SpeeCon's four noise units, where music is steady noise."""
+    """Return a mark's name in the formats that know SpeeCon's four noise units, where music is steady noise."""
     return (STEADY if mark == MUSIC else mark).strip("#")

@@ -2,16 +2,16 @@
 
 
 class Progress:
-    """Says nothing."""
+    """A receiver of the progress of a long job. This one shows nothing, and a subclass may draw or log it."""
 
     def stage(self, name: str, total: float | None = None, quiet: bool = False) -> None:
-        """A new part of the job begins, with that much work if it is known. A `quiet` one is not for a log."""
+        """Begin a new part of the job, with that much work if it is known. A `quiet` one is not for a log."""
 
     def advance(self, amount: float = 1) -> None:
-        """So much more of the stage is done."""
+        """Report that so much more of the stage is done."""
 
     def say(self, line: str) -> None:
-        """A line that stays."""
+        """Show a line that stays."""
 
 
 SILENT = Progress()

@@ -10,19 +10,9 @@ STATUSES: tuple[Status, ...] = ("accepted", "review", "rejected")
 Origin = Literal["transcript", "repaired", "import", "draft"]
 MACHINE_MADE: tuple[Origin, ...] = ("repaired", "draft")  # a recogniser wrote some or all of such a text
 Cause = Literal[
-    "",
-    "doubt",
-    "mismatch",
-    "unpronounced",
-    "length",
-    "overlap",
-    "draft",
-    "reserved",
-    "person",
-    "removed",
-    "not-said",
+    "", "doubt", "mismatch", "unpronounced", "length", "overlap", "draft", "reserved", "person", "removed", "not-said",
     "no-text",
-]
+]  # fmt: skip
 CAUSES: dict[Cause, str] = {
     "doubt": "a word is in doubt",
     "mismatch": "the audio says something else",
@@ -67,7 +57,7 @@ class Quality(Struct, frozen=True, gc=False):
 
 
 class AudioChoice(Struct, frozen=True):
-    """Which sound of a media file is taken, where a person overrules the usual choice."""
+    """The track and channel of a media file that are taken, where a person overrules the usual choice."""
 
     track: int = 0  # from 1, among the audio tracks
     channel: str = ""  # left, right, centre, or a number from 1

@@ -90,14 +90,14 @@ class Info(Struct, frozen=True, kw_only=True):
 
 
 def json_schemas() -> dict[str, Any]:
-    """By file name."""
+    """Return the JSON Schema of each kind of record in a release, by its file name."""
     kinds = {"segment": Utterance, "release": Info, "fingerprint": Fingerprint}
     draft = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     return {f"{name}.schema.json": draft | msgspec.json.schema(kind) for name, kind in kinds.items()}
 
 
 def is_inside(name: str) -> bool:
-    """Whether a path that a release's own files give stays within the release."""
+    """Return whether a path that a release's own files give stays within the release."""
     return bool(re.fullmatch(r"[\w.][\w./-]*", name, re.ASCII)) and ".." not in PurePosixPath(name).parts
 
 
@@ -158,6 +158,7 @@ class Release:
         return type(self)(self.folder, (*self._wanted, wanted), self._splits)
 
     def segments(self) -> Iterator[Utterance]:
+        """Yield the segments, a split at a time."""
         for split in self._splits if self.info.content != "lexicon" else ():
             for segment in read_lines(self.folder / f"{split}.jsonl", Utterance):
                 if not (is_inside(segment.audio) and is_inside(segment.id)) or "/" in segment.id:
@@ -168,7 +169,7 @@ class Release:
     __iter__ = segments
 
     def rows(self, name: str) -> list[dict[str, str]]:
-        """One of the release's tables, such as `lexicon` or `speakers`."""
+        """Return one of the release's tables, such as `lexicon` or `speakers`."""
         try:
             return parse_own_table((self.folder / f"{name}.tsv").read_text(encoding="utf-8"))
         except (OSError, UnicodeDecodeError) as error:
@@ -181,7 +182,7 @@ class Release:
         return tuple({row[key]: row for row in self.rows(f"{key}s")} for key in ("recording", "speaker"))
 
     def metadata(self, segment: Utterance) -> dict[str, str]:
-        """The fields of its recording and its speaker."""
+        """Return the fields of a segment's recording and speaker."""
         recordings, speakers = self._metadata
         fields = recordings.get(segment.recording, {}) | speakers.get(segment.speaker, {})
         return {name: value for name, value in fields.items() if name not in ("sha256", "seconds", "segments", "split")}
@@ -192,7 +193,7 @@ class Release:
         return self.folder / segment.audio
 
     def audio(self, segment: Utterance) -> "NDArray[np.float32]":
-        """16 kHz mono."""
+        """Return a segment's clip as 16 kHz mono samples."""
         import soundfile
 
         try:
@@ -202,25 +203,19 @@ class Release:
         return wave
 
     def table(self) -> "pd.DataFrame":
-        """A row for each segment, with its quality and metadata as columns."""
+        """Return a row for each segment, with its quality and metadata as columns."""
         import pandas as pd
 
         def row(segment: Utterance) -> dict[str, object]:
-            columns = {
-                name: value
-                for name, value in msgspec.structs.asdict(segment).items()
-                if name not in ("quality", "words", "events")
-            }
-            return (
-                columns
-                | (msgspec.structs.asdict(segment.quality) if segment.quality else {})
-                | (self.metadata(segment) | columns)
-            )
+            fields = msgspec.structs.asdict(segment)
+            columns = {name: value for name, value in fields.items() if name not in ("quality", "words", "events")}
+            quality = msgspec.structs.asdict(segment.quality) if segment.quality else {}
+            return columns | quality | self.metadata(segment) | columns
 
         return pd.DataFrame([row(segment) for segment in self])
 
     def dataset(self) -> "Clips":
-        """For a torch `DataLoader`."""
+        """Return the segments as a dataset for a torch `DataLoader`."""
         return Clips(self, list(self))
 
 

@@ -21,7 +21,7 @@ def scores_path(release: Path) -> Path:
 
 
 def read_scores(release: Path) -> list[Score]:
-    """The latest of each model."""
+    """Return the latest of each model."""
     found: list[Score] = list(read_lines(scores_path(release), Score)) if scores_path(release).is_file() else []
     return list({(score.model, score.trained_on, score.tested_on): score for score in found}.values())
 

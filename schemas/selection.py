@@ -12,7 +12,7 @@ from schemas.records import Segment
 
 
 def as_mark(name: str) -> str:
-    """`music` or `#music#`."""
+    """Return the mark for a tag that is given as `music` or `#music#`."""
     if (mark := f"#{name.strip('#').lower()}#") not in MARKS:
         raise UsageError(f"{name}: not a tag. They are {', '.join(mark.strip('#') for mark in MARKS)}.")
     return mark
@@ -35,10 +35,8 @@ class Selection:
             as_mark(name)
 
     def admits(self, segment: Segment, metadata: Mapping[str, str]) -> bool:
-        quality, fields = (
-            segment.quality,
-            {**metadata, "recording": segment.recording, "speaker": segment.speaker or ""},
-        )
+        quality = segment.quality
+        fields = {**metadata, "recording": segment.recording, "speaker": segment.speaker or ""}
         return (
             all(as_mark(tag) in segment.tags for tag in self.tags)
             and not any(as_mark(tag) in segment.tags for tag in self.without_tags)

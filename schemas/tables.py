@@ -29,7 +29,7 @@ class Row(NamedTuple):
 
 
 def split_line(line: str, separator: str) -> list[str]:
-    """The cells of one line. Between tabs a quote is text, unless a spreadsheet has put the whole cell in quotes."""
+    """Split a line into cells. Between tabs a quote is text, unless a spreadsheet has quoted the whole cell."""
     if separator != "\t":
         return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     cells = line.split("\t")
@@ -37,7 +37,7 @@ def split_line(line: str, separator: str) -> list[str]:
 
 
 def read_table(path: Path, names: Mapping[str, Sequence[str]], required: Sequence[str], lang: str | None) -> list[Row]:
-    """TSV, CSV or JSON objects. `names` lists other headings that a column goes by; unknown columns are kept."""
+    """Read TSV, CSV or JSON objects. `names` lists other headings that a column goes by; unknown ones are kept."""
     known = {other: name for name, others in names.items() for other in (name, *others)}
 
     def column(heading: str) -> str:
@@ -69,7 +69,7 @@ Cells = list[tuple[str, str]]
 
 
 def _json_cells(path: Path, lines: list[str], first: int) -> list[tuple[int, Cells]]:
-    """From the line `first`: an object a line, or an array of them."""
+    """Read JSON from the line `first` on: an object a line, or an array of them."""
     text, found, at, number = "\n".join(lines[first:]), [], 0, first + 1
     while match := _NEXT_VALUE.search(text, at):
         number += text.count("\n", at, match.start())
@@ -106,7 +106,7 @@ def _separated_cells(
 
 
 def _lines_of_record(lines: list[str], width: int) -> int:
-    """One, unless a spreadsheet has quoted a cell with line ends in it. A stray quote swallows no rows."""
+    """Count a row's lines: one, unless a spreadsheet has quoted a cell with line ends. A stray quote takes none."""
     for size in range(2, len(lines) + 1) if re.search(r'(?:^|\t)"(?:[^"\t]|"")*$', lines[0]) else ():
         cells = "\n".join(lines[:size]).split("\t")
         if len(cells) == width and all(re.fullmatch(_QUOTED, cell) for cell in cells if "\n" in cell):
@@ -129,7 +129,7 @@ def _records(lines: list[str], first: int, separator: str, width: int) -> Iterat
 
 
 def format_table(rows: Iterable[Iterable[object]]) -> str:
-    """Tab-separated lines. A cell never holds a tab or a line end, and a spreadsheet runs none as a formula."""
+    """Write tab-separated lines. No cell holds a tab or a line end, and a spreadsheet runs none as a formula."""
 
     def cell(value: object) -> str:
         text = re.sub(r"[\t\r\n]", " ", "" if value is None else str(value))
@@ -139,7 +139,7 @@ def format_table(rows: Iterable[Iterable[object]]) -> str:
 
 
 def parse_own_table(text: str) -> list[dict[str, str]]:
-    """The inverse of `format_table`, for a table with a header."""
+    """Read a table with a header that `format_table` has written."""
     header, *rows = (
         [re.sub(r"^'(?=[=+\-@\"])", "", cell) for cell in line.split("\t")] for line in lines_of(text) or [""]
     )

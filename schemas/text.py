@@ -18,7 +18,7 @@ _TELLING_LETTERS = {"pl": "ąćęłńóśźżĄĆĘŁŃÓŚŹŻ"}
 
 
 def read_bytes(path: Path | None, largest_mb: int = LARGEST_MB) -> bytes:
-    """The content of a file, or of standard input for None."""
+    """Return the content of a file, or of standard input for None."""
     try:
         if path and path.stat().st_size > largest_mb * 1e6:
             raise CorpusError(f"{path}: larger than the limit of {largest_mb} MB. Split it into parts.")
@@ -28,7 +28,7 @@ def read_bytes(path: Path | None, largest_mb: int = LARGEST_MB) -> bytes:
 
 
 def to_text(data: bytes, name: object, lang: str | None = None) -> str:
-    """With plain line ends. `lang` says which older code pages are possible."""
+    """Decode bytes to text with plain line ends. `lang` says which older code pages are possible."""
     import charset_normalizer
 
     pages = _CODE_PAGES.get(lang, ["cp1252"]) if lang else [*_CENTRAL, "cp1254", "cp1252"]
@@ -51,10 +51,10 @@ def to_text(data: bytes, name: object, lang: str | None = None) -> str:
 
 
 def read_text(path: Path | None, lang: str | None = None, largest_mb: int = LARGEST_MB) -> str:
-    """In NFC."""
+    """Read a text file in any usual encoding, and normalise it to NFC."""
     return unicodedata.normalize("NFC", to_text(read_bytes(path, largest_mb), path or "standard input", lang))
 
 
 def lines_of(text: str) -> list[str]:
-    """The lines as an editor numbers them: unlike `splitlines`, only a line end ends one."""
+    """Return the lines as an editor numbers them: unlike `splitlines`, only a line end ends one."""
     return text.removesuffix("\n").split("\n") if text else []

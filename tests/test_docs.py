@@ -15,7 +15,7 @@ from click.testing import CliRunner
 from annotation.audio.media import decode
 from corpus_tools.cli import corpus
 from corpus_tools.demo import BULLETINS
-from recipes import reference
+from recipes import api_reference, reference
 from tests import needs
 
 ROOT = Path(__file__).parents[1]
@@ -27,7 +27,7 @@ def test_the_example_of_the_python_api_runs(built, monkeypatch, capsys):
     shutil.copytree(BULLETINS / "pl", "recordings")
     Path("corpus").rename("news")
     exec(re.search(r"```python\n(.*?)```", API, re.DOTALL)[1], {})
-    assert float(capsys.readouterr().out.split()[-1]) > 0
+    assert float(capsys.readouterr().out.split()[-1]) < 60
 
 
 @pytest.mark.parametrize("name", re.findall(r"`(\w+(?:\.\w+){2,})`", API))
@@ -42,6 +42,7 @@ def test_every_command_is_in_the_table_of_functions():
 
 def test_the_reference_is_what_the_commands_say():
     assert reference.PAGE.read_text(encoding="utf-8") == reference.page(), "run python -m recipes.reference"
+    assert api_reference.PAGE.read_text(encoding="utf-8") == api_reference.page(), "run python -m recipes.reference"
 
 
 def _commands(group=corpus, path="corpus"):

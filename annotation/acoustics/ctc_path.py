@@ -15,7 +15,7 @@ class BestPath(NamedTuple):
 
 
 def best_path(log_probs: Floats) -> BestPath:
-    """Free recognition of [frames, units] scores: the units, and the frame at which each starts."""
+    """Decode [frames, units] log-probabilities greedily, into units and the frame at which each starts."""
     best = log_probs.argmax(1).astype(np.int32)
     starts = np.flatnonzero((best != BLANK) & (np.diff(best, prepend=BLANK) != 0)).astype(np.int32)
     return BestPath(best[starts], starts)
@@ -23,7 +23,7 @@ def best_path(log_probs: Floats) -> BestPath:
 
 @njit(cache=True, nogil=True)
 def ctc_log_likelihood(posteriors: Floats, units: Ints) -> float:
-    """The log of the summed probability of all ways to emit `units`, from [frames, units] probabilities."""
+    """Return the log of the summed probability of all ways to emit `units`, from [frames, units] probabilities."""
     blanks, spikes = np.zeros(len(units) + 1), np.zeros(len(units) + 1)  # after that many units
     blanks[0], scale = 1.0, 0.0
     for t in range(len(posteriors)):

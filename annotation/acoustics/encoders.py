@@ -28,11 +28,11 @@ class Encoder(Protocol):
     width: int
 
     def __call__(self, wave: Floats) -> Tensor:
-        """[samples // 320, width] features of at most 30 s of audio."""
+        """Return the [samples // 320, width] features of at most 30 s of audio."""
 
 
 class SpectrumFeatures:
-    """Pairs of log mel frames, less their mean."""
+    """The built-in model's features: pairs of log mel frames, less their mean."""
 
     width = 2 * BANDS
 
@@ -45,7 +45,7 @@ class SpectrumFeatures:
 
 
 class WhisperFeatures:
-    """Whisper-base's encoder, run on the real length of the audio and not on 30 s of padding."""
+    """Features from Whisper-base's encoder, run on the real length of the audio and not on 30 s of padding."""
 
     width = WIDTH * len(TAPS)
 

@@ -1,6 +1,7 @@
 """One pass of the encoder over a recording, and what is kept of it: the features themselves are too large."""
 
 from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
 import torch
@@ -21,7 +22,7 @@ TREBLE = 4500  # Hz; a telephone line carries nothing above this
 
 @dataclass(frozen=True)
 class EncodedRecording:
-    """Every field has a row for each frame. From `states` on they are zero where nothing was encoded."""
+    """What the encoder leaves of a recording, a row a frame. From `states` on, frames that it skipped are zero."""
 
     speech: Floats  # probabilities
     levels: Floats  # dB
@@ -50,22 +51,16 @@ def encode(
     everywhere: bool = False,
     within: Span | None = None,
 ) -> EncodedRecording:
-    """Only what may be speech is encoded, unless `everywhere`; and only the chunks that reach `within` those frames."""
+    """Run the encoder over what may be speech, or `everywhere`; with `within`, only over chunks that reach it."""
     count, levels = len(speech), loudness(audio)
-    encoded = EncodedRecording(
-        speech,
-        levels,
-        quietness(speech, levels),
-        np.zeros(count, bool),
-        torch.from_numpy(np.zeros((count, model.phones.shape.width), np.int16)).view(
-            torch.bfloat16
-        ),  # paged in as used
-        np.zeros((count, len(EVENT_KINDS)), np.float32),
-        np.zeros((count, BANDS), np.float16),
-        np.zeros((count, 2, CEPSTRA), np.float16),
-        np.zeros(count, np.float32),
-        np.zeros(count, np.float32),
-    )
+
+    def zeros(*shape: int, dtype: type = np.float32) -> Any:
+        return np.zeros((count, *shape), dtype)  # unlike torch's zeros, these take memory only once they are written
+
+    states = torch.from_numpy(zeros(model.phones.shape.width, dtype=np.int16)).view(torch.bfloat16)
+    spectra = zeros(BANDS, dtype=np.float16), zeros(2, CEPSTRA, dtype=np.float16), zeros(), zeros()
+    quiet, events = quietness(speech, levels), zeros(len(EVENT_KINDS))
+    encoded = EncodedRecording(speech, levels, quiet, zeros(dtype=bool), states, events, *spectra)
 
     def encode_chunk(chunk: Span) -> None:
         part, wave = encoded.part(chunk), to_float(audio[chunk.start * FRAME : chunk.end * FRAME])
@@ -83,9 +78,7 @@ def encode(
         part.treble[:] = (power[:, TREBLE * FRAME // RATE :].sum(1) / (power.sum(1) + 1e-12)).numpy()
         part.clipped[:] = (rows.abs() > 0.98 * rows.abs().max()).float().mean(1).numpy()
 
-    chunks, (first, last) = (
-        chunks_of(np.ones_like(speech) if everywhere else speech, encoded.quiet),
-        within or (0, count),
-    )
+    chunks = chunks_of(np.ones_like(speech) if everywhere else speech, encoded.quiet)
+    (first, last) = within or (0, count)
     list(each(encode_chunk, [chunk for chunk in chunks if chunk.start < last and first < chunk.end]))
     return encoded

@@ -18,7 +18,7 @@ PAUSE_COST = 4.0  # of taking an optional unit, so that the closure of a stop do
 
 
 class UnitChain(NamedTuple):
-    """An utterance as units in a row."""
+    """An utterance's features, its phones and pauses in a row, and their alignment to the features."""
 
     features: Floats  # [steps, width]
     units: Ints  # indices into a list of phones, pauses and noises
@@ -27,7 +27,7 @@ class UnitChain(NamedTuple):
     states: Ints  # [steps] 3 * the place of its unit + the state within it
 
     def with_edges(self, edges: Ints) -> "UnitChain":
-        """With these edges, and each unit's steps shared evenly among its states."""
+        """Return the chain with these edges, and each unit's steps shared evenly among its states."""
         steps = np.arange(len(self.features))
         place = np.clip(np.searchsorted(edges, steps, "right") - 1, 0, len(self.units) - 1)
         within = STATES * (steps - edges[place]) // np.maximum(np.diff(edges)[place], 1)
@@ -37,7 +37,7 @@ class UnitChain(NamedTuple):
 def chain_of(
     features: Floats, start: float, words: Sequence[Word], index: Callable[[str], int], pauses: Sequence[str] = ()
 ) -> UnitChain:
-    """Words with a pause that may be skipped before each and after the last, placed by the times that they have.
+    """Make the chain of some timed words, with a pause that may be skipped before each and after the last.
 
     `features` begin at the second `start`. `pauses` names the unit of each pause, if not all are silence.
     """
@@ -54,7 +54,7 @@ def chain_of(
 
 
 def context_free(chain: UnitChain) -> Ints:
-    """[3 * units] the mixture of each state of a chain, where every unit has three of its own."""
+    """Return the [3 * units] mixture index of each state of a chain, where every unit has three of its own."""
     return (STATES * chain.units[:, None] + np.arange(STATES)).ravel().astype(np.int32)
 
 
@@ -62,7 +62,7 @@ def context_free(chain: UnitChain) -> Ints:
 def _viterbi(
     mixtures: Mixtures, features: Floats, tied: Ints, optional: Mask, lows: Ints, highs: Ints
 ) -> tuple[Ints, float]:
-    """The state at each step, which lies from `lows` up to `highs`, and the path's score."""
+    """Return the state at each step, which lies from `lows` up to `highs`, and the path's score."""
     count, width = len(features), (highs - lows).max()
     back = np.zeros((count, width), np.uint8)
     old, new = np.full(len(tied), UNUSED), np.full(len(tied), UNUSED)
@@ -99,7 +99,7 @@ def _viterbi(
 def realign(
     chain: UnitChain, mixtures: Mixtures, tied: Ints, reach: int, around: Ints | None = None
 ) -> tuple[UnitChain, float | None]:
-    """No edge moves further than `reach` steps from those of `around`, or from its own.
+    """Force-align a chain, moving no edge further than `reach` steps from those of `around`, or from its own.
 
     Also returns the log-likelihood. If the units do not fit, that is None and the chain is as it was.
     """
@@ -117,26 +117,23 @@ def realign(
 
 
 def speech_only(features: Floats, states: Ints, pauses: int) -> tuple[Floats, Ints]:
-    """Without the steps of the first `pauses` units."""
+    """Drop the steps that belong to the first `pauses` units, which are silence and noises."""
     return features[states >= STATES * pauses], states[states >= STATES * pauses]
 
 
 def stack_frames(chains: Sequence[UnitChain], tie: Callable[[UnitChain], Ints]) -> tuple[Floats, Ints]:
-    """Every step's features and mixture."""
+    """Return the features of all the chains' steps, and the mixture that each step is aligned to."""
     return np.concatenate([c.features for c in chains]), np.concatenate([tie(c)[c.states] for c in chains])
 
 
 def viterbi_step(
     chains: Sequence[UnitChain], mixtures: Mixtures, tie: Callable[[UnitChain], Ints], reach: int, each: Mapper = map
 ) -> tuple[list[UnitChain], Mixtures, float]:
-    """Realign, then estimate again. Also returns the log-likelihood of a step before that."""
+    """Realign the chains and re-estimate the mixtures. Also return the mean log-likelihood of a step before that."""
     results = list(each(lambda chain: realign(chain, mixtures, tie(chain), reach), chains))
     fitting = [(chain, score) for chain, score in results if score is not None]
     if not fitting:
         return list(chains), mixtures, 0.0
     features, states = stack_frames([chain for chain, _ in fitting], tie)
-    return (
-        [chain for chain, _ in results],
-        reestimate(mixtures, features, states),
-        sum(s for _, s in fitting) / len(features),
-    )
+    mean_score = sum(score for _, score in fitting) / len(features)
+    return [chain for chain, _ in results], reestimate(mixtures, features, states), mean_score

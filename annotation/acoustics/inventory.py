@@ -27,21 +27,8 @@ _INDEX = {unicodedata.normalize("NFD", unit): index for index, unit in enumerate
     for unit, sounds in _MERGED.items()
     for sound in sounds.split()
 }
-_ALIKE = (
-    "p b",
-    "t d θ ð",
-    "k ɡ",
-    "f v",
-    "s z ts dz",
-    "ʃ ʒ ɕ ʑ",
-    "tʃ dʒ tɕ dʑ",
-    "x ɣ h ʁ",
-    "n ɲ ŋ",
-    "l ʎ",
-    "e æ ẽ",
-    "ə ɨ ø",
-    "o õ",
-)
+_ALIKE = ["p b", "t d θ ð", "k ɡ", "f v", "s z ts dz", "ʃ ʒ ɕ ʑ", "tʃ dʒ tɕ dʑ", "x ɣ h ʁ", "n ɲ ŋ", "l ʎ"]
+_ALIKE += ["e æ ẽ", "ə ɨ ø", "o õ"]
 # For each unit, the first of those that a weak model confuses it with.
 BROAD_CLASS = [UNITS.index(next((a.split()[0] for a in _ALIKE if unit in a.split()), unit)) for unit in UNITS]
 VOWELS = range(1, UNITS.index("p"))
@@ -50,7 +37,7 @@ _UNHEARD = "ʔʕ"
 
 @cache
 def units_of(ipa: str) -> tuple[int, ...]:
-    """The units of one IPA phone: usually one, and two for a diphthong."""
+    """Return the units of one IPA phone: usually one, and two for a diphthong."""
     rest, found = unicodedata.normalize("NFD", ipa).replace("\u0361", "").replace("\u035c", ""), []
     while rest:
         size = next((size for size in (3, 2, 1) if rest[:size] in _INDEX), 0)

@@ -1,4 +1,4 @@
-"""The kinds of acoustic model. Importing this does not load torch."""
+"""The kinds of acoustic model, and where their weights are. Importing this does not load torch."""
 
 from pathlib import Path
 
@@ -7,5 +7,5 @@ BUILTIN, ON_WHISPER = "builtin", "whisper"
 
 
 def model_kind(name: str | None) -> str:
-    """Which of the shipped weights go with `--acoustic-model NAME`."""
+    """Return which of the shipped weights go with `--acoustic-model NAME`."""
     return BUILTIN if name == BUILTIN else ON_WHISPER

@@ -19,7 +19,7 @@ class Mixtures(NamedTuple):
     constants: Floats  # [states, components] the log of the weight times the normalising factor
 
     def scores(self, features: Floats) -> Floats:
-        """[frames, states] log-likelihoods, each by the state's best component."""
+        """Return [frames, states] log-likelihoods, each by the state's best component."""
         pulled = self.means * self.precisions
         weights = np.concatenate([pulled, -0.5 * self.precisions], axis=2).transpose(1, 0, 2)
         offsets, powers = (self.constants - 0.5 * (pulled * self.means).sum(2)).T, np.hstack([features, features**2])
@@ -40,7 +40,7 @@ def component_score(mixtures: Mixtures, state: int, component: int, frame: Float
 
 @njit(cache=True, nogil=True, fastmath=True)
 def component_posteriors(mixtures: Mixtures, features: Floats, states: Ints, hard: bool) -> Floats:
-    """[frames, components] how much each component of its state has of each frame; all or nothing if `hard`."""
+    """Return the [frames, components] posteriors within each frame's state, as 0 or 1 if `hard`."""
     shares = np.zeros((len(features), mixtures.means.shape[1]), np.float32)
     for t in range(len(features)):
         row = shares[t]
@@ -55,7 +55,7 @@ def component_posteriors(mixtures: Mixtures, features: Floats, states: Ints, har
 
 @njit(cache=True, nogil=True, fastmath=True)
 def moments(features: Floats, states: Ints, shares: Floats, count: int) -> NDArray[np.float64]:
-    """[states, components, 1 + 2 * width]: the frames, their sum, and the sum of their squares."""
+    """Accumulate [states, components, 1 + 2 * width] statistics: the count, the sum and the sum of squares."""
     width = features.shape[1]
     sums = np.zeros((count, shares.shape[1], 1 + 2 * width))
     for t in range(len(features)):
@@ -71,7 +71,7 @@ def moments(features: Floats, states: Ints, shares: Floats, count: int) -> NDArr
 
 
 def _from_moments(sums: NDArray[np.float64]) -> Mixtures:
-    """A state that has no frames gets the mean and variance of all."""
+    """Estimate mixtures from statistics. A state that has no frames gets the mean and variance of all."""
     sums = sums.copy()
     whole = sums.sum((0, 1))
     sums[sums[:, :, 0].sum(1) < 1, 0] = 10 * PRIOR_FRAMES * whole / whole[0]
@@ -91,14 +91,14 @@ def single_gaussians(features: Floats, states: Ints, count: int) -> Mixtures:
 
 
 def reestimate(mixtures: Mixtures, features: Floats, states: Ints, hard: bool = False) -> Mixtures:
-    """A step of EM within each state's frames, or of k-means if `hard`."""
+    """Take one step of EM within each state's frames, or of k-means if `hard`."""
     return _from_moments(
         moments(features, states, component_posteriors(mixtures, features, states, hard), len(mixtures.means))
     )
 
 
 def split_gaussians(mixtures: Mixtures, features: Floats, states: Ints) -> Mixtures:
-    """Each component that has frames enough is split, and the halves are moved apart by k-means."""
+    """Split each component that has enough frames in two, and move the halves apart by k-means."""
     counts = moments(features, states, component_posteriors(mixtures, features, states, True), len(mixtures.means))[
         :, :, 0
     ]

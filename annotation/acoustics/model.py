@@ -19,7 +19,7 @@ class AcousticModel:
 
 
 def load_model(name: str | None, device: Device, any_weights: bool = False) -> AcousticModel:
-    """`builtin`, or Whisper-base from a folder or by its name on the hub.
+    """Load `builtin`, or the model on Whisper-base, which is found in a folder or by its name on the hub.
 
     `any_weights` admits another encoder of that shape, for a saved model that was trained on it.
     """

@@ -28,7 +28,7 @@ class FramePosteriors(NamedTuple):
 
 
 def unit_bias(units: Collection[int]) -> Tensor:
-    """Added to logits, it leaves only the blank and the units that a language has."""
+    """Return a bias for the logits that leaves only the blank and the units that a language has."""
     bias = torch.full((len(UNITS),), -1e4)
     bias[[BLANK, *units]] = 0
     return bias
@@ -42,7 +42,7 @@ def phone_log_probs(
     device: Device,
     each: Mapper = map,
 ) -> Floats:
-    """[frames, units] log-probabilities, each frame by the head that `head_of` names. What is not encoded is blank."""
+    """Return [frames, units] log-probabilities, each frame's by the head in `head_of`. Skipped frames are blank."""
     log_probs = np.full((len(encoded.speech), len(UNITS)), FLOOR, np.float32)
     log_probs[:, BLANK] = 0
     bias = unit_bias(units).to(device.place)

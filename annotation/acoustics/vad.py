@@ -16,10 +16,8 @@ from schemas.clock import FRAME, RATE, Span, frame_seconds, frames
 
 SILERO_HOP, SILERO_CONTEXT = 512, 64  # samples, fixed by the model
 SILERO_BLOCK = 512  # hops in one call
-SPEECH_ONSET, SPEECH_OFFSET = (
-    0.5,
-    0.35,
-)  # Silero's own thresholds: speech needs the first somewhere, and lasts while above the second
+# These are Silero's thresholds: speech must reach the first somewhere, and lasts while it is above the second.
+SPEECH_ONSET, SPEECH_OFFSET = 0.5, 0.35
 USUAL_LEVEL, MOST_GAIN = -22.0, 30.0  # dB, of the loudest twentieth of the frames
 SHORTEST_PAUSE, SHORTEST_SPEECH = frames(0.1), frames(0.1)
 
@@ -38,7 +36,7 @@ def _silero_session() -> Any:
 
 
 def _gain(audio: Audio) -> np.float32:
-    """Silero misses speech in a quiet recording, so one is raised to a usual level."""
+    """Return the gain that raises a recording to a usual level, since Silero misses speech in a quiet one."""
     levels = loudness(audio)
     return np.float32(10 ** (np.clip(USUAL_LEVEL - np.percentile(levels, 95), 0, MOST_GAIN) / 20) if len(levels) else 1)
 
@@ -72,7 +70,7 @@ DETECTORS: dict[str, Callable[[Audio], Floats]] = {"silero": silero, "webrtc": w
 
 
 def speech_spans(probabilities: Floats) -> list[Span]:
-    """The frames of each stretch of speech."""
+    """Return the frames of each stretch of speech."""
     found = runs(probabilities >= SPEECH_OFFSET, SHORTEST_PAUSE)
     return [
         span for span in found if span.length >= SHORTEST_SPEECH and probabilities[span.slice].max() >= SPEECH_ONSET
@@ -81,7 +79,7 @@ def speech_spans(probabilities: Floats) -> list[Span]:
 
 @checked
 def find_speech(media: StrPath, detector: Vad = "silero") -> list[tuple[float, float]]:
-    """The seconds at which each stretch of speech in a file starts and ends."""
+    """Return the seconds at which each stretch of speech in a file starts and ends."""
     return [
         (frame_seconds(start), frame_seconds(end))
         for start, end in speech_spans(DETECTORS[detector](decode(Path(media))))

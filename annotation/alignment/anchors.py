@@ -1,4 +1,4 @@
-"""Where in the transcript the audio is, roughly: runs of recognised phones that the text has too, chained up.
+"""Finding roughly where in the transcript the audio is, by chaining runs of phones that both have.
 
 Subtitle times play no part, so subtitles that are late, drift or belong to another frame rate cost nothing.
 """
@@ -30,7 +30,7 @@ REACH = frames(40)  # audio further than this from an anchor is not matched to t
 class SearchBand(NamedTuple):
     """The text in the order in which it is said, and the part of it that each frame may be in."""
 
-    slots: Ints  # indices into the script; a line that is said twice comes twice
+    slots: Ints  # indices into the text's slots; a line that is said twice comes twice
     first: Ints  # [frames] places in `slots`
     last: Ints
 
@@ -43,7 +43,7 @@ def _seeds(units: Ints) -> NDArray[np.int64]:
 
 
 def _matches(heard: Ints, written: Ints) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Places in both strings where the same seed starts, ordered by the first."""
+    """Return the places in both strings where the same seed starts, ordered by the first."""
     wanted, have = _seeds(heard), _seeds(written)
     order = np.argsort(have, kind="stable")
     low, high = np.searchsorted(have[order], wanted), np.searchsorted(have[order], wanted, "right")
@@ -54,7 +54,7 @@ def _matches(heard: Ints, written: Ints) -> tuple[NDArray[np.int64], NDArray[np.
 
 @njit(cache=True, nogil=True)
 def _chain(heard: NDArray[np.int64], written: NDArray[np.int64]) -> NDArray[np.int64]:
-    """The indices of the matches that cover most of the audio, at a cost for drift, gaps and jumps."""
+    """Return the indices of the matches that cover most of the audio, at a cost for drift, gaps and jumps."""
     scores, back = np.zeros(len(heard)), np.full(len(heard), -1)
     best, done = -1, 0  # the best chain that ends before the current match starts
     for at in range(len(heard)):
@@ -80,13 +80,13 @@ def _chain(heard: NDArray[np.int64], written: NDArray[np.int64]) -> NDArray[np.i
 
 
 def full_band(slot_count: int, frame_count: int) -> SearchBand:
-    """Any part of the text may be anywhere."""
+    """Return a band in which any part of the text may be at any frame."""
     slots = np.arange(slot_count, dtype=np.int32)
     return SearchBand(slots, np.zeros(frame_count, np.int32), np.full(frame_count, slot_count, np.int32))
 
 
 def find_band(heard: Ints, times: Ints, frame_count: int, slots: Sequence[Slot]) -> SearchBand:
-    """From the recognised units and the frame of each."""
+    """Find the part of the text that each frame may be in, from the greedily decoded units and their frames."""
     sizes = [len(slot.choices[0].units) for slot in slots]
     written = np.array([unit for slot in slots for unit in slot.choices[0].units], np.int32)
     is_clip = len(written) <= 2 * AROUND and frame_count <= 2 * REACH
@@ -118,7 +118,7 @@ def find_band(heard: Ints, times: Ints, frame_count: int, slots: Sequence[Slot])
 def _widen(
     first: int, last: int, lowest: int, highest: int, anchored: NDArray[np.bool_], ends: NDArray[np.intp]
 ) -> tuple[int, int]:
-    """A passage's slots, out to whole sentences and on through text that is not anchored elsewhere."""
+    """Widen a passage's slots to whole sentences, and on through text that is not anchored elsewhere."""
     before = np.searchsorted(ends, first)
     first, last = max(lowest, ends[before - 1] + 1 if before else 0), min(highest, ends[np.searchsorted(ends, last)])
     while first > lowest and not anchored[first - 1]:
@@ -129,7 +129,7 @@ def _widen(
 
 
 def _band(when: Ints, places: NDArray[np.int64], count: int, frame_count: int) -> tuple[Ints, Ints]:
-    """Each frame may be anywhere between the anchors on its two sides, as far as they are within reach."""
+    """Return each frame's first and last place in the text: those of the anchors on its sides, if within reach."""
     lows, highs = np.r_[0, np.maximum(places - SLACK, 0)], np.r_[np.minimum(places + SLACK + 1, count), count]
     middles = np.r_[0, (lows + highs)[1:-1] // 2, count]
     clock = np.arange(frame_count)

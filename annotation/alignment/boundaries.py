@@ -50,7 +50,7 @@ class BoundaryModel:
 
 @dataclass(frozen=True)
 class RoughAlignment:
-    """Words with their rough times, and the features around them."""
+    """A segment's words with their rough times, and the features around them."""
 
     features: Floats
     start: float
@@ -58,7 +58,7 @@ class RoughAlignment:
 
 
 def rough_alignment(encoded: EncodedRecording, span: Span, words: Sequence[Word]) -> RoughAlignment:
-    """Cepstra are taken relative to those of the loud half, which does not depend on how much pause there is."""
+    """Pair words with their cepstra, less the mean of the loud half, which does not depend on the pauses."""
 
     cepstra = encoded.cepstra[span.slice].reshape(-1, CEPSTRA).astype(np.float32)
     cepstra -= cepstra[cepstra[:, 0] >= np.median(cepstra[:, 0])].mean(0)
@@ -79,7 +79,7 @@ def train_boundary_model(utterances: Sequence[RoughAlignment], each: Mapper = ma
 
 
 def _retimed(words: Sequence[Word], chain: UnitChain, segment: Segment, start: float) -> tuple[Word, ...]:
-    """A step's window is centred on its time, so an edge lies half a step before the first step after it."""
+    """Give words the times of a chain. A step is centred on its time, so an edge lies half a step before one."""
     times = np.clip(start + (chain.edges - 0.5) / STEPS_A_SECOND, segment.start, segment.end).round(3).tolist()
     found, at = [], 1
     for word in words:
@@ -90,7 +90,7 @@ def _retimed(words: Sequence[Word], chain: UnitChain, segment: Segment, start: f
 
 
 def refine_times(segment: Segment, encoded: EncodedRecording, boundary_model: BoundaryModel | None) -> Segment:
-    """As it was, if a word has no phones or there is no room for three steps a phone."""
+    """Refine a segment's word and phone times, unless a word has no phones or there is no room for its states."""
     if not boundary_model or not segment.words or not all(word.phones for word in segment.words):
         return segment
     rough = rough_alignment(encoded, Span(frames(segment.start), frames(segment.end)), segment.words)

@@ -34,7 +34,7 @@ class Junction(NamedTuple):
 def junctions_of(
     aligned: Sequence[AlignedWord], greedy_frames: Ints, frame_count: int, slot_count: int
 ) -> list[Junction]:
-    """`greedy_frames` has the frames at which free recognition hears a phone."""
+    """Describe the place before each aligned word and after the last, given the frames of greedy decoding."""
     ends, starts = [0, *(word.end for word in aligned)], [*(word.start for word in aligned), frame_count]
     slots = [-1, *(word.slot for word in aligned), slot_count]
     firsts, lasts = np.searchsorted(greedy_frames, ends).tolist(), np.searchsorted(greedy_frames, starts).tolist()

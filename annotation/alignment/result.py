@@ -81,11 +81,11 @@ class Alignment:
         return float(self.near_misfits[min(index, len(self.aligned) - 1)]) if self.aligned else USUAL_MISFIT
 
     def words_in(self, span: Span) -> Span:
-        """Return the placed words whose middles lie in some frames."""
+        """Return the aligned words whose middles lie in some frames."""
         return Span(*(bisect_left(self.aligned, edge, key=lambda word: word.middle) for edge in span))
 
     def said(self, index: int) -> tuple[WordPronunciation, ...]:
-        """Return the words of a placed slot, as the aligner chose to read and pronounce them."""
+        """Return the words of a aligned slot, as the aligner chose to read and pronounce them."""
         word = self.aligned[index]
         return self.slots[word.slot].choices[word.choice].words
 

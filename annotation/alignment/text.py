@@ -51,6 +51,8 @@ class Slot(NamedTuple):
 
 @dataclass(frozen=True)
 class AlignmentText:
+    """A transcript's running text, and its slots in order."""
+
     text: str
     slots: list[Slot]
     is_shouted: bool = False  # it is written in capitals, as teletext may be
@@ -72,7 +74,7 @@ def sentence_numbers(slots: Sequence[Slot]) -> list[int]:
 
 
 def _spoken_tokens(tokens: Sequence[Token]) -> Iterator[tuple[Token, tuple[str, ...], tuple[str, ...]]]:
-    """Each token that is said, with the marks that open its sentence and those that follow it."""
+    """Yield each token that is said, with the marks that open its sentence and those that follow it."""
     opening: tuple[str, ...] = ()
     held: tuple[Token, tuple[str, ...], tuple[str, ...]] | None = None
     for token in tokens:
@@ -90,6 +92,7 @@ def _spoken_tokens(tokens: Sequence[Token]) -> Iterator[tuple[Token, tuple[str, 
 
 
 def prepare_text(transcript: Transcript, language: Language) -> AlignmentText:
+    """Normalise and pronounce a transcript, giving the aligner every way to say each of its slots."""
     spoken = list(_spoken_tokens(language.tokenise(transcript.text)))
     variants = language.pronounce(word for token, _, _ in spoken for reading in token.readings for word in reading)
 
@@ -129,19 +132,7 @@ def prepare_text(transcript: Transcript, language: Language) -> AlignmentText:
         is_capital = written != written.lower()
         opens = not index or spoken[index - 1][0].after == Break.SENTENCE
         is_name = is_capital and (bool(_SUFFIXED.search(written)) or not (opens or is_shouted))
-        slots.append(
-            Slot(
-                variants_here,
-                boundary,
-                token.start,
-                token.end,
-                counted - earlier,
-                speaker,
-                before,
-                after,
-                is_capital,
-                is_name,
-            )
-        )
+        place = token.start, token.end, counted - earlier
+        slots.append(Slot(variants_here, boundary, *place, speaker, before, after, is_capital, is_name))
         following, counted = "".join(variants_here[0].words[0].phones[:1]) or None, earlier
     return AlignmentText(transcript.text, slots[::-1], is_shouted)

@@ -20,16 +20,13 @@ def _border(before: int, spike: int) -> int:
 def timed_words(
     slots: Sequence[Slot], run: Sequence[AlignedWord], edges: Span, confidences: Sequence[float]
 ) -> Iterator[tuple[int, Word]]:
-    """Each spoken word of a run of placed ones, with the place in the run of the one that it is part of."""
+    """Yield each spoken word of a run of aligned slots with its times, and the place of its slot in the run."""
     for index, aligned in enumerate(run):
         following = run[index + 1].start if index + 1 < len(run) else edges.end + NO_PAUSE + EARLIER
         spikes = [int(run[index - 1].starts[-1]) if index else -NO_PAUSE, *aligned.starts.tolist()]
         marks = [max(edges.start, _border(before, spike)) for before, spike in pairwise(spikes)]
-        end = (
-            _border(spikes[-1], following)
-            if following - aligned.end < NO_PAUSE
-            else min(aligned.end + LAST_PHONE, edges.end)
-        )
+        runs_on = following - aligned.end < NO_PAUSE
+        end = _border(spikes[-1], following) if runs_on else min(aligned.end + LAST_PHONE, edges.end)
         said = slots[aligned.slot].choices[aligned.choice].words
         if len(marks) < sum(sum(word.sizes) for word in said) or not all(word.phones for word in said):
             step = (end - marks[0]) / len(said)  # a word without phones: the slot's time is shared out

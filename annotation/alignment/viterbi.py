@@ -52,7 +52,7 @@ class AlignedWord(NamedTuple):
 
 
 class _Graph:
-    """States in an order in which every arc leads forward. Each has at most two arcs in, and a loop if it emits."""
+    """The alignment graph. Every arc leads forward, and a state has at most two arcs in, and a loop if it emits."""
 
     def __init__(self) -> None:
         self.rows: list[tuple[int, int, float, int, float]] = []
@@ -64,7 +64,7 @@ class _Graph:
         return len(self.rows) - 1
 
     def junction(self, said: int, skipped: int, edge: float) -> tuple[int, int]:
-        """What lies between two slots. Returns the states from which to say the next one, and to skip it."""
+        """Add the states between two slots, and return those from which to say the next one and to skip it."""
         self.openings.append(len(self.rows))
         arrived = self.add(NOTHING, said, 0.0, skipped, edge)
         pause = self.add(PAUSE, arrived)
@@ -102,7 +102,7 @@ def _graph(slots: Sequence[Slot], order: Sequence[int], costs: TransitionCosts) 
 def _viterbi(
     log_probs: Floats, stretch: Floats, emits: Ints, sources: Ints, costs: Floats, lows: Ints, highs: Ints
 ) -> Ints:
-    """The state at each frame. `lows` and `highs` bound each frame's states, and never fall."""
+    """Return the state at each frame. `lows` and `highs` bound each frame's states, and never fall."""
     count = len(log_probs)
     offsets = np.zeros(count + 2, np.int64)
     for t in range(count + 1):  # row t is the state of things after t frames
@@ -173,29 +173,19 @@ def _align(
 
 
 def align(log_probs: Floats, speech: Floats, slots: Sequence[Slot], every_word: bool = False) -> list[AlignedWord]:
-    """The slots that are said, in the order of the audio.
+    """Return the slots that are said, in the order of the audio.
 
     `log_probs` are [frames, units] log-probabilities, and `speech` the [frames] probabilities of speech. With
     `every_word`, none is skipped that there is room for.
     """
-    return _align(
-        log_probs,
-        speech,
-        slots,
-        find_band(*best_path(log_probs), len(log_probs), slots),
-        TransitionCosts(EDGE_COST, BARRED if every_word else SKIP_COST),
-    )
+    costs = TransitionCosts(EDGE_COST, BARRED if every_word else SKIP_COST)
+    return _align(log_probs, speech, slots, find_band(*best_path(log_probs), len(log_probs), slots), costs)
 
 
 def force_align(log_probs: Floats, speech: Floats, slots: Sequence[Slot]) -> list[AlignedWord]:
-    """For one utterance whose text is trusted: every slot is placed, unless there are too few frames."""
-    return _align(
-        log_probs,
-        speech,
-        slots,
-        full_band(len(slots), len(log_probs)),
-        TransitionCosts(dict.fromkeys(Break, BARRED), SKIP_COST),
-    )
+    """Align one utterance whose text is trusted. Every slot is placed, unless there are too few frames."""
+    costs = TransitionCosts(dict.fromkeys(Break, BARRED), SKIP_COST)
+    return _align(log_probs, speech, slots, full_band(len(slots), len(log_probs)), costs)
 
 
 def align_excerpt(log_probs: Floats, speech: Floats, slots: Sequence[Slot]) -> list[AlignedWord]:

@@ -23,7 +23,7 @@ def to_audio(wave: Floats) -> Audio:
 
 
 def runs(mask: Mask, bridge: int = 0) -> list[Span]:
-    """The stretches where `mask` holds, joined over gaps of at most `bridge`."""
+    """Return the stretches where `mask` holds, joined over gaps of at most `bridge`."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
     if not len(edges):
         return []

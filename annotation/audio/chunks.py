@@ -11,21 +11,21 @@ LONGEST, SHORTEST = frames(9), frames(3)  # attention costs the square of the le
 
 
 def loudness(audio: Audio, step: int = FRAME) -> Floats:
-    """[frames] dB below full scale."""
+    """Return the level of each frame, in dB below full scale."""
     rows = audio[: len(audio) // step * step].reshape(-1, step)
     power = np.einsum("ij,ij->i", rows, rows, dtype=np.float32, casting="unsafe") / (step * float(FULL_SCALE) ** 2)
     return np.asarray(10 * np.log10(power + 1e-10), np.float32)
 
 
 def quietness(speech: Floats, levels: Floats) -> Floats:
-    """[frames] how well a cut would fall here: high in the middle of a pause."""
+    """Return how well a cut would fall at each frame, which is highest in the middle of a pause."""
     window = np.hanning(13) / np.hanning(13).sum()
     smooth = np.convolve(np.pad(20 * speech + levels, 6, "edge"), window, "valid") if len(speech) else speech
     return np.asarray(-smooth, np.float32)
 
 
 def split_span(span: Span, quiet: Floats, longest: int, shortest: int) -> list[Span]:
-    """Pieces of `shortest` to `longest` frames, cut where it is quietest."""
+    """Return pieces of `shortest` to `longest` frames, cut where it is quietest."""
     pieces, start = [], span.start
     while span.end - start > longest:
         last = min(start + longest, span.end - shortest)
@@ -36,7 +36,7 @@ def split_span(span: Span, quiet: Floats, longest: int, shortest: int) -> list[S
 
 
 def chunks_of(speech: Floats, quiet: Floats) -> list[Span]:
-    """The frames to encode, given the [frames] probabilities of speech."""
+    """Return the frames to encode, given the [frames] probabilities of speech."""
     found = runs(speech >= FAINT, 2 * MARGIN + frames(0.5))
     padded = [Span(max(0, span.start - MARGIN), min(len(speech), span.end + MARGIN)) for span in found]
     return [piece for span in padded for piece in split_span(span, quiet, LONGEST, SHORTEST)]

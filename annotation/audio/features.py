@@ -17,14 +17,14 @@ MOST_GAIN = 3.0  # decades by which quiet audio is raised to that; more would tu
 
 
 def _corners(bands: int = BANDS) -> Floats:
-    """In Hz, evenly on Slaney's scale: linear up to 1 kHz (15 mel), logarithmic above."""
+    """Return the filters' corners in Hz, on Slaney's scale: linear up to 1 kHz (15 mel), logarithmic above."""
     step = np.log(6.4) / 27
     mels = np.linspace(0, 15 + np.log(RATE / 2 / 1000) / step, bands + 2)
     return np.asarray(np.where(mels < 15, mels * 1000 / 15, 1000 * np.exp(step * (mels - 15))), np.float32)
 
 
 def band_centres() -> Floats:
-    """Of the 40 bands of `filter_bank`, in Hz."""
+    """Return the centres of the 40 bands of `filter_bank`, in Hz."""
     return np.asarray(_corners()[1:-1].reshape(-1, 2).mean(1), np.float32)
 
 
@@ -37,7 +37,7 @@ def mel_filters(bands: int, points: int) -> Tensor:
 
 
 def log_mel(wave: Floats, bands: int = BANDS) -> Tensor:
-    """[samples // 160, bands], roughly within ±1, and the same however loud the recording is."""
+    """Return a [samples // 160, bands] log mel spectrum, roughly within ±1 however loud the recording is."""
     spectrum = torch.stft(
         torch.from_numpy(wave), WINDOW, HOP, window=torch.hann_window(WINDOW), pad_mode="constant", return_complex=True
     ).T[:-1]
@@ -59,17 +59,17 @@ def halve_bands(mel: Tensor) -> Tensor:
 
 
 def filter_bank(wave: Floats) -> Tensor:
-    """[samples // 160, 40]: the log mel spectrum at the resolution that classic recognisers use."""
+    """Return the [samples // 160, 40] log mel spectrum, at the resolution that classic recognisers use."""
     return halve_bands(log_mel(wave))
 
 
 def cepstra(bank: Tensor, count: int = CEPSTRA) -> Tensor:
-    """[frames, count] MFCCs of a filter bank."""
+    """Return the [frames, count] MFCCs of a filter bank."""
     return bank @ _cosines(count)
 
 
 def with_derivatives(rows: Tensor) -> Tensor:
-    """[frames, 3 * width]: with the slope over five frames, and the slope of that."""
+    """Append deltas over five frames, and their deltas, to give [frames, 3 * width] features."""
     parts = [rows]
     for _ in range(2):
         padded = torch.cat([parts[-1][:1]] * 2 + [parts[-1]] + [parts[-1][-1:]] * 2)
@@ -82,6 +82,6 @@ def standardised(rows: Tensor) -> Tensor:
 
 
 def spectrum_shapes(mel: Tensor) -> NDArray[np.float16]:
-    """[frames, bands] from log mel spectra at twice that rate: the same without their level."""
+    """Return [frames, bands] log mel spectra without their level, from spectra at twice that rate."""
     mel = mel[: len(mel) // 2 * 2].reshape(-1, 2, BANDS).mean(1)
     return (mel - mel.mean(1, keepdim=True)).half().numpy()

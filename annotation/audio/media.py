@@ -40,7 +40,7 @@ def open_media(path: Path) -> Iterator[InputContainer]:
 
 
 def decode(path: Path, language: tuple[str, ...] = (), choice: AudioChoice = USUAL) -> Audio:
-    """The sound of a media file. Gaps in the stream become silence, so that sample / 16000 is a player's time.
+    """Decode a media file. Gaps in the stream become silence, so that sample / 16000 is a player's time.
 
     Of several audio tracks, one that is tagged with a code in `language` is preferred.
     """
@@ -63,7 +63,7 @@ def decode(path: Path, language: tuple[str, ...] = (), choice: AudioChoice = USU
 
 
 def media_seconds(path: Path) -> float:
-    """The length that a file's header gives, or 0 if it cannot be read."""
+    """Return the length that a file's header gives, or 0 if it cannot be read."""
     try:
         with open_media(path) as media:
             return (media.duration or 0) / av.time_base
@@ -90,7 +90,7 @@ def _list_tracks(tracks: Sequence[av.AudioStream]) -> str:
 
 
 def track_chosen(path: Path, language: tuple[str, ...]) -> str | None:
-    """A line that says which, for a file that has several audio tracks."""
+    """Return a line that says which audio track was taken, if the file has several."""
     with open_media(path) as media:
         tracks = list(media.streams.audio)
         number = tracks.index(_choose_track(media, language)) + 1
@@ -99,7 +99,7 @@ def track_chosen(path: Path, language: tuple[str, ...]) -> str | None:
 
 
 def _channel_at(layout: av.AudioLayout, channel: str) -> int | None:
-    """A single channel is left, right and centre at once. Two that are not named are left and right."""
+    """Return a channel's index. Mono is left, right and centre at once, and any two channels are left and right."""
     names = [track.name for track in layout.channels]
     if channel.isdecimal():
         return int(channel) - 1 if 0 < int(channel) <= len(names) else None
@@ -124,7 +124,7 @@ def _checked_track(path: Path, media: InputContainer, language: tuple[str, ...],
 
 
 def _frames(media: InputContainer, track: av.AudioStream) -> Iterator[av.AudioFrame]:
-    """Every frame that can be decoded: a damaged packet is a gap, and a cut-off file ends early."""
+    """Yield every frame that can be decoded: a damaged packet is a gap, and a cut-off file ends early."""
     try:
         for packet in media.demux(track):
             try:
@@ -140,7 +140,7 @@ def _shape(frame: av.AudioFrame) -> tuple[int, str, str]:
 
 
 def _blocks(media: InputContainer, track: av.AudioStream) -> Iterator[tuple[float, av.AudioFrame]]:
-    """Long unbroken frames of one format, each with the second at which it starts."""
+    """Yield long unbroken frames of one format, each with the second at which it starts."""
     origin = (media.start_time or 0) / av.time_base
     fifo, start, clock, shape = av.AudioFifo(), 0.0, 0.0, None
     for frame in _frames(media, track):
@@ -162,7 +162,7 @@ def _blocks(media: InputContainer, track: av.AudioStream) -> Iterator[tuple[floa
 
 
 def _downmix(block: av.AudioFrame, channel: str, to_planar: av.AudioResampler) -> av.AudioFrame:
-    """The `channel` asked for; or the centre if it is in use; or the mean, with one in opposite phase turned over."""
+    """Take the `channel` asked for, or a centre that is in use, or the mean with an opposite phase turned over."""
     (planar,) = to_planar.resample(block)
     channels = np.nan_to_num(np.asarray(planar.to_ndarray(), np.float32), copy=False)
     names = [channel.name for channel in block.layout.channels]
@@ -210,7 +210,7 @@ def write_flac(target: Path | BinaryIO, audio: Audio) -> None:
 
 
 def read_flac(path: Path, span: Span | None = None) -> Audio:
-    """One of our own FLAC files, or the samples of it in `span`."""
+    """Read one of the corpus's FLAC files, or the samples of it in `span`."""
     try:
         audio: Audio = soundfile.read(path, start=span.start if span else 0, stop=span and span.end, dtype="int16")[0]
     except soundfile.SoundFileError as error:

@@ -25,7 +25,7 @@ def score_between(posteriors: Floats, before: Ints, middle: Ints, after: Ints) -
 
 @njit(cache=True, nogil=True)
 def best_filling(posteriors: Floats, before: Ints, after: Ints, words: Ints, costs: Floats, excluded: Ints) -> float:
-    """The best of `words`, each a row of units padded with blanks, other than `own`."""
+    """Return the best score of any of `words`, each a row of units padded with blanks, other than `excluded`."""
     best, peaks = -1e3, np.zeros(posteriors.shape[1], np.float32)
     for row in posteriors:
         peaks = np.maximum(peaks, row)

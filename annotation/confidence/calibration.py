@@ -1,4 +1,4 @@
-"""From the risks of a segment's words to the probability that it is right, and the bar that this must reach."""
+"""From the error probabilities of a segment's words to its confidence, and the threshold for accepting it."""
 
 import math
 from typing import NamedTuple
@@ -10,11 +10,11 @@ SUREST = 1e-4
 class Calibration(NamedTuple):
     """A logistic regression on the product of a segment's chances, and on the logarithm of its number of words.
 
-    The product alone is too low, and the more so the longer the segment is: the risks of neighbouring words rise
+    The product alone is too low, and the more so the longer the segment is: neighbouring words look wrong
     together, in noise or at a name.
     """
 
-    reach: float  # log-odds beyond this are squashed, since the judges are too sure of themselves there
+    reach: float  # log-odds beyond this are squashed, since the classifiers are too sure of themselves there
     scale: float
     length: float
     shift: float

@@ -34,7 +34,7 @@ class ErrorClassifier(nn.Module):
 
 
 def save_classifiers(classifiers: Mapping[str, ErrorClassifier], path: Path) -> None:
-    """Write the weights, and with them the names of each judge's features."""
+    """Write the weights, and with them the names of each classifier's features."""
     shapes = {
         name: {"features": classifier.features, "width": classifier.width} for name, classifier in classifiers.items()
     }
@@ -51,7 +51,7 @@ def load_classifiers(path: Path) -> dict[str, ErrorClassifier]:
 
 @torch.no_grad()
 def log_odds(name: str, rows: Sequence[NamedTuple]) -> Floats:
-    """Return what the shipped judge of this name makes of each row of features."""
+    """Return what the shipped classifier of this name makes of each row of features."""
     if not rows:
         return np.zeros(0, np.float32)
     classifier = load_classifiers(VERIFIER)[name]

@@ -12,7 +12,9 @@ from annotation.confidence.classifiers import log_odds
 from annotation.confidence.features import PhoneFeatures
 from annotation.confidence.windows import JOINED
 
-EDIT_RATE = 0.04  # the share of words, and of gaps, that are faulty in the transcripts that the judges learned from
+EDIT_RATE = (
+    0.04  # the share of words, and of gaps, that are faulty in the transcripts that the classifiers learned from
+)
 PRIOR_WORDS = 40  # so many words at that rate are added to a recording's own, so that a short one is judged warily
 LEAST_EDIT_RATIO, MOST_EDIT_RATIO = 0.1, 2.0  # speakers stumble even over a script that is verbatim
 REPETITION_GAIN, DISFLUENT = -1.5, 0.55  # a repetition fits this well in under one right sentence in a hundred
@@ -21,6 +23,8 @@ DOUBTFUL = 0.5  # the error probability from which a word counts as wrong
 
 
 class ErrorProbabilities(NamedTuple):
+    """The probability that each aligned word is wrong, and that each gap holds a word which the text lacks."""
+
     words: Floats  # [words]
     gaps: Floats  # [words + 1, 3]: if the two words are JOINED, and for the TAIL and the HEAD if a cut parts them
 
@@ -63,7 +67,7 @@ def with_edit_ratio(error_probs: ErrorProbabilities, edit_ratio: float) -> Error
 def estimate_edit_ratio(alignment: Alignment, error_probs: ErrorProbabilities) -> float:
     """Estimate how freely a transcript is written, as its rate of faults over EDIT_RATE, by expectation-maximisation.
 
-    One fault makes its neighbours look wrong too, so only the highest of a run of risks counts.
+    One fault makes its neighbours look wrong too, so only the highest of a run of error probabilities counts.
     """
     joined = [junction.frames.length < LONGEST_GAP and not junction.stray for junction in alignment.junctions[1:-1]]
     chain = np.zeros(max(2 * len(error_probs.words) - 1, 0), np.float32)

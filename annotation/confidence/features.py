@@ -36,7 +36,7 @@ class WordFeatures(NamedTuple):
 
     units: float
     deletion_gain: float
-    free_gain: float  # of free recognition
+    free_gain: float  # of greedy decoding
     short_word_gain: float
     other_ending_gain: float
     shortening_gain: float  # of leaving out a few units after the first two
@@ -52,9 +52,9 @@ class WordFeatures(NamedTuple):
     relative_fit: float  # beside the usual fit of the same units in this recording
     worst_relative_fit: float
     share_heard: float
-    edit_rate: float  # between its units and those of free recognition
+    edit_rate: float  # between its units and those of greedy decoding
     broad_edits: float
-    extra_units: float  # that free recognition has
+    extra_units: float  # that greedy decoding has
     extra_vowels: float
     frames_per_unit: float
     slowness: float  # beside the words near it
@@ -102,15 +102,13 @@ class PhoneFeatures(NamedTuple):
 
 
 class _Extractor:
-    """Holds the statistics of a whole recording, beside which each of its words and gaps is measured."""
+    """The statistics of a whole recording, beside which each of its words and gaps is measured."""
 
     def __init__(self, alignment: Alignment) -> None:
-        self.alignment, self.posteriors, self.aligned, self.units = (
-            alignment,
-            alignment.posteriors,
-            alignment.aligned,
-            alignment.units,
-        )
+        self.alignment = alignment
+        self.posteriors = alignment.posteriors
+        self.aligned = alignment.aligned
+        self.units = alignment.units
         written = [slot.choices[0].units for slot in alignment.slots]
         self._short = commonest(units for units in written if 0 < len(units) <= SHORT)
         self._endings = commonest(

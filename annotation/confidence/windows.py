@@ -73,7 +73,7 @@ def words_beside(index: int, side: int) -> list[int]:
 
 
 def gap_questions(alignment: Alignment, cuts: Sequence[bool]) -> list[tuple[int, int]]:
-    """The junctions and sides that a segment can have, given where cuts are possible."""
+    """Return the junctions and sides that a segment can have, given where cuts are possible."""
     last = len(alignment.aligned)
     return [
         (index, side)

@@ -18,14 +18,14 @@ class Example:
 
 
 def random_batches(lengths: Sequence[int], frames: int, rng: np.random.Generator) -> list[list[int]]:
-    """The indices of examples, shuffled into batches of about `frames` each."""
+    """Return the indices of examples, shuffled into batches of about `frames` each."""
     order = rng.permutation(len(lengths))
     batch_of = (np.cumsum(np.asarray(lengths)[order]) - 1) // frames
     return [batch.tolist() for batch in np.split(order, np.flatnonzero(np.diff(batch_of)) + 1)]
 
 
 def concatenate_batch(features: Sequence[Tensor]) -> Tensor:
-    """Examples as one sequence. A convolutional network then wastes nothing on padding."""
+    """Join examples into one sequence, so that a convolutional network wastes nothing on padding."""
     spare = -sum(map(len, features)) % ROW_STEP
     return torch.cat([*features, features[0].new_zeros(spare, features[0].shape[1])])
 
@@ -45,7 +45,7 @@ def spec_augment(features: Tensor, rng: np.random.Generator, channels: float, fr
 
 
 def ctc_loss(logits: Sequence[Tensor], labels: Sequence[Sequence[int]]) -> Tensor:
-    """The summed cost of examples' [frames, units] logits. One with more labels than frames costs nothing."""
+    """Sum the CTC loss over examples' [frames, units] logits. One with more labels than frames costs nothing."""
     return functional.ctc_loss(
         nn.utils.rnn.pad_sequence(list(logits)).float().log_softmax(-1),
         torch.tensor([label for row in labels for label in row], dtype=torch.long, device=logits[0].device),
@@ -57,5 +57,5 @@ def ctc_loss(logits: Sequence[Tensor], labels: Sequence[Sequence[int]]) -> Tenso
 
 
 def split_batch(outputs: Tensor, lengths: Sequence[int]) -> Sequence[Tensor]:
-    """The inverse of `end_to_end`."""
+    """Split a network's output for `concatenate_batch` into its examples again."""
     return torch.split(outputs, [*lengths, len(outputs) - sum(lengths)])[:-1]

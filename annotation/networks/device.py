@@ -23,7 +23,7 @@ class Device:
 
 
 def choose_device(name: str | None = None) -> Device:
-    """CUDA when it is there. bf16 only where the hardware has it: emulated, it is far slower than float."""
+    """Choose CUDA when it is there, and bf16 only where the hardware has it, since emulating it is slow."""
     if name == "cuda" and not torch.cuda.is_available():
         raise UsageError("--device cuda: torch finds no CUDA device. Leave the option out to use the processor.")
     if name != "cpu" and torch.cuda.is_available():
@@ -36,7 +36,7 @@ def choose_device(name: str | None = None) -> Device:
 
 @contextmanager
 def one_thread_each() -> Iterator[None]:
-    """Our own threads share out the work. That is faster than torch's, and gives one result for any number of them."""
+    """Keep torch to one thread while ours share out the work, which is faster and gives one result on any machine."""
     before = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
@@ -47,6 +47,6 @@ def one_thread_each() -> Iterator[None]:
 
 @contextmanager
 def all_cores() -> Iterator[Mapper]:
-    """A `map` over as many threads as torch would have used."""
+    """Yield a `map` over as many threads as torch would have used."""
     with ThreadPoolExecutor(torch.get_num_threads()) as pool, one_thread_each():
         yield pool.map

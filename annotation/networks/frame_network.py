@@ -20,7 +20,7 @@ class Shape:
 
 
 class FrameNetwork(nn.Module):
-    """[frames, inputs] to [frames, outputs]. Convolutions are written as matrix products, which bf16 makes fast."""
+    """A residual network from [frames, inputs] to [frames, outputs]. It convolves by matrix products, fast in bf16."""
 
     def __init__(self, shape: Shape) -> None:
         super().__init__()
@@ -34,7 +34,7 @@ class FrameNetwork(nn.Module):
         return self.score(self.project(features))
 
     def score(self, states: Tensor) -> Tensor:
-        """The rest of the network after `project`."""
+        """Run the layers that come after `project`."""
         for block, step in zip(self.blocks, self.shape.dilations, strict=True):
             padded = functional.pad(functional.layer_norm(states, (self.shape.width,)), (0, 0, step, step))
             window = torch.cat([padded[: -2 * step], padded[step:-step], padded[2 * step :]], dim=1)

@@ -23,7 +23,7 @@ def has_int8(device: Device) -> bool:
 
 @cache
 def _largest_weight() -> int:
-    """Without the VNNI instructions, pairs of products are summed in 16 bits, so weights must leave a bit spare."""
+    """Return the largest quantised weight. Without VNNI, products are summed in 16 bits and need one bit spare."""
     capabilities = torch.cpu.get_capabilities()
     return 127 if capabilities.get("avx512_vnni") or capabilities.get("avx_vnni") else 63
 
@@ -58,7 +58,7 @@ def _hadamard(dtype: torch.dtype) -> Tensor:
 
 
 class Int8Linear:
-    """Each row of the weights, and each row of the input as it comes, has a scale of its own.
+    """A linear layer in int8, with a scale for each row of the weights and for each row of the input.
 
     The wide inner states of a feed-forward layer have a few huge values, which would leave no bits for the others. They
     are first spread out by a rotation, which is undone in the weights.

@@ -5,7 +5,7 @@ import platform
 
 
 def keep_freed_memory() -> None:
-    """By default glibc hands every large tensor back to the kernel, and faulting it in again doubles a layer's time."""
+    """Stop glibc from handing large tensors back to the kernel, since faulting them in doubles a layer's time."""
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_threshold = -1, -3
         ctypes.CDLL(None).mallopt(trim_threshold, 128 << 20)

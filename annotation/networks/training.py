@@ -30,7 +30,7 @@ class Schedule:
 
 
 class Trainer(Generic[Batch]):
-    """Trains a network by AdamW, with clipped gradients."""
+    """The training loop of one network, by AdamW with clipped gradients."""
 
     def __init__(self, network: nn.Module, loss: Callable[[Batch], Tensor], schedule: Schedule, device: Device) -> None:
         self.network, self.loss, self.schedule, self.device = network.to(device.place), loss, schedule, device
@@ -67,5 +67,5 @@ class Trainer(Generic[Batch]):
 
 
 def with_progress(batches: list[Batch], epoch: int = 0, epochs: int = 1) -> Iterator[tuple[float, Batch]]:
-    """One epoch's batches, placed evenly in a run of `epochs`."""
+    """Pair each of an epoch's batches with the share of a run of `epochs` that is done before it."""
     return (((epoch + index / len(batches)) / epochs, batch) for index, batch in enumerate(batches))

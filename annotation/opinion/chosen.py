@@ -30,7 +30,7 @@ class Difference:
 
 @dataclass
 class ChosenWord:
-    """A slot of the best reading."""
+    """A slot of the best reading, with where it came from and what it won against."""
 
     slot: Slot
     source: int | None  # its index in the transcript, if it is from there
@@ -47,12 +47,8 @@ class ChosenWord:
 def repairs_in(words: Sequence[ChosenWord]) -> list[Difference]:
     """Return the differences in a run of words that the recogniser won, in order."""
     owned = {at for word in words for at in word.owns}
-    found = (
-        difference
-        for word in words
-        for difference in (*word.before, word.difference, *word.after)
-        if difference and difference.is_changed
-    )
+    near = (difference for word in words for difference in (*word.before, word.difference, *word.after))
+    found = (difference for difference in near if difference and difference.is_changed)
     return list(
         {id(change): change for change in found if change.recognised or change.written[0].source in owned}.values()
     )

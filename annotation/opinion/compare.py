@@ -36,7 +36,7 @@ class ChoiceFeatures(NamedTuple):
     relative_phone_margin: float  # over the phone head's misfit near here
     joint_recogniser_margin: float  # together with the differences that adjoin it
     joint_phone_margin: float
-    recognised_shortfall: float  # of the recogniser's reading beside free phone recognition
+    recognised_shortfall: float  # of the recogniser's reading beside greedy decoding
     written_shortfall: float
     doubt: float  # the logarithm of the recogniser's cost for its own words
     recognised_lacking: float  # whether the language lacks one of the recogniser's words
@@ -89,10 +89,10 @@ def _doubt(log_probability: float) -> float:
 
 
 def _unfound(alignment: Alignment, slot: int, step: int) -> list[int]:
-    """Return the slots that the aligner found nowhere and that go with a placed one, before or after it.
+    """Return the slots that the aligner found nowhere and that go with a aligned one, before or after it.
 
     Those after the last full stop go with the next word, and all others with the word before them. Of a long run, only
-    the words of the placed one's own sentence are tried.
+    the words of the aligned one's own sentence are tried.
     """
     run, beyond = list[int](), slot + step
     while 0 <= beyond < len(alignment.slots) and beyond not in alignment.found and len(run) <= MOST_SKIPPED:
@@ -122,7 +122,7 @@ def as_written(readings: Sequence[Reading], reference: AlignmentText) -> str:
 
 
 class _Scorer:
-    """Scores the transcript's words in the place of the recogniser's, with the rest of the hypothesis as context."""
+    """A scorer of the transcript's words in the place of the recogniser's, with the rest as context."""
 
     def __init__(
         self,
@@ -132,13 +132,11 @@ class _Scorer:
         alignment: Alignment,
         language: Language,
     ) -> None:
-        self.found, self.hypothesis, self.reference, self.alignment, self.language = (
-            found,
-            hypothesis,
-            reference,
-            alignment,
-            language,
-        )
+        self.found = found
+        self.hypothesis = hypothesis
+        self.reference = reference
+        self.alignment = alignment
+        self.language = language
         self.log_probs = alignment.posteriors.log_probs[found.excerpt.frames]
 
     def _wordings(self, readings: Sequence[Reading], before: str, replaced: str) -> Iterator[str]:
@@ -187,18 +185,14 @@ class _Scorer:
         )
 
     def shortfalls(self, pair: Pair) -> tuple[float, float]:
-        """Return by how much the written and the recognised reading fall short of free phone recognition."""
+        """Return by how much the written and the recognised reading fall short of greedy decoding."""
         found, (first, last), log_probs = self.found, pair.recognised, self.log_probs[self.frames_of(pair).slice]
         before, after = found.recognised[max(first - CONTEXT, 0) : first], found.recognised[last : last + CONTEXT]
         probs = np.exp(log_probs)
         free = ctc_log_likelihood(probs, best_path(log_probs)[0])
-        written, recognised = (
-            free
-            - ctc_log_likelihood(
-                probs, np.array([unit for word in (*before, *side, *after) for unit in word.units], np.int32)
-            )
-            for side in (found.written[pair.written.slice], found.recognised[pair.recognised.slice])
-        )
+        sides = found.written[pair.written.slice], found.recognised[pair.recognised.slice]
+        strings = ([unit for word in (*before, *side, *after) for unit in word.units] for side in sides)
+        written, recognised = (free - ctc_log_likelihood(probs, np.array(units, np.int32)) for units in strings)
         return written, recognised
 
     def features(self, run: Sequence[Pair]) -> Iterator[tuple[Pair, ChoiceFeatures]]:
@@ -217,11 +211,8 @@ class _Scorer:
             words = [[word for reading in side for word in reading.words] for side in (written, recognised)]
             spellings = [letters("".join(side_words)) for side_words in words]
             stem, shortest = Prefix.similarity(*spellings), min(map(len, spellings))
-            is_ending = (
-                len(written) == len(recognised) == 1
-                and stem >= max(3, shortest - 3)
-                and spellings[0][-2:] != spellings[1][-2:]
-            )
+            shares_stem = len(written) == len(recognised) == 1 and stem >= max(3, shortest - 3)
+            is_ending = shares_stem and spellings[0][-2:] != spellings[1][-2:]
             frames = self.frames_of(pair)
             misfit = self.alignment.misfit_near(int(found.excerpt.frames[(frames.start + frames.end - 1) // 2]))
             phone_margin = written_shortfall - recognised_shortfall
@@ -256,10 +247,8 @@ def compare(
     aligned = align_excerpt(
         alignment.posteriors.log_probs[excerpt.frames], alignment.posteriors.speech[excerpt.frames], slots
     )
-    written, recognised = (
-        written_in(excerpt, alignment),
-        [Reading(slots[word.slot], word.choice, None) for word in aligned],
-    )
+    written = written_in(excerpt, alignment)
+    recognised = [Reading(slots[word.slot], word.choice, None) for word in aligned]
     certainties = [hypothesis.certainty(Span(reading.slot.start, reading.slot.end)) for reading in recognised]
     pairs = paired(*([reading.spelled() for reading in side] for side in (written, recognised)))
     found = Comparison(excerpt, written, recognised, aligned, list(map(_doubt, certainties)), pairs, {})

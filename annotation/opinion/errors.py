@@ -1,4 +1,4 @@
-"""The risks of the best reading, from the phone head's verdict on it and from what the recogniser made of each word."""
+"""The error probabilities of the best reading, by the phone head and by what the recogniser made of each word."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -15,8 +15,8 @@ from annotation.opinion.chosen import ChosenWord, Difference
 from annotation.opinion.revise import Reliability
 from g2p.definition import Language
 
-SHIFT = -0.7  # of the judges' log-odds, by the benchmarks' tuning seeds: their training speech is harder
-CLIP = 1e-5  # the phone head's risks are kept this far from 0 and from 1
+SHIFT = -0.7  # of the classifiers' log-odds, by the benchmarks' tuning seeds: their training speech is harder
+CLIP = 1e-5  # the phone head's error probabilities are kept this far from 0 and from 1
 
 
 class OpinionWordFeatures(NamedTuple):
@@ -52,7 +52,7 @@ class OpinionGapFeatures(NamedTuple):
 
 
 class OpinionFeatures(NamedTuple):
-    """What the second opinion's judges are asked about the placed words and their junctions."""
+    """What the second opinion's judges are asked about the aligned words and their junctions."""
 
     words: dict[int, OpinionWordFeatures]
     gaps: dict[tuple[int, int], OpinionGapFeatures]
@@ -66,7 +66,7 @@ def opinion_features(
     reliability: Reliability,
     language: Language,
 ) -> OpinionFeatures:
-    """Return the features of all that the recogniser was asked about. `words` are the placed ones."""
+    """Return the features of all that the recogniser was asked about. `words` are the aligned ones."""
     found = OpinionFeatures({}, {})
     word_logits, gap_logits = (logit(side.clip(CLIP, 1 - CLIP)) / 4 for side in error_probs)
     for index, word in enumerate(words):
@@ -133,13 +133,11 @@ def errors_with_opinion(
     edit_ratio: float,
     language: Language,
 ) -> ErrorProbabilities:
-    """Return the risks of the placed words. The transcript's freedom has no bearing on the recogniser's own words."""
+    """Return the best reading's error probabilities. The edit ratio has no bearing on the recogniser's words."""
     phones = error_probabilities(features)
-    asked, error_probs, shift = (
-        opinion_features(words, alignment, features, phones, reliability, language),
-        with_edit_ratio(phones, edit_ratio),
-        np.log(edit_ratio),
-    )
+    asked = opinion_features(words, alignment, features, phones, reliability, language)
+    error_probs = with_edit_ratio(phones, edit_ratio)
+    shift = np.log(edit_ratio)
     for (index, row), logits in zip(
         asked.words.items(), log_odds("opinion-word", list(asked.words.values())), strict=True
     ):

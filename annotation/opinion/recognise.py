@@ -17,7 +17,7 @@ from schemas.errors import ModelError
 Drafting = Literal["suggest", "review", "accept"]  # what becomes of the recogniser's text for speech that has none
 SETTLED = 0.99  # a sentence with this confidence gains too little from a second opinion to pay for one
 TRIAL_WORDS = 40  # of each recording, on which a recogniser with unknown weights is tried even if they are settled
-TRIAL_SURE = 0.1  # the risk below which a word counts in that trial
+TRIAL_SURE = 0.1  # the error probability below which a word counts in that trial
 FEWEST_SURE, LEAST_AGREED = 10, 0.05  # a recogniser that has less than this share of so many sure words does not work
 
 

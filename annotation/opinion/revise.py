@@ -18,8 +18,8 @@ from annotation.opinion.differences import Pair
 from annotation.opinion.sentences import mark_sentences
 from schemas.clock import Span
 
-SURE = 0.02  # the phone head's risk, below which a word counts as surely right
-# The scale and the shift of the choosing judge's log-odds, for a transducer and for Whisper. Edits made by rule are
+SURE = 0.02  # the phone head's error probability, below which a word counts as surely right
+# The scale and shift of the choosing classifier's log-odds, for a transducer and for Whisper. Edits made by rule are
 # often ungrammatical, and so easier to tell than a subtitler's. These were fitted on the benchmarks' tuning seeds.
 CHOICE_CALIBRATION = {False: (0.6, -0.8), True: (1.0, 0.6)}
 USUAL_DISAGREEMENT = 0.15  # of such words, by a large recogniser in the verifier's training
@@ -37,13 +37,8 @@ def reliability_of(
 ) -> Reliability:
     """Measure a recogniser on the words whose `error_probs`, by the phone head, are low."""
     sure = {word.slot for word, error_prob in zip(alignment.aligned, error_probs, strict=True) if error_prob < SURE}
-    missed = [
-        not pair.agrees
-        for comparison in comparisons
-        for pair in comparison.pairs
-        for word in comparison.written[pair.written.slice]
-        if word.source in sure
-    ]
+    pairs = ((pair, found.written[pair.written.slice]) for found in comparisons for pair in found.pairs)
+    missed = [not pair.agrees for pair, words in pairs for word in words if word.source in sure]
     share = (sum(missed) + USUAL_DISAGREEMENT * PRIOR_WORDS) / (len(missed) + PRIOR_WORDS)
     return Reliability(family == "whisper", float(np.log(share / USUAL_DISAGREEMENT)))
 
@@ -51,28 +46,19 @@ def reliability_of(
 def _decide_differences(found: Comparison, reliability: Reliability, edit_ratio: float) -> dict[Pair, Difference]:
     """Decide each difference. One that could not be scored is open, unless the transcript's own text is the cause."""
     scale, shift = CHOICE_CALIBRATION[bool(reliability.is_whisper)]
-    logits = (
-        shift
-        + scale * log_odds("choice", [row._replace(**reliability._asdict()) for row in found.features.values()])
-        + np.log(edit_ratio)
-    )
+    rows = [row._replace(**reliability._asdict()) for row in found.features.values()]
+    logits = shift + scale * log_odds("choice", rows) + np.log(edit_ratio)
     chances, differences = dict(zip(found.features, expit(logits).tolist(), strict=True)), {}
     for pair in (pair for pair in found.pairs if not pair.agrees):
-        written, recognised_at, frames = (
-            found.written[pair.written.slice],
-            found.aligned[pair.recognised.slice],
-            found.excerpt.frames,
-        )
+        written = found.written[pair.written.slice]
+        recognised_at = found.aligned[pair.recognised.slice]
+        frames = found.excerpt.frames
         chance = chances.get(pair, 1.0 if not written else 0.5 if all(word.units for word in written) else 0.0)
-        differences[pair] = Difference(
-            written,
-            found.recognised[pair.recognised.slice],
-            chance > 0.5,
-            min(chance, 1 - chance),
-            Span(int(frames[recognised_at[0].start]), int(frames[recognised_at[-1].end - 1]) + 1)
-            if recognised_at
-            else None,
-        )
+        span = None
+        if recognised_at:
+            span = Span(int(frames[recognised_at[0].start]), int(frames[recognised_at[-1].end - 1]) + 1)
+        recognised = found.recognised[pair.recognised.slice]
+        differences[pair] = Difference(written, recognised, chance > 0.5, min(chance, 1 - chance), span)
     return differences
 
 

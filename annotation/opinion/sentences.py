@@ -36,11 +36,7 @@ def _sentence_ends(words: Sequence[ChosenWord], slots: Sequence[Slot]) -> Iterat
         if 0 < right - left <= MOST_SKIPPED + 1 and all(slot.after != Break.SENTENCE for slot in slots[left:right]):
             continue
         places = range(max(first + 1, 1), min(last + 1, len(words)))
-        stops = [
-            at
-            for at in places
-            if any(reading.slot.after == Break.SENTENCE for reading in words[at - 1].recognised[-1:])
-        ]
+        stops = [at for at in places if any(r.slot.after == Break.SENTENCE for r in words[at - 1].recognised[-1:])]
         yield from stops
         if first >= 0 and last < len(words):
             yield max(places, key=lambda at: _pause_before(words, at))

@@ -28,13 +28,9 @@ _REMEDY = (
 def default_recogniser(language: Language) -> str:
     """Return Parakeet for its languages, Whisper for the others that it knows, and else NO_RECOGNISER."""
     code = language.two_letters
-    return (
-        PARAKEET
-        if code in PARAKEET_LANGUAGES.split()
-        else WHISPER_TURBO
-        if code in WHISPER_LANGUAGES.split()
-        else NO_RECOGNISER
-    )
+    if code in PARAKEET_LANGUAGES.split():
+        return PARAKEET
+    return WHISPER_TURBO if code in WHISPER_LANGUAGES.split() else NO_RECOGNISER
 
 
 def _file(source: str, name: str) -> Path:

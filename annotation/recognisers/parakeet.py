@@ -58,7 +58,7 @@ class Parakeet:
     family, window = "transducer", frames(20)
 
     def __init__(self, weights: Path, tokenizer: Path, config: Path, letters: str, device: Device) -> None:
-        """It cannot be told the language, so it is kept from tokens with other `letters`, if any are given."""
+        """Load the model. It cannot be told the language, so it is kept from tokens with other `letters`."""
         settings, self.layers = json.loads(config.read_bytes()), Layers(weights, device, int8=LARGE_LAYERS)
         self.encoder = Conformer(self.layers, 2 * self.window)
         self.blank, self.durations = settings["blank_token_id"], np.array(settings["durations"], np.int32)
@@ -71,17 +71,11 @@ class Parakeet:
             self.layers.add_linear(f"gates.{at}", torch.cat(matrices, 1))
             self.layers.tensors[f"gates.{at}.bias"] = biases[0].float().add(biases[1]).to(device.dtype)
         self.vocabulary = Vocabulary(tokenizer, self.size, "▁")
-        self.barred = torch.tensor(
-            [
-                -torch.inf
-                if token != self.blank
-                and (
-                    piece.startswith("<") or (letters and any(c.isalpha() and c not in letters for c in piece.lower()))
-                )
-                else 0.0
-                for token, piece in enumerate(self.vocabulary.pieces)
-            ]
-        )
+        self.barred = torch.zeros(self.size)
+        for token, piece in enumerate(self.vocabulary.pieces):
+            if piece.startswith("<") or (letters and any(c.isalpha() and c not in letters for c in piece.lower())):
+                self.barred[token] = -torch.inf
+        self.barred[self.blank] = 0
 
     def predict(self, token: int, before: _Prediction | None) -> _Prediction:
         """Advance the prediction network by a token."""
@@ -106,12 +100,10 @@ class Parakeet:
     @torch.no_grad()
     def __call__(self, wave: Floats, expected: str = "") -> Hypothesis:
         encoded = self.layers.linear("encoder_projector", self.encoder(wave))
-        tokens, certainties, times, predictions = (
-            list[int](),
-            list[float](),
-            list[int](),
-            [self.predict(self.blank, None)],
-        )
+        tokens = list[int]()
+        certainties = list[float]()
+        times = list[int]()
+        predictions = [self.predict(self.blank, None)]
         frame = 0
         while frame < len(encoded):
             logits, jumps = self.joint(encoded[frame] + predictions[-1].output)
@@ -167,13 +159,9 @@ class _Decoded(Hypothesis):
         original, times = self.tokens[place.slice], np.array(self.times[place.slice], np.float32)
         head = Prefix.similarity(original, tokens)
         tail = Postfix.similarity(original[head:], tokens[head:])
-        before, after, between = (
-            np.r_[-np.inf, times[:head]],
-            np.r_[times[len(original) - tail :], np.inf],
-            len(tokens) - head - tail,
-        )
-        earliest, latest = (
-            np.r_[before, [before[-1]] * between, after[:-1]],
-            np.r_[before[1:], [after[0]] * between, after],
-        )
+        before = np.r_[-np.inf, times[:head]]
+        after = np.r_[times[len(original) - tail :], np.inf]
+        between = len(tokens) - head - tail
+        earliest = np.r_[before, [before[-1]] * between, after[:-1]]
+        latest = np.r_[before[1:], [after[0]] * between, after]
         return earliest - SLACK, latest + SLACK

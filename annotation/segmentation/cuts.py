@@ -17,7 +17,7 @@ PASSAGE = 3  # this many skipped words, or stray phones, are a passage of their 
 
 
 def ends_sentence(alignment: Alignment, index: int) -> bool:
-    """Whether the text ends a sentence anywhere in the junction, or does not go on from where it was."""
+    """Return whether the text ends a sentence anywhere in the junction, or does not go on from where it was."""
     left, right = alignment.aligned[index - 1].slot, alignment.aligned[index].slot
     between = alignment.slots[left:right] if 0 < right - left <= PASSAGE else []
     return not between or any(slot.after == Break.SENTENCE for slot in between)
@@ -51,7 +51,7 @@ def _least_pause(alignment: Alignment, index: int) -> int:
 
 
 def fixed_runs(alignment: Alignment, fixed: Sequence[Span]) -> dict[Span, Span]:
-    """The run of words in each span of frames that has any."""
+    """Return the run of words in each span of frames that has any."""
     return {words: span for span in fixed if (words := alignment.words_in(span)).length}
 
 
@@ -94,7 +94,7 @@ def _is_torn(alignment: Alignment, index: int) -> bool:
 
 
 def with_skips(error_probs: ErrorProbabilities, alignment: Alignment) -> ErrorProbabilities:
-    """Words of a sentence that were not found leave those beside them in doubt: they may have been mumbled.
+    """Doubt the words beside those of their sentence that were not found, which may have been mumbled.
 
     A whole passage missing where the text has no full stop does not, since such text shows no sentences.
     """

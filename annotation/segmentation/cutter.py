@@ -1,4 +1,4 @@
-"""Cutting aligned words into pieces: sentences where they hold, and the sound parts of those that do not."""
+"""Cutting verified words into pieces: whole sentences, and the sure parts of the doubtful ones."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
@@ -21,21 +21,21 @@ SALVAGED_WORDS, SALVAGED_FRAMES = 2, frames(0.6)  # less is a fragment that nobo
 
 
 class Piece(NamedTuple):
-    words: Span  # of the placed words
+    words: Span  # of the aligned words
     frames: Span
     confidence: float
     kind: Literal["whole", "salvaged", "trusted", "doubted"]
 
 
 class Cutter:
-    """Cuts a verified text into pieces. The words in each span of `fixed` frames become one piece with those edges."""
+    """A cutter of verified text into pieces. The words in each span of `fixed` frames become one with those edges."""
 
     def __init__(self, verified: VerifiedText, fixed: Sequence[Span] = ()) -> None:
         self.verified, self.alignment = verified, verified.alignment
         self.fixed, self.borders = fixed_runs(self.alignment, fixed), sorted(edge for span in fixed for edge in span)
 
     def _margin(self, outward: Floats, usual: int) -> int:
-        """The frames of a pause to keep, given their levels from the speech outward: no cut goes through a sound."""
+        """Return how many frames of a pause to keep so that no sound is cut, given their levels from the speech."""
         if len(outward) <= usual:
             return len(outward)
         loudest = np.lib.stride_tricks.sliding_window_view(np.pad(outward, 2, "edge"), 5).max(1)[usual:]
@@ -55,7 +55,7 @@ class Cutter:
         return min(pause.start + self._margin(levels[pause.start :][:room], TRAIL), junction.frames.start + LONGEST_GAP)
 
     def edges(self, words: Span) -> Span:
-        """The frames of a run of words, with their share of the pauses on both sides."""
+        """Return the frames of a run of words, with their share of the pauses on both sides."""
         if words in self.fixed:
             return self.fixed[words]
         start, end = self._start(words.start), self._end(words.end)
@@ -78,13 +78,13 @@ class Cutter:
         return done
 
     def _merit(self, index: int, part: Span) -> float:
-        """A long pause, at a comma, not too near an end."""
+        """Rate a place to shorten a sentence. The best is a long pause, at a comma, not too near an end."""
         at_clause = self.alignment.slots[self.alignment.aligned[index - 1].slot].after != Break.NONE
         balance = min(index - part.start, part.end - index) / part.length
         return (pause_at(self.alignment, index) + COMMA_PAUSE * at_clause) * (0.5 + min(balance, 0.25))
 
     def sentences(self) -> list[Span]:
-        """Return the runs of placed words that are sentences, or parts of one that is too long."""
+        """Return the runs of aligned words that are sentences, or parts of one that is too long."""
         count, aligned = len(self.alignment.aligned), self.alignment.aligned
         ends = [
             index
@@ -96,7 +96,7 @@ class Cutter:
         return [part for pair in pairwise(sorted({0, *ends, count})) for part in self._shortened(Span(*pair))]
 
     def _salvage(self, words: Span) -> list[Piece]:
-        """The split at pauses that keeps most speech in pieces that reach the bar; of equals, the fewest."""
+        """Split a doubtful sentence at pauses, to keep most speech in the fewest pieces that reach the threshold."""
         points, aligned = [words.start, *self._inner_cuts(words), words.end], self.alignment.aligned
         best: list[tuple[float, list[tuple[Span, bool]]]] = [(0.0, [])]
         for stop in range(1, len(points)):
@@ -113,7 +113,7 @@ class Cutter:
         ]
 
     def pieces(self, changes_in: Callable[[Span], list[int]]) -> list[Piece]:
-        """Each sentence whole, or in parts if only some of it holds. `changes_in` finds changes of voice."""
+        """Return each sentence whole, or in parts if only some of it is sure. `changes_in` finds changes of voice."""
         found = []
         for sentence in self.sentences():
             for pair in pairwise([sentence.start, *changes_in(sentence), sentence.end]):

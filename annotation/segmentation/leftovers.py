@@ -27,7 +27,7 @@ def no_text_segment(span: Span, suggestion: str | None = None) -> Segment:
 def with_unsaid(
     segments: Sequence[Segment], written: Sequence[Sequence[int]], reference: AlignmentText
 ) -> list[Segment]:
-    """Adds the text that nobody says, a sentence at a time, and counts each written word for one segment.
+    """Add the text that nobody says, a sentence at a time, and count each written word for one segment.
 
     `written` has the transcript's slots that each segment answers for.
     """
@@ -60,7 +60,7 @@ def with_unsaid(
 
 
 def untranscribed_spans(speech: Floats, quiet: Floats, greedy_frames: Ints, taken: Sequence[Span]) -> list[Span]:
-    """Speech outside the frames `taken`, cut at pauses so that it can be transcribed."""
+    """Return the speech outside the frames `taken`, cut at pauses so that it can be transcribed."""
     free, spoken = np.ones(len(speech), bool), np.zeros(len(speech), bool)
     for span in taken:
         free[span.slice] = False

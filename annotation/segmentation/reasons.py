@@ -24,12 +24,12 @@ CLEARLY_BETTER = 6.0  # log-likelihood by which a correction must beat the text
 NEARLY_AS_HEARD = 0.6  # and may fall short, for each of its phones, of what was heard
 
 
-Correction = tuple[int, int, str]  # these placed words, from and up to, should be this text
+Correction = tuple[int, int, str]  # these aligned words, from and up to, should be this text
 
 
 class Doubt(NamedTuple):
     reason: str
-    word: int  # the placed word that it marks
+    word: int  # the aligned word that it marks
     heard: str
     correction: Correction | None = None
 
@@ -53,12 +53,8 @@ class Explainer:
 
     @cached_property
     def _vocabulary(self) -> tuple[list[tuple[int, ...]], list[str]]:
-        found = {
-            choice.units: choice.words[0].word
-            for slot in self.alignment.slots
-            for choice in slot.choices
-            if choice.units and len(choice.words) == 1
-        }
+        choices = (choice for slot in self.alignment.slots for choice in slot.choices)
+        found = {choice.units: choice.words[0].word for choice in choices if choice.units and len(choice.words) == 1}
         return list(found), list(found.values())
 
     def spelled(self, units: Sequence[int]) -> str:
@@ -68,7 +64,7 @@ class Explainer:
         return " ".join(said.word for said in self.alignment.said(index))
 
     def _better(self, window: Window, written: Ints, heard: Ints) -> str | None:
-        """The word, or nothing at all, that the audio clearly has in place of `written`."""
+        """Return the word, or nothing at all, that the audio clearly has in place of `written`."""
         probs, (known, words) = np.exp(self.alignment.posteriors.log_probs[window.frames.slice]), self._vocabulary
 
         def score(units: Ints) -> float:
@@ -91,7 +87,7 @@ class Explainer:
         }
 
     def doubt_in(self, words: Span) -> Doubt:
-        """Explain a word that the language lacks, or else the highest risk in a run of words.
+        """Explain a word that the language lacks, or else the highest error probability in a run of words.
 
         The phone head suggests a correction only where no recogniser was asked.
         """
@@ -129,11 +125,7 @@ class Explainer:
                 w.word for s in self.alignment.slots[first:][: junction.skipped] for w in s.choices[0].words
             )
             found = f": /{heard}/ was heard there" if heard else ""
-            return Doubt(
-                f"“{lost}” was not found {place}{found}",
-                marked,
-                heard,
-                correction or (None if heard else (index, index, "")),
-            )
+            correction = correction or (None if heard else (index, index, ""))
+            return Doubt(f"“{lost}” was not found {place}{found}", marked, heard, correction)
         found = f": /{heard}/ was heard" + (f", perhaps “{better}”" if better else "") if heard else ""
         return Doubt(f"a word may be missing {place}{found}", marked, heard, correction)

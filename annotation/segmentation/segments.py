@@ -1,4 +1,4 @@
-"""Pieces to segments with a status and a reason."""
+"""Turning pieces into segments, each with a status and a reason."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -33,7 +33,7 @@ MISMATCH = 0.6  # with this share of its words in doubt, a segment is not worth 
 
 
 def _slot_range(alignment: Alignment, words: Span) -> Span:
-    """The slots that a run of words answers for, with the word or two of its sentence that were not found."""
+    """Return the slots that a run of words answers for, with the word or two of its sentence that were not found."""
     first, last = alignment.aligned[words.start].slot, alignment.aligned[words.end - 1].slot
     before, after = alignment.junctions[words.start].skipped, alignment.junctions[words.end].skipped
     if 0 < before < PASSAGE:
@@ -48,19 +48,15 @@ def _slot_range(alignment: Alignment, words: Span) -> Span:
 def _text(slots: Sequence[Slot], shown: Iterable[int], aligned: Sequence[AlignedWord]) -> str:
     """Return some slots as they are said, with the transcript's own marks. One that is not placed is read as usual."""
     choices = {word.slot: word.choice for word in aligned}
-    return " ".join(
-        token
-        for at in shown
-        for token in (
-            *slots[at].marks_before,
-            *(said.word for said in slots[at].choices[choices.get(at, 0)].words),
-            *slots[at].marks_after,
-        )
-    )
+    tokens = list[str]()
+    for at in shown:
+        spoken = (said.word for said in slots[at].choices[choices.get(at, 0)].words)
+        tokens += [*slots[at].marks_before, *spoken, *slots[at].marks_after]
+    return " ".join(tokens)
 
 
 class Segmenter:
-    """Turns the pieces of a verified reading into segments."""
+    """A maker of segments, with their status and reason, from the pieces of a verified text."""
 
     def __init__(
         self,
@@ -125,7 +121,7 @@ class Segmenter:
         )
 
     def _corrected(self, piece: Piece, correction: Correction) -> str | None:
-        """Return the placed words of a piece with the phone head's correction, unless another doubt is left."""
+        """Return the aligned words of a piece with the phone head's correction, unless another doubt is left."""
         alignment, (start, stop, better) = self.alignment, correction
         far = (
             error_prob for error_prob, index, _ in self.verified.faults(piece.words) if not start - 1 <= index <= stop
@@ -150,11 +146,9 @@ class Segmenter:
         self, piece: Piece, best: Segment, written: Sequence[int], changes: Sequence[Difference]
     ) -> Segment:
         """Return the transcript's own text for review, with the best reading as its suggestion."""
-        slots, posteriors, frames = (
-            [self.reference.slots[at] for at in written],
-            self.alignment.posteriors,
-            piece.frames,
-        )
+        slots = [self.reference.slots[at] for at in written]
+        posteriors = self.alignment.posteriors
+        frames = piece.frames
         aligned = [
             word._replace(starts=word.starts + frames.start, end=word.end + frames.start)
             for word in align_excerpt(posteriors.log_probs[frames.slice], posteriors.speech[frames.slice], slots)
@@ -174,15 +168,9 @@ class Segmenter:
         confidences = [
             round(confidence if at in marked else kept[written[word.slot]], 3) for at, word in enumerate(aligned)
         ]
+        heard = [self.explainer.spelled(self.alignment.greedy_in(Span(w.start, w.end)).tolist()) for w in aligned]
         words = tuple(
-            replace(
-                word,
-                heard=self.explainer.spelled(
-                    self.alignment.greedy_in(Span(aligned[at].start, aligned[at].end)).tolist()
-                ),
-            )
-            if at in marked or word.confidence < DOUBTFUL
-            else word
+            replace(word, heard=heard[at]) if at in marked or word.confidence < DOUBTFUL else word
             for at, word in timed_words(slots, aligned, frames, confidences)
         )
         best = replace(best, text=_text(slots, range(len(slots)), aligned), suggestion=best.text, words=words)
@@ -206,15 +194,12 @@ class Segmenter:
             best = replace(best, status="review", cause="doubt", reason="the transcript has few of these words")
         if best.status != "accepted":
             return self._as_written(piece, best, written, changes)
-        return replace(
-            best,
-            origin="repaired",
-            reason="; ".join([f"repaired by {self.recogniser}", *map(describe, changes[:MOST_NAMED])]),
-        )
+        reason = "; ".join([f"repaired by {self.recogniser}", *map(describe, changes[:MOST_NAMED])])
+        return replace(best, origin="repaired", reason=reason)
 
 
 def shifted(segment: Segment, by: int, start: float, end: float) -> Segment:
-    """A segment of a part that began at frame `by`, on the clock of the whole recording and within these edges."""
+    """Move a segment of a part that began at frame `by` to the whole recording's clock, within these edges."""
 
     def moved(item: Timed) -> Timed:
         first, last = (min(max(round(time + frame_seconds(by), 3), start), end) for time in (item.start, item.end))

@@ -26,12 +26,8 @@ class Spelling:
         self.language, self.is_checked = language, language.is_dictionary_complete
         self.is_careful = not self.is_checked or sum(map(language.lacks, small)) <= MOST_UNKNOWN * len(small)
         self.is_shouted = reference.is_shouted
-        self.names = {
-            word
-            for slot in slots
-            if slot.is_capital and self.is_careful and not self.is_shouted
-            for word in _words(slot)
-        }
+        shows_names = self.is_careful and not self.is_shouted
+        self.names = {word for slot in slots if shows_names and slot.is_capital for word in _words(slot)}
 
     def _is_vouched_for(self, word: ChosenWord) -> bool:
         """Return whether the recogniser takes one of the transcript's words for a name too."""
@@ -42,7 +38,7 @@ class Spelling:
         return word.provenance == "agreed" and word.slot.is_name and word.recognised[0].slot.is_name
 
     def lacking(self, alignment: Alignment, words: Sequence[ChosenWord]) -> dict[int, str]:
-        """Return, by the index of its placed slot, each word that is neither in the language nor a name."""
+        """Return, by the index of its aligned slot, each word that is neither in the language nor a name."""
         return {
             index: said.word
             for index, aligned in enumerate(alignment.aligned if self.is_checked else ())

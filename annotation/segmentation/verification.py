@@ -1,4 +1,4 @@
-"""A reading of a recording with the risk of each word: first the transcript's, then with a second opinion the best."""
+"""Verifying a reading of a recording: first the transcript's, then with a second opinion the best one."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -51,7 +51,7 @@ class VerifiedText:
         return [self.words[word.slot] for word in self.alignment.aligned]
 
     def faults(self, words: Span) -> Iterator[tuple[float, int, int | None]]:
-        """Each risk of a run of words, with its word or junction, and for a junction its side."""
+        """Yield each error probability of a run of words, with its word or junction, and for a junction its side."""
         yield float(self.error_probs.gaps[words.start, HEAD]), words.start, HEAD
         for index in range(*words):
             yield float(self.error_probs.words[index]), index, None
@@ -59,7 +59,7 @@ class VerifiedText:
             yield float(self.error_probs.gaps[index + 1, side]), index + 1, side
 
     def chance(self, words: Span) -> float:
-        """Return the chance that a run of words has no fault, if its risks were independent."""
+        """Return the chance that a run of words has no fault, if its error probabilities were independent."""
         return math.prod(1 - error_prob for error_prob, _, _ in self.faults(words))
 
     def confidence(self, words: Span) -> float:
@@ -75,7 +75,7 @@ class VerifiedText:
 def _lacking(
     alignment: Alignment, words: Sequence[ChosenWord], error_probs: ErrorProbabilities, spelling: Spelling
 ) -> dict[int, str]:
-    """Return the words that the language lacks, and raise the risks of those that a machine has written."""
+    """Return the words that the language lacks, and raise the error probabilities of those that a machine wrote."""
     lacking = spelling.lacking(alignment, words)
     for index in lacking:
         if not spelling.is_careful or words[alignment.aligned[index].slot].source is None:
@@ -84,7 +84,7 @@ def _lacking(
 
 
 def verify_transcript(alignment: Alignment, spelling: Spelling, fixed: Sequence[Span] = ()) -> VerifiedText:
-    """Judge the aligned transcript by the phone head and the dictionary alone."""
+    """Verify the aligned transcript by the phone head and the dictionary alone."""
     cuts = possible_cuts(alignment, fixed)
     error_probs = with_skips(error_probabilities(features := extract_features(alignment, cuts)), alignment)
     error_probs = with_disfluencies(
@@ -111,25 +111,14 @@ def verify_best_reading(
     error_probs = with_disfluencies(with_skips(error_probs, alignment), features)
     for index in strays_in(aligned, written.slots):
         error_probs.words[index] = max(error_probs.words[index], STRAY_WORD)
-    return VerifiedText(
-        alignment,
-        error_probs,
-        WITH_OPINION,
-        cuts,
-        words,
-        _lacking(alignment, words, error_probs, spelling),
-        first.edit_ratio,
-    )
+    lacking = _lacking(alignment, words, error_probs, spelling)
+    return VerifiedText(alignment, error_probs, WITH_OPINION, cuts, words, lacking, first.edit_ratio)
 
 
 def belongs_elsewhere(verified: VerifiedText) -> bool:
     """Return whether so little of a transcript is said, and so little of the speech written, that it is another's."""
     alignment = verified.alignment
-    found = [
-        word
-        for word, error_prob in zip(alignment.aligned, verified.error_probs.words, strict=True)
-        if error_prob < DOUBTFUL
-    ]
+    found = [alignment.aligned[index] for index in np.flatnonzero(verified.error_probs.words < DOUBTFUL).tolist()]
     spoken = int(np.count_nonzero(alignment.posteriors.speech > SPEECH_ONSET))
     return (
         len(found) < FOUND_SHARE * len(alignment.slots) and sum(w.end - w.start for w in found) <= FOUND_SHARE * spoken

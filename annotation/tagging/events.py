@@ -62,7 +62,7 @@ def has_overlap(encoded: EncodedRecording, segment: Segment) -> bool:
 
 
 def frame_posteriors(encoded: EncodedRecording, log_probs: Floats) -> FramePosteriors:
-    """Where a filler or speaker noise sounds, the audio may pass for a pause, though a word may still lie there."""
+    """Gather each frame's posteriors. A filler or speaker noise may pass for a pause, or still hold a word."""
     is_noise = _column(encoded, FILLER) + _column(encoded, SPEAKER_NOISE) > 0.6
     log_probs[is_noise, BLANK] = 0
     return FramePosteriors(log_probs, np.where(is_noise, 0, encoded.speech), encoded.levels, is_noise)
@@ -75,7 +75,7 @@ def _on_words(event: Event, words: Sequence[Word]) -> float:
 
 
 def _place(event: Event, words: Sequence[Word]) -> int:
-    """The number of words that come before its mark."""
+    """Return the number of words that come before its mark."""
     if event.tag in BEDS:
         return 0
     if event.tag == PASSING:
@@ -84,7 +84,7 @@ def _place(event: Event, words: Sequence[Word]) -> int:
 
 
 def with_marks(text: str, words: Sequence[Word], events: Sequence[Event]) -> str:
-    """A mark that the transcript has at the same place is not doubled."""
+    """Put the marks of events into a text, without doubling one that the transcript has at the same place."""
     tokens, timed = text.split(), 0
     before: list[list[str]] = [[] for _ in range(len(words) + 1)]
     for token in tokens:  # words that were not found have no times, and go with the marks
@@ -104,7 +104,7 @@ def with_marks(text: str, words: Sequence[Word], events: Sequence[Event]) -> str
 
 
 def tag_events(segment: Segment, encoded: EncodedRecording) -> Segment:
-    """With its events, their marks in its text, and its tags."""
+    """Return the segment with its noise events, their marks in its text, and its tags."""
     span = Span(frames(segment.start), frames(segment.end))
     part, events = encoded.part(span), []
     for mark, detector in DETECTORS.items() if span.length else ():

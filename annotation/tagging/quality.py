@@ -11,7 +11,7 @@ AT_PEAK = 0.0002  # the share of samples that any sound has within 2% of its pea
 
 
 def quality_of(segment: Segment, encoded: EncodedRecording) -> Quality | None:
-    """The noise is the level of the quietest sixth of the segment, which takes in the pauses at its edges."""
+    """Measure a segment's sound. The noise is its quietest sixth, which takes in the pauses at its edges."""
     part = encoded.part(Span(frames(segment.start), frames(segment.end)))
     if not part.is_encoded.any():
         return None
@@ -21,8 +21,5 @@ def quality_of(segment: Segment, encoded: EncodedRecording) -> Quality | None:
     snr = 10 * np.log10(max(speech - noise, noise / 10) / noise)
     treble = np.maximum(power - 2 * noise, 0) @ part.treble / power.sum()
     clipping = float(part.clipped.mean())
-    return Quality(
-        round(float(snr), 1),
-        round(100 * clipping, 2) if clipping > AT_PEAK else 0.0,
-        "telephone" if treble < TELEPHONE else "studio",
-    )
+    percent = round(100 * clipping, 2) if clipping > AT_PEAK else 0.0
+    return Quality(round(float(snr), 1), percent, "telephone" if treble < TELEPHONE else "studio")

@@ -34,7 +34,7 @@ def voice_in(encoded: EncodedRecording, span: Span) -> Floats:
 def voice_changes(
     encoded: EncodedRecording, aligned: Sequence[AlignedWord], cuts: Sequence[bool], words: Span
 ) -> list[int]:
-    """The pauses inside a run of words at which someone else takes over."""
+    """Return the pauses inside a run of words at which someone else takes over."""
     likeness = {}
     for index in range(words.start + 1, words.end):
         sides = (
@@ -53,7 +53,7 @@ def voice_changes(
 
 
 def best_match(mean: Floats, weight: float, means: Floats, weights: Floats) -> int | None:
-    """Which of some groups a voice belongs to, if any.
+    """Return which of some groups a voice belongs to, if any.
 
     A few seconds say little about a voice. Left as a speaker of their own, they would carry a presenter into the
     test set, so they join a well-known speaker more readily.
@@ -89,12 +89,8 @@ def cluster(vectors: Floats, weights: Floats) -> list[int]:
 
 
 def with_speakers(segments: Sequence[Segment], encoded: EncodedRecording) -> tuple[list[Segment], dict[str, Voice]]:
-    """Segments that have no name get a label that holds within the recording. Also the voice of each label."""
-    spoken = [
-        at
-        for at, segment in enumerate(segments)
-        if encoded.is_encoded[frames(segment.start) : frames(segment.end)].any()
-    ]
+    """Label each unnamed segment with a speaker of this recording, and return the voice of each label too."""
+    spoken = [at for at, s in enumerate(segments) if encoded.is_encoded[frames(s.start) : frames(s.end)].any()]
     spans = [Span(frames(segments[at].start), frames(segments[at].end)) for at in spoken]
     vectors = np.array([voice_in(encoded, span) for span in spans], np.float32).reshape(-1, VOICE_WIDTH)
     weights = np.array([min(segments[at].duration, LONGEST) for at in spoken], np.float32)

@@ -24,6 +24,6 @@ def _projection() -> dict[str, Floats]:
 
 
 def embed_voice(shapes: NDArray[np.float16], levels: Floats) -> Floats:
-    """A unit vector for a stretch of speech of at least one frame."""
+    """Return a unit vector for a stretch of speech of at least one frame."""
     direction = (statistics(shapes, levels) - _projection()["mean"]) @ _projection()["axes"]
     return np.asarray(direction / (np.linalg.norm(direction) + 1e-9), np.float32)

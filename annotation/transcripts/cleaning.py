@@ -31,7 +31,7 @@ CREDIT_CUES = 8  # credits are looked for in this many cues at each end
 
 
 def _note(match: re.Match[str], is_subtitle: bool) -> str:
-    """A note gives way to its mark, if it has one. Running text has round brackets that are said, and those stay."""
+    """Replace a note by its noise mark, if it has one. Round brackets in running text are said, and stay."""
     inside = (match[1] or match[2] or match[3] or "").strip()
     words = re.findall(r"\w+", inside.replace("İ", "i").lower())
     if f"#{inside.lower()}#" in MARKS:
@@ -49,7 +49,7 @@ def _note(match: re.Match[str], is_subtitle: bool) -> str:
 
 
 def _without_rolling(cues: Sequence[Cue]) -> Iterator[Cue]:
-    """Live and automatic captions open each cue with the last lines of the one before, or add words to those."""
+    """Drop what live and automatic captions repeat from the cue before."""
     rows = [[line.split() for line in _MARKUP.sub("", cue.text).split("\n") if line.strip()] for cue in cues]
     words = [[word for line in row for word in line] for row in rows]
 
@@ -66,13 +66,13 @@ def _without_rolling(cues: Sequence[Cue]) -> Iterator[Cue]:
 
 
 def _is_name(label: str, recurs: bool, line: str) -> bool:
-    """`SPİKER:` is a name if the rest is not in capitals; `Anna Nowak:` if it comes again, or others do."""
+    """Return whether a label is a name: `SPİKER:` in lower-case text, or `Anna Nowak:` if it or others come again."""
     is_titled = all(word[0].isupper() or word.isdecimal() for word in label.split())
     return is_titled and (recurs or (label.isupper() and not line[len(label) :].isupper()))
 
 
 def what_is_said(cues: Sequence[Cue], is_subtitle: bool) -> list[Cue]:
-    """Cues that hold two speakers' turns are split. A cue that is repeated with the same times is taken once."""
+    """Clean cues of all that is not said, split two speakers' turns, and drop a cue repeated at the same time."""
     timed = is_subtitle and all(cue.start is not None for cue in cues)
     cues = list(_without_rolling(list(dict.fromkeys(cues)))) if timed else cues
     plain = []

@@ -20,7 +20,7 @@ _UNREADABLE = {
 
 
 def embedded_cues(media: Path, tags: Sequence[str]) -> list[Cue] | None:
-    """Those of the text stream in the language, or of one with no language. None if there is no such stream."""
+    """Read the text subtitle stream in the language, or one with no language. Return None if there is neither."""
     try:
         with open_media(media) as container:
             every = container.streams.subtitles

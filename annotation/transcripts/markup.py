@@ -20,7 +20,7 @@ LARGEST_UNPACKED_MB = 100
 
 
 def parse_xml(text: str, name: str) -> ElementTree.Element:
-    """Entities of the file's own are refused, since they can swell without limit; none is ever fetched."""
+    """Parse XML. The file's own entities are refused, since they can swell without limit, and none is fetched."""
     if "<!ENTITY" in text:
         raise CorpusError(f"{name}: XML that defines entities is not read. Save it again from its editor.")
     parser: Any = ElementTree.XMLPullParser(("start", "end"))
@@ -68,7 +68,7 @@ def read_transcriber(text: str, name: str) -> list[Cue]:
 
 
 def _paragraphs(element: Any, offset: float = 0.0) -> Iterator[Cue]:
-    """Of ttconv's model, whose times count from the parent's. Its own writers take time by the square of the cues."""
+    """Walk ttconv's model, whose times count from the parent's. Its own writers take quadratic time."""
     from ttconv import model
 
     begin = offset + float(element.get_begin() or 0)
@@ -98,7 +98,7 @@ def read_ttml(text: str, name: str) -> list[Cue]:
 
 
 def read_stl(data: bytes, name: str) -> list[Cue]:
-    """Times count from the programme's start, which in broadcast files is often 10:00:00:00."""
+    """Read EBU STL. Times count from the programme's start, which in broadcast files is often 10:00:00:00."""
     from ttconv.stl import reader
     from ttconv.stl.config import STLReaderConfiguration
 
@@ -112,7 +112,7 @@ def read_stl(data: bytes, name: str) -> list[Cue]:
 
 
 def read_docx(data: bytes, name: str) -> list[Cue]:
-    """Paragraphs, also those in tables. Deleted text of tracked changes is left out."""
+    """Read a Word file's paragraphs, also those in tables, without the deleted text of tracked changes."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if archive.getinfo("word/document.xml").file_size > LARGEST_UNPACKED_MB * 1e6:

@@ -16,7 +16,7 @@ _AUDACITY = re.compile(r"^(\d{1,6}[.,]\d+)\t(\d{1,6}[.,]\d+)\t(.*)")
 
 
 def read_plain(text: str, name: str) -> list[Cue]:
-    """A cue for each line. A bare time is a stamp only where many lines start with one: else it is said."""
+    """Read a cue from each line. A bare time is a stamp only where many lines start with one, and else is said."""
     lines = text.split("\n")
     filled = [line for line in lines if line.strip() and not line.startswith("\\\t")]  # Audacity's frequencies
     if all(labels := [_AUDACITY.match(line) for line in filled]):
@@ -44,7 +44,7 @@ STM_LINE = re.compile(
 
 
 def read_stm(text: str, name: str) -> list[Cue]:
-    """Of `{ um / uh }` the first is taken."""
+    """Read NIST's STM. Of alternatives such as `{ um / uh }`, the first is taken."""
     cues = []
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip() and not line.startswith(";;"):

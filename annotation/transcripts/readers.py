@@ -52,7 +52,7 @@ _TEXT_FORMATS: list[tuple[str, Reader, bool]] = [
 
 
 def read_cues(path: Path, lang: str | None = None) -> tuple[list[Cue], bool]:
-    """The cues as the file has them, and whether they are subtitles."""
+    """Return the cues as the file has them, and whether they are subtitles."""
     data, name, extension = read_bytes(path, LARGEST_MB), str(path), path.suffix.lower()
     if data.startswith(b"PK\x03\x04"):
         return markup.read_docx(data, name), False
@@ -70,11 +70,8 @@ def read_cues(path: Path, lang: str | None = None) -> tuple[list[Cue], bool]:
     if extension == ".stm":
         return read_stm(text, name), False
     if text.strip() and extension not in _MAY_BE_PLAIN:
-        what = (
-            f"what a {extension} transcript looks like"
-            if extension in EXTENSIONS
-            else "a kind of transcript that is read"
-        )
+        is_known = extension in EXTENSIONS
+        what = f"what a {extension} transcript looks like" if is_known else "a kind of transcript that is read"
         raise CorpusError(f"{path}: not {what}. If it is plain text, name it .txt.")
     return read_plain(text, name), False
 
@@ -87,12 +84,12 @@ def _said(cues: Sequence[Cue], is_subtitle: bool, path: Path) -> Transcript:
 
 
 def read_transcript(path: Path, lang: str | None = None) -> Transcript:
-    """What is said in a transcript or subtitle file. `lang` says which older encodings are possible."""
+    """Return what is said in a transcript or subtitle file. `lang` says which older encodings are possible."""
     return _said(*read_cues(path, lang), path)
 
 
 def read_embedded(media: Path, tags: Sequence[str]) -> Transcript | None:
-    """What is said in the text subtitles inside a media file, if it has any."""
+    """Return what is said in the text subtitles inside a media file, if it has any."""
     from annotation.transcripts.embedded import embedded_cues
 
     cues = embedded_cues(media, tags)

@@ -26,7 +26,7 @@ def clock_seconds(hours: str | None, minutes: str, seconds: str, fraction: str |
 
 
 def read_timed_blocks(text: str, name: str) -> list[Cue]:
-    """SRT, WebVTT and SubViewer. pysubs2 loses a cue that is only a number, and takes WebVTT's notes for text."""
+    """Read SRT, WebVTT or SubViewer. pysubs2 would lose a cue that is a number, and take WebVTT's notes for text."""
     lines = text.split("\n")
     timings = [(at, match) for at, line in enumerate(lines) if (match := TIMING.match(line))]
     for at, line in enumerate(lines):
@@ -44,39 +44,31 @@ def read_timed_blocks(text: str, name: str) -> list[Cue]:
             is_counter = body[last].strip().isdecimal() and (
                 stands_apart or (is_counted and (len(filled) > 1 or last == len(body) - 1))
             )
-            body = (
-                body[:last]
-                if (is_vtt and stands_apart and not body[last - 1]) or (is_counter and (not is_vtt or stands_apart))
-                else body
-            )
+            if (is_vtt and stands_apart and not body[last - 1]) or (is_counter and (not is_vtt or stands_apart)):
+                body = body[:last]
         said = re.split(r"\n\n(?:NOTE|STYLE|REGION)\b", "\n".join(["", *body]))[0]
-        cues.append(
-            Cue(
-                re.sub(r"\\N|\[br\]|<br ?/?>", "\n", said).strip("\n"),
-                clock_seconds(*match.groups()[:4]),
-                clock_seconds(*match.groups()[4:]),
-            )
-        )
+        start, end = clock_seconds(*match.groups()[:4]), clock_seconds(*match.groups()[4:])
+        cues.append(Cue(re.sub(r"\\N|\[br\]|<br ?/?>", "\n", said).strip("\n"), start, end))
     return cues
 
 
 def _unwrapped(text: str, opening: str) -> str:
-    """In a format with a cue on each line, a line that does not open like one goes on from the last."""
+    """Join to the line before it each line that does not open like a cue, in a format with a cue on each line."""
     return re.sub(rf"(?<=\S)[^\S\n]*\n(?! *{opening})(?=.*\S)", "|", text)
 
 
 def seen_part(text: str) -> str:
-    """Of an ASS line: no drawing, and nothing that is transparent or has no size, unless it fades in."""
+    """Return the visible text of an ASS line: no drawing, and nothing transparent or sizeless unless it fades in."""
     return "" if re.search(r"\\p[1-9]", text) else text if "\\t(" in text else _UNSEEN.sub("", text)
 
 
 def unsaid_styles(styles: Sequence[str]) -> set[str]:
-    """Of each ASS line's style, those for signs and the like. The commonest is dialogue, whatever its name."""
+    """Return the ASS styles that are for signs and the like. The commonest is dialogue, whatever its name."""
     return set(filter(_NOT_SPEECH.search, styles)) - {style for style, _ in Counter(styles).most_common(1)}
 
 
 def read_tmp(text: str, name: str) -> list[Cue]:
-    """TMPlayer, in its three dialects. The lines of one second are one cue."""
+    """Read TMPlayer subtitles in any of their three dialects. The lines of one second are one cue."""
     cues: dict[float, list[str]] = {}
     for hours, minutes, seconds, said in TMP_LINE.findall(_unwrapped(text, r"\d\d?:\d\d:")):
         cues.setdefault(clock_seconds(hours, minutes, seconds, None), []).append(said.replace("|", "\n"))
@@ -84,7 +76,7 @@ def read_tmp(text: str, name: str) -> list[Cue]:
 
 
 def read_with_pysubs2(text: str, name: str, kind: str) -> list[Cue]:
-    """ASS, MicroDVD and MPL2."""
+    """Read ASS, MicroDVD or MPL2."""
     import pysubs2
 
     banner = re.search(r"(\d\d(?:\.\d+)?) ?fps|^\{\d\}\{\d\}(\d\d(?:\.\d+)?)$", text[:300], re.MULTILINE)

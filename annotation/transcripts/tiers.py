@@ -55,7 +55,7 @@ def textgrid_tiers(text: str, name: str) -> Tiers:
 
 
 def _texts_below(root: Element, tier: Element) -> dict[str | None, str]:
-    """Toolbox and FLEx put numbers on the timed tier, and what is said on a tier that refers to it."""
+    """Return the texts on the tier that refers to a timed one, where Toolbox and FLEx put what is said."""
     title = tier.get("TIER_ID", "")
     below = (
         [other for other in root.iter("TIER") if other.get("PARENT_REF") == title] if _ONLY_NUMBERS.match(title) else []
@@ -66,7 +66,7 @@ def _texts_below(root: Element, tier: Element) -> dict[str | None, str]:
 
 
 def eaf_tiers(text: str, name: str) -> Tiers:
-    """The tiers that have times of their own, by participant where a tier has one."""
+    """Read the EAF tiers that have times of their own, named by participant where a tier has one."""
     root, tiers = parse_xml(text, name), dict[str, list[Interval]]()
     slots = {slot.get("TIME_SLOT_ID"): slot.get("TIME_VALUE", "") for slot in root.iter("TIME_SLOT")}
     for tier in (tier for tier in root.iter("TIER") if not tier.get("PARENT_REF")):
@@ -85,7 +85,7 @@ def _letters(intervals: Sequence[Interval]) -> str:
 
 
 def _is_inside(finer: Sequence[Interval], coarser: Sequence[Interval]) -> bool:
-    """Whether most intervals of one tier lie within those of another."""
+    """Return whether most intervals of one tier lie within those of another."""
     spans = sorted(coarser)
     middles = [(start + end) / 2 for start, end, _ in finer]
     return (
@@ -94,7 +94,7 @@ def _is_inside(finer: Sequence[Interval], coarser: Sequence[Interval]) -> bool:
 
 
 def cues_of(tiers: Tiers) -> list[Cue]:
-    """What is said: each speaker's coarsest tier of text, or the tiers that are named after people."""
+    """Take what is said from each speaker's coarsest tier of text, or from the tiers that are named after people."""
     speakers = next((intervals for title, intervals in tiers.items() if title.lower() == "speaker"), ())
     said = {title: [i for i in intervals if i.label.lower() not in _SILENCE] for title, intervals in tiers.items()}
     texts = [
@@ -127,7 +127,7 @@ def cues_of(tiers: Tiers) -> list[Cue]:
 
 
 def in_sequence(intervals: Sequence[Interval], duration: float = math.inf) -> list[Interval]:
-    """Neither program takes intervals that overlap or have no length."""
+    """Trim intervals so that none overlaps or has no length, which neither Praat nor ELAN takes."""
     kept, clock = [], 0.0
     for start, end, label in sorted(intervals):
         start, end = round(max(start, clock), 3), round(min(end, duration), 3)

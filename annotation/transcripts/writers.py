@@ -37,7 +37,7 @@ def srt_text(intervals: Sequence[Interval]) -> str:
 
 
 def _as_written(said: Sequence[Cue]) -> list[Cue]:
-    """Without noise marks, and with the turns that shared a cue together again."""
+    """Take the noise marks out of cues, and join again the turns that shared one."""
     cues: list[Cue] = []
     for cue in said:
         if text := _without_marks(cue.text):
@@ -48,7 +48,7 @@ def _as_written(said: Sequence[Cue]) -> list[Cue]:
 
 @checked
 def convert(path: StrPath, kind: Literal["txt", "srt", "textgrid"], lang: str | None = None) -> str:
-    """What is said in a transcript, or in the subtitles inside a media file, as txt, srt or textgrid."""
+    """Return what is said in a transcript, or in the subtitles inside a media file, as txt, srt or textgrid."""
     path, tags = Path(path), get_language(lang).tags if lang else ()
     is_media = path.suffix.lower() not in EXTENSIONS and _has_length(path)
     transcript = read_embedded(path, tags) if is_media else read_transcript(path, two_letters(lang))

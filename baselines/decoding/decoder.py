@@ -16,6 +16,7 @@ from g2p.definition import Language
 from schemas.errors import CorpusError
 
 RESCORED = 100  # sentences of a lattice that a larger model chooses among
+CTC_WEIGHTS = Weights(language=2.0, penalty=-2.0)
 NOISE_SCORE = -2.0  # log10, for a noise between words
 
 
@@ -29,36 +30,25 @@ class Units:
     noises: Sequence[str]
     tying: Tying
     step: float  # seconds a frame
-    weights: Weights  # before tuning
-    beam: float
-    most: int
+    weights: Weights = CTC_WEIGHTS  # before tuning; these three defaults suit a CTC network
+    beam: float = 22
+    most: int = 1000  # hypotheses that are kept
 
 
 class Decoder:
     def __init__(
         self, units: Units, language: Language, model: LanguageModel, larger: LanguageModel | None = None
     ) -> None:
-        """The language model sets the vocabulary, and the rules pronounce what the language's lexicon lacks."""
+        """Take the vocabulary from the language model, and pronounce by rule what the lexicon lacks."""
         self.units, self.model, self.larger, self.weights = units, model, larger, units.weights
-        spellings = {
-            word: "".join(language.normalize(word.removeprefix(JOIN)).split())
-            if not word.islower()
-            else word.removeprefix(JOIN)
-            for word in model.words
-            if word not in SPECIAL
-        }
+        bare = {word: word.removeprefix(JOIN) for word in model.words if word not in SPECIAL}
+        spellings = {w: text if w.islower() else "".join(language.normalize(text).split()) for w, text in bare.items()}
         variants = language.pronounce(spellings.values())
-        self.pronunciations = {
-            word: fitting
-            for word, spelling in spellings.items()
-            if (
-                fitting := [
-                    phones
-                    for phones in variants[spelling]
-                    if all(label in units.index for label in units.spell(spelling, phones))
-                ]
-            )
-        }
+        self.pronunciations: dict[str, list[str]] = {}
+        for word, spelling in spellings.items():
+            for phones in variants[spelling]:
+                if all(label in units.index for label in units.spell(spelling, phones)):
+                    self.pronunciations.setdefault(word, []).append(phones)
         if not self.pronunciations:
             raise CorpusError(
                 "The model can pronounce none of the language model's words. Check that both are of one language."
@@ -74,22 +64,17 @@ class Decoder:
         )
 
     def lattice(self, emissions: Floats, effort: float = 1.0) -> Lattice:
-        """From [frames, columns] scores. If the beam loses every way to the end, it is widened."""
+        """Decode [frames, columns] scores into a lattice. If the beam loses every way to the end, it is widened."""
         for widening in (1, 2.5):
             beam, most = self.units.beam * effort * widening, int(self.units.most * (effort * widening) ** 2)
-            settings = BeamSettings(
-                float(self.weights.language),
-                float(self.weights.penalty),
-                beam,
-                most,
-                self.units.index[self.units.pauses[0]],
-            )
+            silence = self.units.index[self.units.pauses[0]]
+            settings = BeamSettings(float(self.weights.language), float(self.weights.penalty), beam, most, silence)
             if len(arcs := search(emissions, self.units.tying, self.tree, self.model.grams, settings)):
                 break
         return Lattice(arcs, self.model.words, self.units.step).connected()
 
     def sentence(self, lattice: Lattice, weights: Weights | None = None) -> list[str]:
-        """The best words or subwords, by the larger model if there is one."""
+        """Return the best words or subwords, by the larger model if there is one."""
         weights, larger = weights or self.weights, self.larger
         if not larger:
             return [word for word, _, _ in lattice.best(weights)]

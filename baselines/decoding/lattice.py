@@ -30,7 +30,7 @@ class Hypothesis(NamedTuple):
 
 @njit(cache=True, nogil=True)
 def _to_the_end(arcs: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each node, the best score from it to the end, and the arc to take."""
+    """Return for each node the best score from it to the end, and the arc to take."""
     size = int(arcs[-1, TO]) + 1
     best, taken = np.full(size, -np.inf), np.full(size, -1)
     best[-1] = 0
@@ -54,7 +54,7 @@ class Lattice:
         )
 
     def connected(self) -> "Lattice":
-        """Without the arcs that lead nowhere."""
+        """Return the lattice without the arcs that lead nowhere."""
         if not len(self.arcs):
             return self
         arcs = self.arcs[
@@ -64,7 +64,7 @@ class Lattice:
         return Lattice(arcs, self.words, self.step)
 
     def best(self, weights: Weights) -> list[tuple[str, float, float]]:
-        """Each word, with the seconds at which the search entered and left it."""
+        """Return each word, with the seconds at which the search entered and left it."""
         found, node, clock = [], 0, 0.0
         taken = _to_the_end(self.arcs, self._scores(weights))[1] if len(self.arcs) else [-1]
         while taken[node] >= 0:
@@ -75,7 +75,7 @@ class Lattice:
         return found
 
     def n_best(self, weights: Weights, count: int) -> list[Hypothesis]:
-        """Different sentences, the best first, by A* with the exact score of the rest."""
+        """Return different sentences, the best first, by A* with the exact score of the rest."""
         if not len(self.arcs):
             return [Hypothesis((), 0.0, 0.0)]
         scores = self._scores(weights)
@@ -95,7 +95,7 @@ class Lattice:
         return found
 
     def path_of(self, words: Sequence[str]) -> list[tuple[str, float, float]]:
-        """The times of a sentence that the lattice holds."""
+        """Return the times of a sentence that the lattice holds."""
         reached: dict[int, dict[int, list[tuple[str, float, float]]]] = {0: {0: []}}  # by node, then by words passed
         times = {0: 0.0} | {int(arc[TO]): arc[END] * self.step for arc in self.arcs}
         for start, end, word in self.arcs[:, :3].astype(int).tolist():
@@ -106,7 +106,7 @@ class Lattice:
         return reached[max(times)][len(words)]
 
     def as_slf(self, name: str) -> str:
-        """HTK's standard lattice format, with natural logarithms."""
+        """Write the lattice in HTK's standard format, with natural logarithms."""
         times = {0: 0.0} | {int(arc[TO]): arc[END] * self.step for arc in self.arcs}
         lines = ["VERSION=1.0", f"UTTERANCE={name}", f"N={len(times)} L={len(self.arcs)}"]
         lines += [f"I={node} t={time:.2f}" for node, time in sorted(times.items())]

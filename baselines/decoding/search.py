@@ -54,7 +54,7 @@ def _new_frame(states: int) -> _Frame:
 
 @njit(cache=True, nogil=True, inline="always")
 def _find(frame: _Frame, history: int, node: int, context: int) -> int:
-    """The hypothesis with that key, which is made if need be; -1 if there is no room."""
+    """Return the hypothesis with that key, which is made if need be; -1 if there is no room."""
     slot = (history * 7919 + node * 104729 + context * 2654435761 >> 3 ^ node) & len(frame.table) - 1
     while frame.table[slot] >= 0:
         at = frame.table[slot]
@@ -73,7 +73,7 @@ def _find(frame: _Frame, history: int, node: int, context: int) -> int:
 
 @njit(cache=True, nogil=True)
 def search(emissions: Floats, tying: Tying, tree: Tree, grams: Grams, settings: BeamSettings) -> np.ndarray:
-    """Arcs of [from, to, word, end frame, acoustic score, log10 probability], each after those that lead to it.
+    """Return a lattice's arcs in order, each as [from, to, word, end frame, acoustic score, log10 probability].
 
     `emissions` are [frames, columns] log scores. Node 0 starts the lattice, and the last arc ends at its end. With no
     way to the end, there are no arcs.
@@ -99,10 +99,8 @@ def search(emissions: Floats, tying: Tying, tree: Tree, grams: Grams, settings: 
             kept = _find(new, history, node, context) if alive and t > 0 else -1
             if kept >= 0:
                 for state in range(states):
-                    new.scores[kept, state + 1], new.origins[kept, state + 1] = (
-                        old.scores[at, state + 1],
-                        old.origins[at, state + 1],
-                    )
+                    new.scores[kept, state + 1] = old.scores[at, state + 1]
+                    new.origins[kept, state + 1] = old.origins[at, state + 1]
                     new.columns[kept, state] = old.columns[at, state]
             if score <= floor:
                 continue
@@ -160,15 +158,11 @@ def _emit(frame: _Frame, emission: Floats, tying: Tying, settings: BeamSettings)
                 frame.columns[at, state] = column_of(tying, frame.keys[at, CONTEXT], state)
         for state in range(states, 0, -1):
             if frame.scores[at, state - 1] > frame.scores[at, state]:
-                frame.scores[at, state], frame.origins[at, state] = (
-                    frame.scores[at, state - 1],
-                    frame.origins[at, state - 1],
-                )
+                frame.scores[at, state] = frame.scores[at, state - 1]
+                frame.origins[at, state] = frame.origins[at, state - 1]
             frame.scores[at, state] += emission[frame.columns[at, state - 1]]
             bests[at] = max(bests[at], frame.scores[at, state])
     floor = max(bests.max() - settings.beam, LOST / 2)
-    return float(
-        max(floor, np.partition(bests, count - settings.most)[count - settings.most])
-        if count > settings.most
-        else floor
-    )
+    if count > settings.most:
+        floor = max(floor, np.partition(bests, count - settings.most)[count - settings.most])
+    return float(floor)

@@ -17,7 +17,7 @@ NO_WORD = -1  # ends a pause or noise, which the language model does not see
 
 
 class Tree(NamedTuple):
-    """Node 0 is the root. The children of node n are the nodes from children[n] up to children[n + 1]."""
+    """A prefix tree with its root at 0. The children of node n are those from children[n] up to children[n + 1]."""
 
     units: Ints
     children: Ints
@@ -40,7 +40,7 @@ def _first_from(ranks: Ints, low: int, high: int, rank: int) -> int:
 
 @njit(cache=True, nogil=True, inline="always")
 def look_ahead(tree: Tree, grams: Grams, state: int, node: int) -> float:
-    """About the log10 probability that the word after `state` is at or below the node."""
+    """Return about the log10 probability that the word after `state` is at or below the node."""
     best, backoff = -np.inf, 0.0
     while state and tree.below[node, 0] < tree.below[node, 1]:
         first = _first_from(tree.ranks, tree.followers[state], tree.followers[state + 1], tree.below[node, 0])
@@ -59,15 +59,12 @@ def _followers(grams: Grams, ranked_words: Ints) -> tuple[Ints, Ints, np.ndarray
     ranks = np.argsort(ranked_words, kind="stable")[(np.cumsum(counts) - counts)[words[rows]] + variants]
     order = np.argsort(contexts[rows] * len(ranked_words) + ranks)
     shares = 10 ** grams.scores[1:][rows].astype(np.float64) / counts[words[rows]]
-    return (
-        np.searchsorted(contexts[rows], np.arange(grams.contexts + 1)).astype(np.int32),
-        ranks[order].astype(np.int32),
-        np.concatenate([[0.0], np.cumsum(shares[order])]),
-    )
+    followers = np.searchsorted(contexts[rows], np.arange(grams.contexts + 1)).astype(np.int32)
+    return followers, ranks[order].astype(np.int32), np.concatenate([[0.0], np.cumsum(shares[order])])
 
 
 def prefix_tree(entries: Iterable[tuple[int, Sequence[int]]], pauses: Mapping[int, float], grams: Grams) -> Tree:
-    """From each word with one of its pronunciations, and the unit of each pause with its log10 probability."""
+    """Build the tree from words with their pronunciations, and from each pause's unit with its log10 probability."""
     ranked = sorted({(tuple(units), word) for word, units in entries})
     below: dict[tuple[int, ...], list[int]] = {(): [0, 0]} | {(unit,): [0, 0] for unit in pauses}
     ending: dict[tuple[int, ...], list[int]] = {(unit,): [NO_WORD] for unit in pauses}
@@ -84,14 +81,8 @@ def prefix_tree(entries: Iterable[tuple[int, Sequence[int]]], pauses: Mapping[in
     alone = np.log10(np.maximum(sums[ranges[:, 1]] - sums[ranges[:, 0]], 1e-15)).astype(np.float32)
     for prefix, score in (((), 0.0), *(((unit,), score) for unit, score in pauses.items())):
         alone[index[prefix]] = score
-    return Tree(
-        np.array([prefix[-1] if prefix else 0 for prefix in nodes], np.int32),
-        (1 + np.searchsorted(parents, np.arange(len(nodes) + 1))).astype(np.int32),
-        np.cumsum([0, *map(len, words)]).astype(np.int32),
-        np.array([word for ended in words for word in ended], np.int32),
-        ranges,
-        alone,
-        followers,
-        ranks,
-        sums,
-    )
+    last_units = np.array([prefix[-1] if prefix else 0 for prefix in nodes], np.int32)
+    children = (1 + np.searchsorted(parents, np.arange(len(nodes) + 1))).astype(np.int32)
+    endings = np.cumsum([0, *map(len, words)]).astype(np.int32)
+    ended = np.array([word for here in words for word in here], np.int32)
+    return Tree(last_units, children, endings, ended, ranges, alone, followers, ranks, sums)

@@ -20,7 +20,7 @@ class Tying(NamedTuple):
 
 
 def untied(columns: Ints, may_leave: list[bool]) -> Tying:
-    """No context: `columns` are the [units, states] scores."""
+    """Return a tying without context, in which the [units, states] `columns` give each state's score."""
     nodes = np.stack([np.full(columns.size, LEAF), *[columns.ravel()] * 3], axis=1).astype(np.int32)
     roots = np.arange(columns.size, dtype=np.int32).reshape(columns.shape)
     return Tying(0, roots, nodes, np.zeros((1, len(columns)), bool), np.array(may_leave))
@@ -37,5 +37,5 @@ def column_of(tying: Tying, context: int, state: int) -> int:
 
 @njit(cache=True, nogil=True)
 def columns_of(tying: Tying, contexts: np.ndarray) -> Ints:
-    """[contexts * states]."""
+    """Return the score column of each state of each context, in one row."""
     return np.array([column_of(tying, c, state) for c in contexts for state in range(tying.roots.shape[1])], np.int32)

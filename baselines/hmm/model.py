@@ -32,6 +32,8 @@ LOOSE_REACH = 40  # steps; the search's word times are a phone early, and it has
 
 
 class HmmOptions(Struct, frozen=True):
+    """The settings of an HMM recogniser."""
+
     model: Literal["hmm"] = "hmm"
     context: Annotated[int, Meta(ge=0, le=2)] = (
         1  # phones on each side: 0 for monophones, 1 for triphones, 2 for quinphones
@@ -52,7 +54,7 @@ class Stage(Struct, frozen=True):
 
 
 class HmmInfo(Struct, frozen=True, kw_only=True):
-    """model.json."""
+    """The settings and training stages of an HMM recogniser, as its model.json has them."""
 
     format: int = FORMAT
     options: HmmOptions
@@ -83,22 +85,13 @@ class Hmm:
     @property
     def units(self) -> Units:
         index = {unit: at for at, unit in enumerate(self.description.units)}
-        return Units(
-            index,
-            lambda _, phones: phones.split(),
-            PAUSES[:1],
-            PAUSES[1:],
-            self.tying,
-            1 / STEPS_A_SECOND,
-            Weights(45, 0),
-            230,
-            1000,
-        )
+        models = index, lambda _, phones: phones.split(), PAUSES[:1], PAUSES[1:], self.tying
+        return Units(*models, 1 / STEPS_A_SECOND, Weights(language=45, penalty=0), beam=230, most=1000)
 
     def aligned(
         self, features: Floats, words: Sequence[tuple[str, float, float]], decoder: Decoder, mixtures: Mixtures
     ) -> UnitChain | None:
-        """Recognised words, in their likeliest pronunciations. None if they do not fit."""
+        """Force-align recognised words in their likeliest pronunciations, or return None if they do not fit."""
         rough = []
         for text, start, end in words:
             phones = decoder.pronunciations[text][0].split()
@@ -109,7 +102,7 @@ class Hmm:
         return None if score is None else chain
 
     def features(self, banks: Sequence[Floats], decoder: Decoder) -> list[Floats]:
-        """One speaker's utterances, adapted by what a first pass recognises in them."""
+        """Return the features of one speaker's utterances, adapted by what a first pass recognises in them."""
         plain = [
             transforms.spliced(mfccs) @ self.lda
             for mfccs in transforms.mfcc(banks, transforms.best_warp(banks, self.speech))

@@ -33,7 +33,7 @@ MOST_UNITS = 255  # a context packs each into a byte
 
 
 def _pauses(segment: Utterance) -> list[str]:
-    """The unit before each word and after the last: the noise that is marked there, or the segment's own silence."""
+    """Return the unit before each word and after the last: the noise marked there, or the segment's silence."""
     found = [STEADY if {STEADY, MUSIC} & set(segment.tags) else SILENCE] * (len(segment.words) + 1)
     place = 0
     for token in segment.text.split():
@@ -44,7 +44,7 @@ def _pauses(segment: Utterance) -> list[str]:
 
 
 def _flat(chain: UnitChain) -> UnitChain:
-    """Every phone as long as every other, with a pause at each end only."""
+    """Give every phone of a chain the same length, with a pause at each end only."""
     lengths = (~chain.optional).astype(float)
     lengths[[0, -1]] = 1
     return chain.with_edges(
@@ -67,7 +67,7 @@ class _Recipe:
         rounds: int = ROUNDS,
         reach: int = REACH,
     ) -> Mixtures:
-        """From the present alignment, doubling the Gaussians until there are that many."""
+        """Train mixtures from the present alignment, doubling the Gaussians until there are that many."""
         self.progress.stage(name.capitalize(), quiet=True)
         mixtures = single_gaussians(*stack_frames(self.chains, tie), count)
         while True:
@@ -76,13 +76,8 @@ class _Recipe:
             if mixtures.means.shape[1] >= gaussians:
                 break
             mixtures = split_gaussians(mixtures, *stack_frames(self.chains, tie))
-        stage = Stage(
-            name,
-            count,
-            int((mixtures.constants > UNUSED / 2).sum()),
-            round(likelihood, 2),
-            round(time.monotonic() - self.began, 1),
-        )
+        used = int((mixtures.constants > UNUSED / 2).sum())
+        stage = Stage(name, count, used, round(likelihood, 2), round(time.monotonic() - self.began, 1))
         self.stages.append(stage)
         self.progress.say(
             f"{name}: {count} states, {stage.gaussians} Gaussians, log-likelihood {likelihood:.2f}, "
@@ -97,7 +92,7 @@ class _Recipe:
 
 
 def _normalised(banks: Sequence[Floats], speakers: Sequence[list[int]]) -> tuple[list[Floats], Mixtures]:
-    """MFCCs at each speaker's own warp, and the model by which a warp is chosen."""
+    """Return MFCCs at each speaker's own warp, and the model by which a warp is chosen."""
     warps = [1.0] * len(speakers)
     for turn in range(3):
         features = {
@@ -113,6 +108,7 @@ def _normalised(banks: Sequence[Floats], speakers: Sequence[list[int]]) -> tuple
 
 @checked
 def train_hmm(release: StrPath, output: StrPath, options: HmmOptions, progress: Progress = SILENT) -> HmmInfo:
+    """Train an HMM recogniser on a release's training split, and write it to a new folder."""
     folder, data = Path(output), with_audio(release).split("train")
     require_new(folder, "a model")
     segments, language = list(filter(is_trainable, data)), get_language(data.info.language)
@@ -134,10 +130,8 @@ def train_hmm(release: StrPath, output: StrPath, options: HmmOptions, progress: 
             chain_of(utterance, s.start, s.words, units.index, _pauses(s))
             for utterance, s in zip(features, segments, strict=True)
         ]
-        recipe, count = (
-            _Recipe(list(map(_flat, chains)) if options.flat_start else chains, each, progress),
-            STATES * len(units),
-        )
+        recipe = _Recipe(list(map(_flat, chains)) if options.flat_start else chains, each, progress)
+        count = STATES * len(units)
         if options.flat_start:
             recipe.fit("flat start", context_free, count, 1, FLAT_ROUNDS, FLAT_REACH)
         recipe.fit("monophones on MFCCs", context_free, count, 4)

@@ -17,20 +17,17 @@ FMLLR_STEPS = 500  # with fewer a speaker is not adapted
 
 
 def mfcc(banks: Sequence[Floats], warp: float) -> list[Floats]:
-    """One speaker's 13 cepstra and two derivatives, on a frequency axis stretched by `warp`, less their mean."""
+    """Return one speaker's normalised MFCCs with deltas, on a frequency axis stretched by `warp`."""
     centres = band_centres()
     stretch = np.array([np.interp(centres * warp, centres, row) for row in np.eye(len(centres))], np.float32)
     rows = [with_derivatives(cepstra(torch.from_numpy(bank @ stretch))).numpy() for bank in banks]
     joined = np.concatenate(rows)
-    mean, spread = (
-        joined.mean(0),
-        joined.std(0) + 1e-4,
-    )  # equal variances also let likelihoods under two warps be compared
+    mean, spread = joined.mean(0), joined.std(0) + 1e-4  # equal variances let likelihoods under two warps be compared
     return [(utterance - mean) / spread for utterance in rows]
 
 
 def speech_model(features: Floats) -> Mixtures:
-    """One mixture for all sounds, by which a warp is chosen without knowing the words."""
+    """Return one mixture for all sounds, by which a warp is chosen without knowing the words."""
     features = np.ascontiguousarray(features[:: 1 + len(features) // 60_000])
     states = np.zeros(len(features), np.int32)
     mixtures = single_gaussians(features, states, 1)
@@ -50,13 +47,11 @@ def spliced(features: Floats) -> Floats:
 
 
 def lda(utterances: Sequence[Floats], states: Sequence[Ints], count: int) -> Floats:
-    """[spliced width, 40]: the directions in which the states differ most, for their own spread."""
+    """Return the [spliced width, 40] directions in which the states differ most, for their own spread."""
     width = utterances[0].shape[1] * (2 * SPLICE + 1)
-    scatter, sums, counts = (
-        np.zeros((width, width)),
-        torch.zeros(count, width),
-        np.bincount(np.concatenate(states), minlength=count),
-    )
+    scatter = np.zeros((width, width))
+    sums = torch.zeros(count, width)
+    counts = np.bincount(np.concatenate(states), minlength=count)
     for features, labels in zip(utterances, states, strict=True):
         rows = spliced(features)
         scatter += rows.T @ rows
@@ -67,17 +62,15 @@ def lda(utterances: Sequence[Floats], states: Sequence[Ints], count: int) -> Flo
 
 
 def fmllr(mixtures: Mixtures, features: Floats, adapted: Floats, states: Ints) -> Floats:
-    """[width + 1, width]: the affine map of `features` under which a speaker is likeliest (Gales, 1998).
+    """Return the [width + 1, width] affine map of `features` under which a speaker is likeliest (Gales, 1998).
 
     `adapted` are the features as they are mapped now, which decide each step's components.
     """
     width = features.shape[1]
     transform = np.eye(width, width + 1)
     if len(features) >= FMLLR_STEPS:
-        best, rows = (
-            component_posteriors(mixtures, adapted, states, True).argmax(1),
-            np.hstack([features, np.ones((len(features), 1), np.float32)]),
-        )
+        best = component_posteriors(mixtures, adapted, states, True).argmax(1)
+        rows = np.hstack([features, np.ones((len(features), 1), np.float32)])
         precisions = mixtures.precisions[states, best]
         targets = ((precisions * mixtures.means[states, best]).T @ rows).astype(np.float64)
         inverses = [

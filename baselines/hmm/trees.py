@@ -18,12 +18,10 @@ SILENCE_UNIT = 0
 
 
 def contexts_of(chain: UnitChain, width: int) -> NDArray[np.int64]:
-    """Each unit's packed context, across words. A pause is part of it only where it was taken."""
+    """Return each unit's packed context, across words. A pause is part of it only where it was taken."""
     present = np.flatnonzero(~chain.optional | (np.diff(chain.edges) > 0))
-    units, places = (
-        np.pad(chain.units[present], width, constant_values=SILENCE_UNIT).astype(np.int64),
-        np.arange(len(chain.units)),
-    )
+    units = np.pad(chain.units[present], width, constant_values=SILENCE_UNIT).astype(np.int64)
+    places = np.arange(len(chain.units))
     before, after = np.searchsorted(present, places), np.searchsorted(present, places, "right")
     contexts = chain.units.astype(np.int64) << BITS * width
     for distance in range(1, width + 1):
@@ -38,25 +36,21 @@ def tied_states(tying: Tying, chain: UnitChain) -> Ints:
 
 
 def questions_of(units: Sequence[str], pauses: int, lang: str) -> Mask:
-    """[questions, units]. The first `pauses` units are silence and noises."""
+    """Return the [questions, units] phonetic classes. The first `pauses` units are silence and noises."""
     path = Path(__file__).with_name("questions") / f"{lang}.tsv"
     classes = [phones.split() for _, phones in read_rows(path)] if lang.isalpha() and path.exists() else []
-    return np.array(
-        [
-            [unit in members for unit in units]
-            for members in (units[:pauses], *classes, *([unit] for unit in units[pauses:]))
-        ]
-    )
+    sets = (units[:pauses], *classes, *([unit] for unit in units[pauses:]))
+    return np.array([[unit in members for unit in units] for members in sets])
 
 
 def _likelihood(sums: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Under one Gaussian, apart from a constant, for rows of moments."""
+    """Return the log-likelihood under one Gaussian, apart from a constant, for rows of statistics."""
     counts, (totals, squares) = np.maximum(sums[..., :1], 1), np.split(sums[..., 1:], 2, axis=-1)
     return np.asarray(-0.5 * sums[..., 0] * np.log(np.maximum(squares / counts - (totals / counts) ** 2, 1e-2)).sum(-1))
 
 
 def grow_trees(chains: Sequence[UnitChain], questions: Mask, pauses: int, width: int) -> Tying:
-    """One for each state of each phone. Silence and noises have no context."""
+    """Grow a decision tree for each state of each phone. Silence and noises have no context."""
     keys = np.concatenate([contexts_of(c, width)[c.states // STATES] * STATES + c.states % STATES for c in chains])
     distinct, inverse = np.unique(keys, return_inverse=True)
     features = np.concatenate([chain.features for chain in chains])
@@ -76,29 +70,17 @@ def grow_trees(chains: Sequence[UnitChain], questions: Mask, pauses: int, width:
             gains = _likelihood(yes) + _likelihood(whole - yes) - _likelihood(whole)
             best = int(np.where(np.minimum(yes[:, 0], whole[0] - yes[:, 0]) >= FEWEST_STEPS, gains, 0).argmax())
             if gains[best] >= LEAST_GAIN and min(yes[best, 0], whole[0] - yes[best, 0]) >= FEWEST_STEPS:
-                node[:] = (
-                    places[best // len(questions)],
-                    best % len(questions),
-                    grow(rows[answers[best]], True),
-                    grow(rows[~answers[best]], True),
-                )
+                place, question = divmod(best, len(questions))
+                node[:] = places[place], question, grow(rows[answers[best]], True), grow(rows[~answers[best]], True)
                 return index
         leaves += 1
         return index
 
-    roots = [
-        [
-            grow(
-                np.flatnonzero((neighbours[width] == unit) & (distinct % STATES == state)),
-                bool(width) and unit >= pauses,
-            )
-            for state in range(STATES)
-        ]
-        for unit in range(questions.shape[1])
-    ]
-    return Tying(
-        width, np.array(roots, np.int32), np.array(nodes, np.int32), questions, np.arange(STATES) == STATES - 1
-    )
+    roots = np.zeros((questions.shape[1], STATES), np.int32)
+    for unit, state in np.ndindex(roots.shape):
+        rows = np.flatnonzero((neighbours[width] == unit) & (distinct % STATES == state))
+        roots[unit, state] = grow(rows, bool(width) and unit >= pauses)
+    return Tying(width, roots, np.array(nodes, np.int32), questions, np.arange(STATES) == STATES - 1)
 
 
 def leaf_count(tying: Tying) -> int:

@@ -45,7 +45,7 @@ def _lines(model: LanguageModel) -> Iterator[str]:
 
 
 def write_arpa(model: LanguageModel, path: Path) -> None:
-    """Gzipped, with no name or date inside, if the path ends in .gz."""
+    """Write a model as an ARPA file. One that ends in .gz is gzipped, with no name or date inside."""
     with atomic_write(path) as draft, draft.open("wb") as file:
         for text in _lines(model):
             file.write(gzip.compress(text.encode(), 1, mtime=0) if path.suffix == ".gz" else text.encode())
@@ -53,7 +53,7 @@ def write_arpa(model: LanguageModel, path: Path) -> None:
 
 @njit(cache=True)
 def _rows_of(grams: Grams, words: Ints) -> Ints:
-    """The row of the longest n-gram that each row of words ends in."""
+    """Return the row of the longest n-gram that each row of words ends in."""
     rows = np.zeros(len(words), np.int32)
     for at in range(len(words)):
         for word in words[at]:
@@ -62,7 +62,7 @@ def _rows_of(grams: Grams, words: Ints) -> Ints:
 
 
 def _extended(grams: Grams, words: Ints, values: np.ndarray, path: Path) -> Grams:
-    """With the n-grams of the next order."""
+    """Return the model with the n-grams of the next order added."""
     contexts = _rows_of(grams, words[:, :-1])
     check = contexts.astype(np.int64)
     for _ in range(words.shape[1] - 1):
@@ -115,14 +115,8 @@ def _parse(file: io.TextIOBase, path: Path) -> LanguageModel:
     ]
     values = np.tile(np.array([NEVER, 0], np.float32), (len(index) + 1, 1))
     values[1 + tables[0][0][:, 0]] = tables[0][1]
-    grams = Grams(
-        np.arange(-1, len(index)),
-        values[:, 0].copy(),
-        values[:, 1].copy(),
-        np.zeros(len(values), np.int32),
-        len(index),
-        len(values),
-    )
+    scores, backoffs, suffixes = values[:, 0].copy(), values[:, 1].copy(), np.zeros(len(values), np.int32)
+    grams = Grams(np.arange(-1, len(index)), scores, backoffs, suffixes, len(index), len(values))
     counts = [len(index)]
     for words, values in tables[1:]:
         grams = _extended(grams, words, values, path)
@@ -131,7 +125,7 @@ def _parse(file: io.TextIOBase, path: Path) -> LanguageModel:
 
 
 def read_model(path: Path, lang: str | None = None) -> LanguageModel:
-    """An ARPA file; or a plain list of words, all of which are then equally likely."""
+    """Read an ARPA file, or a plain list of words, all of which are then equally likely."""
     try:
         with path.open("rb") as plain:
             is_packed = plain.peek(2).startswith(b"\x1f\x8b")

@@ -60,7 +60,7 @@ def _count(text: Ints, size: int, longest: int) -> list[_Order]:
 
 
 def _kneser_ney(order: _Order, above: _Order | None, lower: Reals, contexts: int) -> tuple[Reals, Reals]:
-    """Below the highest order, an n-gram counts once for each different word that precedes it."""
+    """Smooth by Kneser-Ney. Below the highest order, an n-gram counts once for each word that precedes it."""
     counts = (
         order.counts
         if above is None
@@ -106,7 +106,7 @@ def estimate(
     size: int | None = None,
     vocabulary: Sequence[str] | None = None,
 ) -> LanguageModel:
-    """The vocabulary is the given words or those of the text, and of them the `size` commonest."""
+    """Estimate an n-gram model. Its vocabulary is the `size` commonest of the given words, or of the text's."""
     words, text = _numbered(sentences, size, vocabulary)
     orders = _count(text, len(words), order)
     starts = np.cumsum(
@@ -126,13 +126,10 @@ def estimate(
         [[-1], *((starts[at] + level.contexts) * len(words) + level.words for at, level in enumerate(orders))]
     )
     suffixes = np.concatenate([[0], *(starts[at] + level.suffixes for at, level in enumerate(orders))]).astype(np.int32)
-    return LanguageModel(
-        words,
-        Grams(keys, scores, log_backoffs, suffixes, len(words), int(starts[-2])),
-        [len(level.words) for level in orders],
-    )
+    grams = Grams(keys, scores, log_backoffs, suffixes, len(words), int(starts[-2]))
+    return LanguageModel(words, grams, [len(level.words) for level in orders])
 
 
 def word_loop(words: Sequence[str]) -> LanguageModel:
-    """Any of these words after any other, all alike."""
+    """Return a model in which any of these words may follow any other, all equally likely."""
     return estimate([list(dict.fromkeys(words))], order=1)

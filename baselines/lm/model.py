@@ -30,7 +30,7 @@ class Grams(NamedTuple):
 
 @njit(cache=True, nogil=True)
 def follow(grams: Grams, state: int, word: int) -> tuple[float, int]:
-    """The log10 probability of a word after the n-gram in row `state`, and the state after it."""
+    """Return the log10 probability of a word after the n-gram in row `state`, and the state after it."""
     score = 0.0
     while True:
         key = state * grams.size + word
@@ -69,7 +69,7 @@ class LanguageModel:
         return {word: at for at, word in enumerate(self.words)}
 
     def scores(self, sentences: Iterable[Sequence[str]]) -> tuple[Ints, Floats]:
-        """The words, between the marks of each sentence, and the log10 probability of each."""
+        """Return the words, between the marks of each sentence, and the log10 probability of each."""
         words = np.array(
             [self.index.get(word, 0) for sentence in sentences for word in (START, *sentence, END)], np.int32
         )

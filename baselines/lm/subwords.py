@@ -17,7 +17,7 @@ def has_subwords(vocabulary: Iterable[str]) -> bool:
 
 
 def _parts(word: str, units: Collection[str]) -> list[str]:
-    """The longest unit first, again and again; a syllable where none fits."""
+    """Split a word by taking the longest unit again and again, or a syllable where none fits."""
     syllables, parts = _SYLLABLE.findall(word), list[str]()
     while syllables:
         options = [JOIN * bool(parts) + "".join(syllables[:size]) for size in range(len(syllables), 0, -1)]
@@ -27,7 +27,7 @@ def _parts(word: str, units: Collection[str]) -> list[str]:
 
 
 def choose_units(counts: Counter[str], size: int) -> set[str]:
-    """The commonest words, and the commonest endings that those leave of the others."""
+    """Return the commonest words, and the commonest endings that those leave of the others."""
     stems = {word for word, _ in counts.most_common(size * 2 // 3)}
     endings = Counter[str]()
     for word, count in counts.items():

@@ -27,16 +27,16 @@ _PLAIN = re.compile(r"([^\W\d_]+)([,;:]?)|([^\W\d_]{6,})[.?!]")
 
 
 def words_of(text: str) -> list[str]:
-    """Of normalised text, without marks and broken words."""
+    """Return the words of normalised text, without marks and broken words."""
     return [word for word in text.split() if word not in MARKS and not is_broken(word)]
 
 
 def sentences_of(text: str, language: Language) -> Iterator[list[str]]:
-    """A line's end ends a sentence too. Lines of plain words, which are most, are read from a cache."""
+    """Yield the normalised sentences of a text, in which a line's end ends one too. Plain words are cached."""
 
     @cache
     def alone(written: str) -> str | None:
-        """With a line end after it if it ends a sentence. None if its reading may depend on its neighbours."""
+        """Normalise a word, with a line end if it ends a sentence. Return None if its neighbours may matter."""
         match = _PLAIN.fullmatch(written)
         word = language.lower(match[1] or match[3]) if match else ""
         if not match or written[1:] != written[1:].lower() or written == "I" or language.normalize(written) != word:
@@ -76,7 +76,7 @@ def train_lm(
     vocabulary: Path | None = None,
     units: Annotated[int, Meta(ge=3)] | None = None,
 ) -> LanguageModel:
-    """Of a release only the training split is read. `units` is the size of a subword vocabulary."""
+    """Train an n-gram model on texts, or on a release's training split. `units` is a subword vocabulary's size."""
     language = _language(sources := as_paths(sources), lang)
     if output and output.resolve() in [path.resolve() for path in (*sources, *filter(None, [vocabulary]))]:
         raise UsageError(f"{output}: is one of the inputs. Name another file.")
@@ -97,7 +97,7 @@ def train_lm(
 
 @checked
 def perplexity(arpa: Path, source: Path, lang: str | None = None) -> Perplexity:
-    """Of a text file, or of a release's test split. A model of subwords is scored on those."""
+    """Score a language model on a text file or a release's test split. A model of subwords is scored on those."""
     language = _language([source], lang)
     model, sentences = read_model(arpa, language.two_letters), list(_sentences(source, language, "test"))
     if not sentences:

@@ -25,14 +25,14 @@ class Dataset:
     features: FeatureCache
 
     def batches(self, members: Sequence[int], size: int, rng: np.random.Generator | None = None) -> list[list[int]]:
-        """Of like lengths, so that little is padding; shuffled if there is `rng`."""
+        """Deal examples into batches of like lengths, so that little is padding. `rng` shuffles them."""
         lengths = self.features.shapes[members, 0] * (rng.uniform(1 - BUCKET, 1 + BUCKET, len(members)) if rng else 1)
         order = np.asarray(members)[np.argsort(lengths, kind="stable")].tolist()
         batches = [order[at : at + size] for at in range(0, len(order), size)]
         return [batches[at] for at in rng.permutation(len(batches))] if rng else batches
 
     def recognise(self, recogniser: CtcModel, members: Sequence[int]) -> Iterator[tuple[int, list[str], float]]:
-        """Each member with what is recognised in it and the cost of its labels, in no set order."""
+        """Yield each member with what is recognised in it and the cost of its labels, in no set order."""
         for batch in self.batches(members, AT_ONCE):
             examples = [network_input(self.features[at], recogniser.description.options) for at in batch]
             for at, (heard, cost) in zip(
@@ -49,8 +49,5 @@ def load_dataset(
         labels.append([intern(label) for label in labels_of(segment, options.labels)])
         segments.append(msgspec.structs.replace(segment, words=(), events=(), monophones="", triphones="", written=""))
     key = repr([options.model == "encoder", [(s.source_sha256, s.start, s.end) for s in segments]])
-    return Dataset(
-        segments,
-        labels,
-        FeatureCache(cache, key, len(segments), lambda at: extract(release.audio(segments[at])), progress),
-    )
+    features = FeatureCache(cache, key, len(segments), lambda at: extract(release.audio(segments[at])), progress)
+    return Dataset(segments, labels, features)

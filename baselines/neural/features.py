@@ -28,7 +28,7 @@ AT_ONCE = 64  # clips handed to the threads together
 
 
 def extractor(options: TrainOptions, device: Device) -> Extractor:
-    """Audio to what is cached: the filter bank, or the encoder's features."""
+    """Return the function from audio to the features that are cached: the filter bank, or the encoder's."""
     if options.model != "encoder":
         return lambda wave: filter_bank(np.pad(wave, (0, max(0, SHORTEST - len(wave)))))
     whisper = WhisperFeatures(find_whisper(options.encoder or WHISPER_BASE), device)
@@ -47,7 +47,7 @@ class FeatureCache(Sequence[Tensor]):
     def __init__(
         self, folder: Path, key: str, count: int, compute: Callable[[int], Tensor], progress: Progress
     ) -> None:
-        """`key` says what the features are of; a file that has it is used again."""
+        """Compute the features, unless a file for the same `key`, which says what they are of, is there already."""
         self.path = folder / f"{hashlib.sha256(key.encode()).hexdigest()[:16]}.features"
         if not self.path.exists():
             progress.stage("Computing features", count)
@@ -74,7 +74,7 @@ class FeatureCache(Sequence[Tensor]):
 
 
 def perturb(bank: Tensor, rng: np.random.Generator) -> Tensor:
-    """A [frames, bands] filter bank at another tempo, and as from a longer or shorter vocal tract."""
+    """Return a [frames, bands] filter bank at another tempo, and as from a longer or shorter vocal tract."""
     count, bands = max(4, round(len(bank) * rng.uniform(0.88, 1.12))), bank.shape[1]
     warped = functional.interpolate(bank[None, None], (count, round(bands * rng.uniform(0.93, 1.07))), mode="bilinear")[
         0
@@ -83,7 +83,7 @@ def perturb(bank: Tensor, rng: np.random.Generator) -> Tensor:
 
 
 def network_input(cached: Tensor, options: TrainOptions, rng: np.random.Generator | None = None) -> Tensor:
-    """[steps, width]. With `rng` it is varied."""
+    """Turn cached features into a network's [steps, width] input, augmented if there is an `rng`."""
     if options.model == "encoder":
         return cached
     bank = perturb(cached.float(), rng) if rng else cached.float()

@@ -17,7 +17,7 @@ def is_trainable(segment: Utterance) -> bool:
 
 
 def labels_of(segment: Utterance, kind: str) -> list[str]:
-    """Monophones, triphones or letters, with the noise units in their places."""
+    """Return a segment's monophones, triphones or letters, with the noise units in their places."""
     phones = segment.monophones.split()
     units = iter(triphones(phones) if kind == "triphones" else phones)
     words, labels = iter(segment.words), list[str]()
@@ -32,7 +32,7 @@ def labels_of(segment: Utterance, kind: str) -> list[str]:
 
 
 def scored(labels: Iterable[str]) -> list[str]:
-    """The labels that the error rate counts."""
+    """Return the labels that the error rate counts."""
     return [label for label in labels if label not in (*NOISE_UNITS, SILENCE, SPACE)]
 
 
@@ -45,7 +45,7 @@ def as_text(labels: list[str], kind: str) -> str:
 
 
 def unit_of(label: str, kind: str, language: Language) -> int | None:
-    """The nearest of the build's multilingual units."""
+    """Return the nearest of the build's multilingual units."""
     if label == BLANK:
         return inventory.BLANK
     if kind == "letters" or label in (UNKNOWN, *NOISE_UNITS):

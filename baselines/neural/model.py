@@ -30,7 +30,7 @@ class Epoch(Struct, frozen=True):
 
 
 class NetworkInfo(Struct, frozen=True, kw_only=True):
-    """model.json."""
+    """The settings, labels and learning curve of a network, as its model.json has them."""
 
     format: int = FORMAT
     options: TrainOptions
@@ -74,14 +74,14 @@ class CtcModel:
         return outputs
 
     def read(self, logits: Tensor) -> list[str]:
-        """The labels of the best path."""
+        """Return the labels of the best path."""
         return [self.description.labels[at] for at in logits.argmax(1).unique_consecutive().tolist() if at]
 
     @torch.no_grad()
     def test(
         self, examples: Sequence[Tensor], references: Sequence[Sequence[str]]
     ) -> Iterator[tuple[list[str], float]]:
-        """What is recognised in each example, and the cost of its reference."""
+        """Yield what is recognised in each example, and the cost of its reference."""
         for logits, reference in zip(self.logits(examples), references, strict=True):
             yield self.read(logits), float(ctc_loss([logits], [self.indices(reference)]))
 

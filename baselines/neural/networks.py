@@ -37,7 +37,7 @@ class Dnn(nn.Module):
 
 
 class Lstm(nn.Module):
-    """Each layer's input is added to its output and normalised, which takes a deep one off CTC's plateau early.
+    """A residual LSTM with layer normalisation, which takes a deep one off CTC's plateau early.
 
     The backward direction reads each example turned round in place. It then never sees padding, and needs no packed
     sequences, which have no fast kernel on a processor.
@@ -74,7 +74,7 @@ class Lstm(nn.Module):
 
 
 class EncoderHead(nn.Module):
-    """Starts from the head that ships with the project, where its size allows."""
+    """A network on the encoder's features. It starts from the shipped phone head, where its size allows."""
 
     def __init__(self, inputs: int, options: TrainOptions, outputs: int) -> None:
         super().__init__()

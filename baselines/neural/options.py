@@ -16,7 +16,7 @@ _DEFAULTS = {
 
 
 class TrainOptions(Struct, frozen=True):
-    """Zero takes the model's own default."""
+    """The settings of a network and its training. Zero takes the model's own default."""
 
     model: Literal["dnn", "lstm", "encoder"] = "lstm"
     layers: Natural = 0

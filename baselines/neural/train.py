@@ -92,7 +92,7 @@ class _Run:
         progress.stage(f"Epoch {done + 1} of {options.epochs}", len(batches), quiet=True)
 
         def paced() -> Iterator[tuple[float, list[int]]]:
-            """Under a time budget the learning rate follows the clock, so that the run still ends with small steps."""
+            """Yield the batches. Under a time budget the learning rate follows the clock, to end with small steps."""
             for share, batch in with_progress(batches, done, options.epochs):
                 spent = (time.monotonic() - began) / (60 * options.minutes) if options.minutes else 0.0
                 yield max(share, spent), batch
@@ -118,7 +118,7 @@ def _unfinished(checkpoint: Path) -> NetworkInfo:
 
 
 def _earlier_run(folder: Path, options: TrainOptions, release_sha256: str) -> NetworkInfo | None:
-    """The finished model in the folder, if it is this very one. Anything else there but its checkpoint is refused."""
+    """Return the folder's finished model if it is this very one. Anything else but its checkpoint is refused."""
     finished = (folder / DESCRIPTION).exists()
     if not (finished or (folder / CHECKPOINT).exists()):
         if not (folder / CACHE).is_dir():

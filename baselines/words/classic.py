@@ -18,7 +18,7 @@ from baselines.words.spectra import as_vectors
 
 Arrays = dict[str, NDArray[Any]]
 NEIGHBOURS, TREES, SVM_COST = 3, 100, 10.0
-SHARPNESS = 3.0  # turns an SVM's margins into odds
+SHARPNESS = 3.0  # turns an SVM's margins into probabilities
 
 
 def _softmax(scores: NDArray[Any]) -> Floats:
@@ -30,7 +30,7 @@ def _squared_distances(rows: Floats, others: Floats) -> Floats:
 
 
 def _tree_arrays(estimators: Sequence[Any]) -> Arrays:
-    """The nodes of all the trees in one list. A leaf has the class that is commonest in it, and leads to itself."""
+    """List the nodes of all the trees together. A leaf has its commonest class, and leads to itself."""
     trees = [estimator.tree_ for estimator in estimators]
     roots = np.cumsum([0, *(tree.node_count for tree in trees)])[:-1]
     children = [np.c_[tree.children_left, tree.children_right] for tree in trees]
@@ -59,7 +59,7 @@ def _leaves(arrays: Arrays, rows: Floats) -> NDArray[Any]:
 
 
 def _svm_arrays(rows: Floats, targets: Ints) -> Arrays:
-    """Each word against the rest, with a radial kernel."""
+    """Train an SVM with a radial kernel for each word against the rest, and return its arrays."""
     from sklearn.svm import SVC
 
     gamma, weights, offsets = 1 / (rows.shape[1] * rows.var() + 1e-9), np.zeros((len(rows), targets.max() + 1)), []
@@ -82,7 +82,7 @@ class Classic:
         return np.concatenate([self._of(as_vectors(part).numpy()) for part in parts])
 
     def _votes(self, words: NDArray[Any]) -> Floats:
-        """From [clips, voters]. Of equals, the first voter's word wins."""
+        """Turn [clips, voters] choices into probabilities. Of equals, the first voter's word wins."""
         weights = 1 + 1e-6 * (np.arange(words.shape[1]) == 0)
         return np.array([np.bincount(members, weights, self.words) / weights.sum() for members in words], np.float32)
 

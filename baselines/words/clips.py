@@ -26,7 +26,7 @@ SILENT_BELOW = -75.0  # dB
 
 
 class TrimmedClip(NamedTuple):
-    """Speech, with MARGIN frames before and after it."""
+    """The speech of a clip, with MARGIN frames before and after it."""
 
     audio: Audio
     place: Span  # the frames of the speech in what it was taken from
@@ -42,12 +42,12 @@ class Example(NamedTuple):
 
 
 def speech_in(audio: Audio) -> Floats:
-    """[frames] probabilities. The detector is given silence around the audio, which may be cut close to the word."""
+    """Return each frame's probability of speech. A clip may be cut close to its word, so silence is added."""
     return silero(np.pad(audio, MARGIN * FRAME))[MARGIN:-MARGIN]
 
 
 def trim_to_speech(audio: Audio, speech: Floats) -> TrimmedClip:
-    """Where the detector has found nothing, loudness alone decides."""
+    """Cut a clip down to its speech. Where the detector has found nothing, loudness alone decides."""
     levels = loudness(audio)
     near = np.convolve(speech >= min(SPEECH_OFFSET, float(speech.max())), np.ones(2 * REACH + 1))[REACH:-REACH] > 0
     loud = np.flatnonzero(near & (levels > levels[near].max() - RANGE))
@@ -75,7 +75,7 @@ def _example(clip: Clip, whole: Audio) -> Example | str:
 
 
 def load_examples(clips: Sequence[Clip], progress: Progress) -> tuple[list[Example], list[str]]:
-    """Also a line for each clip that cannot be used."""
+    """Read and trim the clips, and return with them a line for each that cannot be used."""
     by_file: dict[Path, list[Clip]] = {}
     for clip in clips:
         by_file.setdefault(clip.audio, []).append(clip)

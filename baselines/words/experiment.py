@@ -49,11 +49,9 @@ class Experiment:
     def _rows(self, members: Ints) -> list[Any]:
         def compute(at: int) -> Any:
             sound = self.sounds[at]
-            return (
-                clip_features(sound, self.acoustic)
-                if self.options.model == ENCODER
-                else spectrum_for(self.options, sound)
-            )
+            if self.options.model == ENCODER:
+                return clip_features(sound, self.acoustic)
+            return spectrum_for(self.options, sound)
 
         if new := [at for at in members.tolist() if at not in self.features]:
             began = time.perf_counter()
@@ -92,7 +90,7 @@ class Experiment:
         return self._some(np.flatnonzero(~test).astype(np.int32), most)
 
     def fold(self, test: Mask, stage: str, curve: Curve | None) -> tuple[Fitted, Answers, float]:
-        """Also the seconds that training took. Points are added to `curve`."""
+        """Train and test one fold, add points to `curve`, and also return the seconds that training took."""
         train, tested = self.learned_beside(test), np.flatnonzero(test).astype(np.int32)
         self._rows(np.r_[train, tested])
         began, plotting = time.perf_counter(), 0.0
@@ -114,13 +112,11 @@ class Experiment:
         return fitted, self.answers(fitted, tested), seconds
 
     def model(self, fitted: Fitted, members: Ints) -> WordModel:
-        """With the templates and the limit by which it tells unknown words."""
+        """Make the model to keep, with the templates and the limit by which it tells unknown words."""
         self.progress.stage("Setting the limit for unknown words")
         sample, classifier = self._some(members, TEMPLATE_CLIPS), fitted.classifier
-        clips, targets = (
-            [self.clips[at] for at in sample],
-            fitted.words.searchsorted(self.targets[sample]).astype(np.int32),
-        )
+        clips = [self.clips[at] for at in sample]
+        targets = fitted.words.searchsorted(self.targets[sample]).astype(np.int32)
         if isinstance(classifier, Templates):
             heard, templates, study = self._rows(sample), classifier, None
         else:

@@ -16,7 +16,7 @@ MOST_NAMED = 40  # words; with more, a picture has no room for their names
 
 
 class Figures(Struct, frozen=True):
-    """Percentages, but for `roc_auc`. Overall they are means over the words; a word's accuracy is against the rest."""
+    """The scores of a word against the rest, or their means over all words. All but `roc_auc` are percentages."""
 
     label: str | None  # None for all
     clips: int
@@ -28,7 +28,7 @@ class Figures(Struct, frozen=True):
 
 
 class Answers(NamedTuple):
-    """For the test clips of all the folds."""
+    """The true words and the predicted probabilities of the test clips."""
 
     labels: Sequence[str]
     targets: Ints
@@ -44,14 +44,14 @@ class Answers(NamedTuple):
 
 
 class Curve(NamedTuple):
-    """Accuracy as learning goes on, in the first fold."""
+    """The accuracy as learning goes on, in the first fold."""
 
     axis: str
     points: list[tuple[int, float, float]]  # a place on the axis, and the accuracy on train and on test
 
 
 def figures_of(answers: Answers) -> list[Figures]:
-    """A row for each word that was tested, and last one for all."""
+    """Return a row for each word that was tested, and last one for all."""
     targets, heard, words = answers.targets, answers.heard, np.unique(answers.targets)
     *rates, counts = metrics.precision_recall_fscore_support(
         targets, heard, labels=words, average=None, zero_division=0
@@ -75,7 +75,7 @@ def figures_of(answers: Answers) -> list[Figures]:
 
 
 def _short(label: str) -> str:
-    """A dollar sign would start a formula."""
+    """Shorten a label for a plot, and escape the dollar signs that would start a formula."""
     return (label if len(label) <= 24 else f"{label[:23]}…").replace("$", r"\$")
 
 
@@ -97,7 +97,7 @@ def _plot_confusions(title: str, answers: Answers, path: Path) -> None:
 
 
 def _plot_roc(title: str, answers: Answers, rows: Sequence[Figures], path: Path) -> None:
-    """The ten words with the least area under their curves."""
+    """Plot the ROC curves of the ten words with the least area under theirs."""
     figure, (axes,) = panels(title, "false alarms, % of other words", ["hits, %"], width=7)
     for row in sorted((row for row in rows[:-1] if row.roc_auc is not None), key=lambda row: row.roc_auc or 0)[:10]:
         word = answers.labels.index(row.label or "")

@@ -13,7 +13,7 @@ _OR_RANDOM = "or pass --split random, which puts one voice on both sides"
 
 
 def _ranks(labels: Sequence[str], rng: np.random.Generator) -> Ints:
-    """Each clip's place among those of its word, in a random order."""
+    """Return each clip's place among those of its word, in a random order."""
     ranks, counts = np.zeros(len(labels), np.int32), dict.fromkeys(labels, 0)
     for at in rng.permutation(len(labels)):
         ranks[at] = counts[labels[at]]
@@ -22,12 +22,12 @@ def _ranks(labels: Sequence[str], rng: np.random.Generator) -> Ints:
 
 
 def at_most(clips: Sequence[Clip], members: Ints, count: int, seed: int) -> Ints:
-    """Of the `members`, so many of each word; all of them for 0."""
+    """Take so many of the `members` for each word, or all of them for 0."""
     return members[_ranks([clips[at].label for at in members], np.random.default_rng(seed)) < (count or len(members))]
 
 
 def dealt(clips: Sequence[Clip], count: int, by_speaker: bool, seed: int) -> Ints:
-    """Each clip's fold."""
+    """Return each clip's fold."""
     rng = np.random.default_rng(seed)
     if not by_speaker:
         return np.asarray(_ranks([clip.label for clip in clips], rng) % count, np.int32)
@@ -53,7 +53,7 @@ def _speakers(clips: Sequence[Clip]) -> list[str]:
 
 
 def held_out(clips: Sequence[Clip], testing: Testing, seed: int) -> list[Mask]:
-    """The test clips of each fold."""
+    """Return the test clips of each fold."""
     if testing.test_speakers and (testing.folds or testing.split == "random"):
         raise UsageError("--test-speakers goes with neither --folds nor --split random.")
     by_speaker = testing.split != "random"

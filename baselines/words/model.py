@@ -38,7 +38,7 @@ SOFTNESS = 0.05  # the misfit over which the confidence that a word is known cha
 
 
 class WordModelInfo(Struct, frozen=True, kw_only=True):
-    """model.json."""
+    """The settings, words and limits of a word recogniser, as its model.json has them."""
 
     format: int = FORMAT
     options: WordOptions
@@ -75,14 +75,11 @@ class WordModel:
         (folder / DESCRIPTION).write_bytes(msgspec.json.format(msgspec.json.encode(self.description)))
 
     def _answer(self, audio: Audio, speech: Floats, span: Span) -> tuple[float, Answer]:
-        """For the frames of `span`, with the margin by which it is a known word."""
+        """Recognise the frames of `span`, and return the margin by which it is a known word with the answer."""
         sound = trim_to_speech(audio[span.start * FRAME : span.end * FRAME], speech[span.slice])
         heard, options = clip_features(sound, self.acoustic), self.description.options
-        probs = (
-            self.study.probabilities([spectrum_for(options, sound)])
-            if self.study
-            else self.templates.probabilities([heard])
-        )
+        study = self.study
+        probs = study.probabilities([spectrum_for(options, sound)]) if study else self.templates.probabilities([heard])
         word = int(probs[0].argmax())
         margin = self.description.limit - self.templates.misfit(heard, word)
         known = (1 + math.tanh(margin / SOFTNESS / 2)) / 2
@@ -93,7 +90,7 @@ class WordModel:
         return margin, Answer(label, round(float(confidence), 3), start, end)
 
     def _runs(self, spans: Sequence[Span], last: int, frame_count: int) -> Iterator[tuple[int, Span]]:
-        """Each run of stretches up to the `last` that may be a command: its first, and its frames with some pause."""
+        """Yield each run of speech up to the `last` span that may be a command: its first span, and its frames."""
         end = (spans[last].end + spans[last + 1].start) // 2 if last + 1 < len(spans) else frame_count
         for first in range(last, -1, -1):
             if spans[last].end - spans[first].start > self._longest:
@@ -108,7 +105,7 @@ class WordModel:
         return min(round(SLOWER * self.description.longest) + CONTEXT, frames(LONGEST + 3))
 
     def answers(self, audio: Audio) -> list[Answer]:
-        """The commands in 16 kHz audio of any length, each set off by pauses. If there is none, one `unknown`."""
+        """Recognise the commands in 16 kHz audio, each set off by pauses. If there is none, return one `unknown`."""
         speech = speech_in(audio)
         spans = speech_spans(speech)
         nothing = Answer(UNKNOWN, round(1 - float(speech.max(initial=0)), 3), 0.0, frame_seconds(len(speech)))
@@ -129,6 +126,7 @@ class WordModel:
 
     @checked
     def predict(self, media: StrPath) -> list[Answer]:
+        """Recognise the commands in a media file."""
         return self.answers(decode(Path(media)))
 
 
@@ -145,7 +143,7 @@ def _study(description: WordModelInfo, arrays: Arrays) -> Network | Classic | No
 
 @checked
 def load_word_model(folder: StrPath, device: DeviceName | None = None, acoustic_model: str | None = None) -> WordModel:
-    """`acoustic_model` says where Whisper-base is, if not where it was in training."""
+    """Load a word recogniser. `acoustic_model` says where Whisper-base is, if not where it was in training."""
     description = read_json(Path(folder), WordModelInfo, "words train")
     options = description.options
     if acoustic_model and BUILTIN not in (acoustic_model, options.acoustic_model):
@@ -153,11 +151,7 @@ def load_word_model(folder: StrPath, device: DeviceName | None = None, acoustic_
     try:
         arrays: dict[str, Any] = load_file(Path(folder) / WEIGHTS_FILE)
         templates = Templates(*(arrays.pop(f"templates.{name}") for name in Templates._fields))
-        return WordModel(
-            description,
-            load_model(options.acoustic_model, choose_device(device), any_weights=True),
-            templates,
-            _study(description, arrays),
-        )
+        acoustic = load_model(options.acoustic_model, choose_device(device), any_weights=True)
+        return WordModel(description, acoustic, templates, _study(description, arrays))
     except (OSError, SafetensorError, KeyError, RuntimeError) as error:
         raise CorpusError(f"{Path(folder) / WEIGHTS_FILE}: missing or damaged. Copy the model again.") from error

@@ -28,7 +28,7 @@ def _dense(inputs: int, units: int, outputs: int) -> nn.Module:
 
 
 class _Recurrent(nn.Module):
-    """[clips, steps, width] to the mean of its states over time."""
+    """A recurrent layer that takes [clips, steps, width], and gives the mean of its states over time."""
 
     def __init__(self, kind: type[nn.LSTM | nn.GRU], inputs: int, units: int, both_ways: bool = False) -> None:
         super().__init__()
@@ -40,7 +40,7 @@ class _Recurrent(nn.Module):
 
 
 class _ByStep(nn.Module):
-    """[clips, filters, steps, bands] to [clips, steps, width]."""
+    """A reshaping from [clips, filters, steps, bands] to [clips, steps, width]."""
 
     def forward(self, maps: Tensor) -> Tensor:
         return maps.transpose(1, 2).flatten(2)
@@ -59,17 +59,14 @@ def _layers(options: WordOptions, outputs: int) -> nn.Module:
             recurrent = _Recurrent(nn.LSTM, 32 * (_HEIGHT // 2), units)
             return nn.Sequential(_convolution(1, 32), _ByStep(), recurrent, _dense(units, DENSE, outputs))
         case "sentence-lstm":
-            return nn.Sequential(
-                nn.Dropout(DROPOUT),
-                _Recurrent(nn.LSTM, 2 * spectra.COEFFICIENTS, units, True),
-                nn.Linear(2 * units, outputs),
-            )
+            recurrent = _Recurrent(nn.LSTM, 2 * spectra.COEFFICIENTS, units, True)
+            return nn.Sequential(nn.Dropout(DROPOUT), recurrent, nn.Linear(2 * units, outputs))
     kind = nn.GRU if options.model == "gru" else nn.LSTM
     return nn.Sequential(_Recurrent(kind, 2 * spectra.COEFFICIENTS, units), _dense(units, DENSE, outputs))
 
 
 def _presence(labels: Sequence[str]) -> Tensor:
-    """[labels, words]: 1 where a sentence has a word. Sentences of the same words also get an output of their own."""
+    """Return [labels, words], 1 where a sentence has a word. Those of the same words get an output of their own."""
     sets = [frozenset(label.split()) for label in labels]
     sets = [words | {f" {at}"} if sets.count(words) > 1 else words for at, words in enumerate(sets)]
     return torch.tensor([[word in words for word in sorted(set().union(*sets))] for words in sets]).float()
@@ -101,7 +98,7 @@ class Network(nn.Module):
 
     @torch.no_grad()
     def probabilities(self, rows: Sequence[Tensor]) -> Floats:
-        """A sentence's score is the likelihood that its words are present and all others absent."""
+        """Return each label's probability, which for a sentence is that its words are present and no others."""
         logits = torch.cat([self(torch.stack(list(rows[at : at + AT_ONCE]))) for at in range(0, len(rows), AT_ONCE)])
         return (logits @ self.wanted.T).softmax(1).numpy()
 

@@ -34,7 +34,7 @@ class Clip(NamedTuple):
 
 
 class WordOptions(Struct, frozen=True):
-    """Zero takes the model's own default."""
+    """The settings of a word recogniser. Zero takes the model's own default."""
 
     model: str = ENCODER
     units: Natural = 0
@@ -63,6 +63,8 @@ Options = WordOptions  # its name in version 0.1
 
 
 class Testing(Struct, frozen=True):
+    """Which clips a word recogniser is tested on."""
+
     split: Literal["speaker", "random"] = "speaker"
     test_speakers: tuple[str, ...] = ()
     folds: Natural = 0  # with 0, one share is held out

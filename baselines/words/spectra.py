@@ -15,7 +15,7 @@ DEPTH = 1.3  # of the spectrum kept below its peak, in units of 40 dB; below tha
 
 
 def spectrum_of(sound: TrimmedClip, filtered: bool = False) -> Tensor:
-    """[STEPS, bands]. If `filtered`, band-passed and pre-emphasised first, as in the study of twenty sentences.
+    """Return a clip's [STEPS, bands] spectrum, `filtered` first if need be as in the study of twenty sentences.
 
     The valleys between a high voice's harmonics are filled, since a few speakers cannot teach a model to ignore them.
     """
@@ -32,7 +32,7 @@ def spectrum_of(sound: TrimmedClip, filtered: bool = False) -> Tensor:
 
 
 def resampled(spectra: Tensor, steps: int) -> Tensor:
-    """[clips, steps, bands]."""
+    """Stretch spectra in time to [clips, steps, bands]."""
     return functional.interpolate(spectra[:, None], (steps, spectra.shape[2]), mode="bilinear", antialias=True)[:, 0]
 
 
@@ -42,17 +42,17 @@ def normalised(spectra: Tensor) -> Tensor:
 
 
 def mfccs(spectra: Tensor, steps: int) -> Tensor:
-    """[clips, steps, COEFFICIENTS], each of about unit variance."""
+    """Return [clips, steps, COEFFICIENTS] MFCCs, each of about unit variance."""
     return cepstra(resampled(normalised(spectra), steps), COEFFICIENTS) * (torch.arange(COEFFICIENTS) + 2).sqrt() / 20
 
 
 def as_vectors(spectra: Tensor) -> Tensor:
-    """[clips, 150]."""
+    """Return the MFCCs of each clip as one vector, [clips, 150] in all."""
     return mfccs(spectra, MOMENTS).flatten(1)
 
 
 def perturb(spectra: Tensor) -> Tensor:
-    """As if cut elsewhere, said at an uneven pace by another vocal tract, through another filter, in noise."""
+    """Vary spectra as if cut elsewhere, said at an uneven pace by another voice, through a filter, in noise."""
     count, steps, bands = spectra.shape
 
     def smooth(points: int, length: int) -> Tensor:

@@ -31,12 +31,7 @@ def _trial(
             draft.write_bytes(msgspec.json.format(msgspec.json.encode(result)))
     result = msgspec.json.decode(path.read_bytes(), type=WordResults)
     overall = result.overall
-    return {
-        "accuracy": overall.accuracy,
-        "f1": overall.f1,
-        "roc_auc": overall.roc_auc or 0.0,
-        "seconds": result.seconds,
-    }
+    return {"accuracy": overall.accuracy, "f1": overall.f1, "roc_auc": overall.roc_auc or 0, "seconds": result.seconds}
 
 
 @checked

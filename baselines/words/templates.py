@@ -34,7 +34,7 @@ LOWEST_LIMIT, ONE_VOICE_LIMIT = 0.66, 0.9  # what a new voice needs, however ali
 class ClipFeatures(NamedTuple):
     course: NDArray[np.float16]  # [steps of 40 ms, width]
     posteriors: Floats  # [frames, units] probabilities
-    units: Ints  # by free recognition
+    units: Ints  # by greedy decoding
 
 
 @torch.no_grad()
@@ -54,7 +54,7 @@ def _unit(rows: Floats) -> Floats:
 
 
 def _warped(courses: Sequence[Floats]) -> Floats:
-    """[clips, steps, width]: each on the time of their average."""
+    """Warp clips to the time of their average, and return them as [clips, steps, width]."""
     steps = int(np.median([len(course) for course in courses]))
     warped = np.array([course[((np.arange(steps) + 0.5) * len(course) / steps).astype(int)] for course in courses])
     directions = [_unit(course) for course in courses]
@@ -82,7 +82,7 @@ class Templates(NamedTuple):
         return torch.from_numpy(-rows / TEMPERATURE).softmax(1).numpy()
 
     def misfit(self, heard: ClipFeatures, word: int) -> float:
-        """Near 0 for a clip like those of the word; about 1 for another word."""
+        """Return a distance that is near 0 for a clip like those of the word, and about 1 for another word."""
         used = self.shares[word] > 0
         strings = [string[string != BLANK] for string in self.strings[word][used]]
         scores = np.array([ctc_log_likelihood(heard.posteriors, string) for string in strings]) + np.log(
@@ -93,7 +93,7 @@ class Templates(NamedTuple):
 
 
 def fit_templates(heard: Sequence[ClipFeatures], targets: Ints) -> Templates:
-    """`targets` number the words from 0, and leave none out."""
+    """Fit a template to each word's clips. `targets` number the words from 0, and leave none out."""
     steps = np.concatenate([one.course for one in heard]).astype(np.float32)
     mean, spread = steps.mean(0), steps.std(0) + 1e-2
     words = [list(compress(heard, targets == word)) for word in range(targets.max() + 1)]
@@ -116,7 +116,7 @@ def fit_templates(heard: Sequence[ClipFeatures], targets: Ints) -> Templates:
 
 
 def misfit_limit(heard: Sequence[ClipFeatures], targets: Ints, folds: Ints) -> float:
-    """The misfit above which a clip is unknown, from how each fold of speakers fits the templates of the others."""
+    """Return the misfit above which a clip is unknown, by how each fold of speakers fits the others' templates."""
     right = []
     for fold in np.unique(folds) if np.ptp(folds) else ():
         words, renumbered = np.unique(targets[folds != fold], return_inverse=True)

@@ -20,7 +20,7 @@ from schemas.tables import format_table
 
 
 class WordResults(msgspec.Struct, frozen=True):
-    """results.json."""
+    """The test results of a word recogniser, as its results.json has them."""
 
     words: list[Figures]
     overall: Figures
@@ -37,7 +37,7 @@ def _pooled(folds: Sequence[Answers]) -> Answers:
 def prepare(
     clips: Sequence[Clip], options: WordOptions, testing: Testing, progress: Progress
 ) -> tuple[list[Example], list[str]]:
-    """A wrong call is refused before any audio is read."""
+    """Check the settings, so that a wrong call is refused before any audio is read, and then load the clips."""
     options.completed(len(clips))
     held_out(clips, testing, options.seed)
     examples, problems = load_examples(clips, progress)
@@ -51,15 +51,9 @@ def _test(
 ) -> tuple[WordResults, Answers, list[Mask], Fitted]:
     clips = experiment.clips
     tests = held_out(clips, testing, experiment.options.seed)
-    fitted, folds, seconds = zip(
-        *(
-            experiment.fold(
-                test, f"Training fold {at + 1} of {len(tests)}" if tests[1:] else "Training", None if at else curve
-            )
-            for at, test in enumerate(tests)
-        ),
-        strict=True,
-    )
+    stages = [f"Training fold {at + 1} of {len(tests)}" if tests[1:] else "Training" for at in range(len(tests))]
+    results = (experiment.fold(test, stages[at], None if at else curve) for at, test in enumerate(tests))
+    fitted, folds, seconds = zip(*results, strict=True)
     *words, overall = figures_of(answers := _pooled(folds))
     speakers = {clips[at].speaker or "" for test in tests for at in np.flatnonzero(test) if testing.split != "random"}
     accuracies = [round(fold.accuracy, 2) for fold in folds]
@@ -84,7 +78,7 @@ def train_words(
     device: DeviceName | None = None,
     progress: Progress = SILENT,
 ) -> WordResults:
-    """After the test, the model that is kept learns from every clip but those of `testing.test_speakers`."""
+    """Train and test a word recogniser, then keep one that has learned every clip but the `test_speakers`'."""
     options, testing = options or WordOptions(), testing or Testing()
     require_new(Path(output), "a model")
     examples, problems = prepare(clips, options, testing, progress)

@@ -20,7 +20,7 @@ def _totals(costs: Floats) -> Floats:
 
 @njit(cache=True, nogil=True)
 def distances(costs: Floats, edges: Ints) -> Floats:
-    """The mean cost of the best path through each template, whose columns lie between two of the `edges`."""
+    """Return the mean cost of the best path through each template, whose columns lie between two of the `edges`."""
     found = np.zeros(len(edges) - 1, np.float32)
     for at in range(len(found)):
         word_costs = costs[:, edges[at] : edges[at + 1]]
@@ -30,7 +30,7 @@ def distances(costs: Floats, edges: Ints) -> Floats:
 
 @njit(cache=True, nogil=True)
 def best_warp(costs: Floats) -> Floats:
-    """1 in each cell of the best path."""
+    """Return a matrix with 1 in each cell of the best warping path."""
     totals, path = _totals(costs), np.zeros_like(costs)
     row, column = costs.shape[0] - 1, costs.shape[1] - 1
     while row >= 0 and column >= 0:

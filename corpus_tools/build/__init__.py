@@ -1,1 +1,1 @@
-"""The build: finding recordings, decoding them, fitting the profile, and committing each one."""
+"""The build: planning the work, decoding, adapting the acoustic model, and committing each recording."""

@@ -14,7 +14,7 @@ PATIENCE = 15  # seconds for the scheduler to answer
 
 @contextmanager
 def connected(address: str, progress: Progress) -> Iterator[Any]:
-    """A client whose cluster has a worker. A batch system may take long to start one, so that wait has no limit."""
+    """Yield a client once its cluster has a worker. A batch system may be slow, so that wait has no limit."""
     try:
         import distributed
     except ImportError as error:

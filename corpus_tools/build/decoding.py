@@ -28,7 +28,7 @@ class DecodedAudio(NamedTuple):
 
 
 def decode_recording(media: Path, recording: Recording, corpus: Path, vad: str, tags: Sequence[str]) -> DecodedAudio:
-    """A source whose hash is known, and whose audio the corpus has, is not read at all."""
+    """Decode a recording and find its speech. One whose hash is known and whose audio is stored is not read."""
     try:
         recording, audio, encoded = replace(recording, sha256=recording.sha256 or sha256_of(media)), None, io.BytesIO()
         with contextlib.suppress(CorpusError):  # it is not there yet, or damaged

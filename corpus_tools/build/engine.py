@@ -1,4 +1,4 @@
-"""The order of a build: the profile, then each recording, committed in turn. Only this writes the results."""
+"""The order of a build: adaptation, then each recording, committed in turn. Only this writes the results."""
 
 import dataclasses
 from collections.abc import Iterator, Sequence
@@ -33,6 +33,8 @@ Task = tuple[Job, list[Segment], str]  # with the segments that are kept, and th
 
 
 class Engine:
+    """One run of a build over its jobs."""
+
     def __init__(self, store: Store, prefetcher: Prefetcher, device: str | None, progress: Progress) -> None:
         self.store, self.prefetcher, self.workers, self.progress = store, prefetcher, prefetcher.workers, progress
         self.setup = setup_of(store, device)
@@ -43,7 +45,7 @@ class Engine:
             self.processor = RecordingProcessor(self.setup, self.workers, progress)
 
     def _sample(self, jobs: Sequence[Job], older: Sequence[Recording]) -> Iterator[tuple[SampledRecording, Span, bool]]:
-        """Recordings up to the sample's length, each with its window and whether to encode all of it and hold that."""
+        """Yield the recordings to adapt on, each with its window and whether to encode all of it and hold that."""
         store, new = self.store, {job.source.name: job for job in jobs}
         known = {r.name: Job(Source(r.name, Path(r.source)), r, b"", True) for r in older} | new
         decided = set(store.log.changed_recordings())
@@ -73,13 +75,10 @@ class Engine:
             return []
 
     def adapt_model(self, jobs: Sequence[Job], seconds: Future[float], again: bool) -> None:
-        """If there is none, or the corpus has doubled. `seconds` is the length of the jobs that have text."""
+        """Adapt the acoustic model if that was never done, or the corpus has doubled with the jobs' `seconds`."""
         usable, names = [job for job in jobs if job.packed], {job.source.name for job in jobs}
-        older = [
-            r
-            for r in self.store.recordings.all().values()
-            if r.name not in names and r.key and not (r.problem or r.removed)
-        ]
+        built = (r for r in self.store.recordings.all().values() if r.key and not (r.problem or r.removed))
+        older = [recording for recording in built if recording.name not in names]
         total, old = sum(recording.seconds for recording in older) + seconds.result(), self.setup.adapted
         if not usable or (old and not again and not is_outgrown(old.info, total)):
             return
@@ -96,7 +95,7 @@ class Engine:
         self.processor.use(new)
 
     def _work(self, task: Task) -> tuple[Task, BuiltRecording | str]:
-        """Whatever goes wrong with one recording, the others are still built. A full disk stops all."""
+        """Build one recording, or return its problem, so that the others are still built. A full disk stops all."""
         job, pinned, pinned_audio = task
         try:
             decoded = self.prefetcher.decoded(job)

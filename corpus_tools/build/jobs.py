@@ -48,7 +48,7 @@ def packed_cues(cues: Sequence[Cue]) -> bytes:
 
 
 def _cues(source: Source, settings: Settings, workers: Workers) -> tuple[Sequence[Cue], str | None]:
-    """What is said, and why there is nothing if so."""
+    """Read what is said in a source, and return with it the reason if there is nothing."""
     if source.utterances:
         return source.utterances, None
     try:
@@ -65,17 +65,14 @@ def _cues(source: Source, settings: Settings, workers: Workers) -> tuple[Sequenc
 
 
 def _key(cues: Sequence[Cue], settings: str, imported: bool) -> str:
-    """Subtitle times play no part in a build."""
-    said = (
-        sorted(cues, key=lambda cue: cue.start or 0)
-        if imported
-        else [(cue.text, cue.speaker, cue.new_turn) for cue in cues]
-    )
+    """Hash all that a recording's result depends on, besides its audio. Subtitle times play no part in a build."""
+    untimed = [(cue.text, cue.speaker, cue.new_turn) for cue in cues]
+    said = sorted(cues, key=lambda cue: cue.start or 0) if imported else untimed
     return digest_of(said, settings)[:32]
 
 
 def _with_earlier(cues: Sequence[Cue], earlier: Sequence[Cue]) -> list[Cue]:
-    """A second manifest for one audio file adds to the first. It replaces only the utterances that it overlaps."""
+    """Add a manifest's utterances to the earlier ones of the same audio, replacing only those that they overlap."""
 
     def overlap(one: Cue, other: Cue) -> bool:
         return (one.start or 0) < (other.end or math.inf) and (other.start or 0) < (one.end or math.inf)
@@ -86,7 +83,7 @@ def _with_earlier(cues: Sequence[Cue], earlier: Sequence[Cue]) -> list[Cue]:
 
 
 def _is_another(store: Store, old: Recording, source: Source, digest: str, cues: Sequence[Cue]) -> bool:
-    """Whether what now lies at a recording's path must not take its place, since that would lose work or audio.
+    """Return whether what now lies at a recording's path must not take its place, since that would lose work or audio.
 
     A new copy of the same programme, which the same transcript shows, may: unless it was checked or released.
     """
@@ -117,7 +114,7 @@ class _Planner:
         self.decisive = digest_of(replace(self.settings, acoustic_model=kind, recogniser=weights))
 
     def _stamp(self, source: Source) -> str:
-        """Empty where it proves nothing: a file that was saved just now may be saved again within its clock's tick."""
+        """Return a hash of a transcript's size and time; or nothing, if it is so new that it may change unnoticed."""
         stat = (source.transcript or source.media).stat()
         is_settled = not source.utterances and time.time() - stat.st_mtime > SETTLED
         return (
@@ -143,10 +140,8 @@ class _Planner:
             return None
         files: dict[str, Any] = {"source": place_of(source.media), "size": stat.st_size, "modified": stat.st_mtime_ns}
         files |= {"stamp": stamp, "metadata": dict(source.metadata) | old.metadata}
-        is_done, has_result = (
-            digest == old.sha256 and choice == old.choice and not self.redo,
-            bool(old.key and not old.problem),
-        )
+        is_done = digest == old.sha256 and choice == old.choice and not self.redo
+        has_result = bool(old.key and not old.problem)
         if not (is_done and has_result and stamp and stamp == old.stamp):
             cues, problem = _cues(source, self.settings, self.workers)
             if _is_another(store, old, source, digest, cues):
@@ -160,14 +155,10 @@ class _Planner:
                 raise CorpusError(f"{problem} What was built before is kept.")
             key = _key(cues, self.decisive, bool(source.utterances))
             if not (digest and is_done and key == old.key):
-                computed: dict[str, Any] = {
-                    "sha256": digest,
-                    "key": key,
-                    "imported": bool(source.utterances),
-                    "problem": problem,
-                }
+                computed = files | {"sha256": digest, "key": key, "imported": bool(source.utterances)}
+                computed |= {"problem": problem, "choice": choice}
                 computed["recognisers"] = (public_name(self.recogniser),) if self.recogniser and not problem else ()
-                return Job(source, replace(old, **files, **computed, choice=choice), packed_cues(cues), has_result)
+                return Job(source, replace(old, **computed), packed_cues(cues), has_result)
             files["problem"] = problem or old.problem
             self.problems += filter(None, [files["problem"]])
         if replace(old, **files) != old:
@@ -184,7 +175,7 @@ def plan_jobs(
     problems: list[str],
     progress: Progress,
 ) -> Iterator[Job]:
-    """Adds to `problems` those of the recordings that need no work.
+    """Yield a job for each source that needs work, and add to `problems` those of the sources that need none.
 
     `redo` makes a job of every one. `choice` has the fields of their AudioChoice that are to change.
     """

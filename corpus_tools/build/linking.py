@@ -12,7 +12,7 @@ from schemas.records import Segment
 
 
 class SpeakerLinker:
-    """Gives corpus-wide ids to the voices of one recording after another."""
+    """A linker of the voices in one recording after another to speaker ids that hold throughout the corpus."""
 
     def __init__(self, store: Store) -> None:
         self.store, self.version = store, -1
@@ -38,7 +38,7 @@ class SpeakerLinker:
         return name
 
     def link(self, recording: str, segments: Sequence[Segment], voices: Mapping[str, Voice]) -> list[Segment]:
-        """Inside the recording's transaction. A voice that was in the recording before keeps its id."""
+        """Give segments their speakers, inside the recording's transaction. A voice that was there keeps its id."""
         if (version := self.store.voices.version()) != self.version:
             self._load()
         named, earlier, ids = self.store.facts[ALIASES], self._earlier(recording, segments), dict[str, str]()
@@ -55,12 +55,9 @@ class SpeakerLinker:
         ]
 
     def _earlier(self, recording: str, segments: Sequence[Segment]) -> dict[str, str]:
-        """For each new label, the speaker who had most of its time in the last build."""
-        old = [
-            (s.start, s.end, s.speaker)
-            for s in self.store.segments.select("all", recording)
-            if s.speaker and s.duration
-        ]
+        """Return for each new label the speaker who had most of its time in the last build."""
+        earlier = self.store.segments.select("all", recording)
+        old = [(s.start, s.end, s.speaker) for s in earlier if s.speaker and s.duration]
         ends, shares = np.array([end for _, end, _ in old]), dict[str, dict[str, float]]()
         for segment in segments:
             at = int(ends.searchsorted((segment.start + segment.end) / 2))

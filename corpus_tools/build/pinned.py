@@ -1,4 +1,4 @@
-"""What no rebuild may change: a segment's id, the edges of one that was released, and a person's decisions."""
+"""What no rebuild may change: the segments that were released, and those that a person decided on."""
 
 from collections.abc import Container, Sequence
 
@@ -13,15 +13,11 @@ from schemas.records import CAUSES, Segment
 
 def pinned_segments(store: Store, recording: str) -> list[Segment]:
     released = store.releases.released_in(recording)
-    return [
-        segment
-        for segment in store.segments.select(recording=recording)
-        if segment.is_decided or segment.id in released
-    ]
+    return [s for s in store.segments.select(recording=recording) if s.is_decided or s.id in released]
 
 
 def _still_holds(old: Segment, new: Segment | None, transcript: str, language: Language) -> bool:
-    """Whether neither the transcript nor the lexicon has been corrected at a released segment."""
+    """Return whether neither the transcript nor the lexicon has been corrected at a released segment."""
     written = old.written == new.written if new and old.origin == "import" else old.written in transcript
     if not (written or old.origin == "draft") or (old.status != "accepted" and old.cause != "reserved"):
         return False
@@ -33,9 +29,9 @@ def _still_holds(old: Segment, new: Segment | None, transcript: str, language: L
 
 
 def _takes_the_place_of(old: Segment, new: Segment, edges: Container[tuple[float, float]]) -> bool:
-    """Imported utterances may overlap each other, so their edges tell which is which, unless a person has moved those.
+    """Return whether a pinned segment replaces a computed one. Imports may overlap, so their edges decide.
 
-    `edges` are those of all the kept segments.
+    `edges` are those of all the pinned segments.
     """
     shared = min(new.end, old.end) - max(new.start, old.start)
     if new.origin != "import":
@@ -48,7 +44,7 @@ def _takes_the_place_of(old: Segment, new: Segment, edges: Container[tuple[float
 def with_pinned(
     computed: Sequence[Segment], pinned: Sequence[Segment], transcript: str, language: Language
 ) -> list[Segment]:
-    """Each kept segment in place of the computed one that has its edges, and of any other that it overlaps."""
+    """Put each pinned segment in place of the computed one that has its edges, and of any that it overlaps."""
     if not pinned:
         return list(computed)
     transcript, result = " ".join(transcript.split()), []

@@ -23,6 +23,8 @@ def _total_seconds(files: Sequence[Path]) -> float:
 
 
 class Prefetcher:
+    """A decoder of recordings that keeps a few ahead of the networks."""
+
     def __init__(self, workers: Workers, corpus: Path, vad: str, tags: Sequence[str], progress: Progress) -> None:
         self.workers, self.corpus, self.settings, self.progress = workers, corpus.absolute(), (vad, tags), progress
         self.begun: dict[str, Future[DecodedAudio]] = {}
@@ -57,7 +59,7 @@ class Prefetcher:
             yield job
 
     def seconds(self, jobs: Sequence[Job]) -> Future[float]:
-        """About how long these recordings are, without decoding them."""
+        """Return about how long these recordings are, without decoding them."""
 
         def estimate() -> float:
             probed = jobs[:: -(-len(jobs) // PROBED)]

@@ -57,6 +57,8 @@ def setup_of(store: Store, device: str | None) -> WorkerSetup:
 
 
 class RecordingProcessor:
+    """The models of a build, which encode, adapt on and build one recording at a time."""
+
     def __init__(self, setup: WorkerSetup, workers: Workers, progress: Progress = SILENT) -> None:
         self.setup, self.workers, self.progress = setup, workers, progress
         self.annotator = dataclasses.replace(setup.load(), each=workers.each)
@@ -100,14 +102,14 @@ class RecordingProcessor:
         return read_flac(audio_path(self.setup.corpus, decoded.recording))
 
     def _encode(self, decoded: DecodedAudio, within: Span | None = None, share: float = 0) -> EncodedRecording:
-        """`share` is the progress that it amounts to."""
+        """Encode a recording, and advance the progress by `share` in doing so."""
         model, everywhere = self.annotator.model, decoded.recording.imported
         return encode(self._audio(decoded), decoded.speech, model, self._counting(share), everywhere, within)
 
     def examples(
         self, candidate: SampledRecording, decoded: DecodedAudio, window: Span, holds: bool
     ) -> list[AdaptationExample]:
-        """If it `holds`, all of the recording is encoded and kept for its turn. The lessons are the same."""
+        """Return a window's adaptation examples. If it `holds`, all the recording is encoded and kept for its turn."""
         if holds:
             self._recogniser(candidate.job)
         with self.workers.turn():

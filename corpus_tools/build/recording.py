@@ -1,4 +1,4 @@
-"""One recording from audio to finished segments: a pure function of its files, the settings and the profile."""
+"""Building one recording, as a pure function of its files, the settings and the adapted model."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -41,7 +41,7 @@ def _imported(cue: Cue, seconds: float, encoded: EncodedRecording, annotator: An
 def build_recording(
     job: Job, encoded: EncodedRecording, annotator: Annotator, pinned: Sequence[Segment], opinion: SecondOpinion | None
 ) -> BuiltRecording:
-    """`pinned` are the segments that were released or that a person decided on."""
+    """Compute a recording's segments and voices. `pinned` are those that were released or decided on."""
     recording = job.recording
     reference = (
         prepare_text(Transcript(job.cues), annotator.language) if not recording.imported else AlignmentText("", [])

@@ -1,4 +1,4 @@
-"""The same workers and the same listening, on a Dask cluster. Its workers read files, and write none."""
+"""The same workers and the same processing, on a Dask cluster. Its workers read files, and write none."""
 
 import multiprocessing
 import threading
@@ -30,7 +30,7 @@ _lock = threading.Lock()
 
 
 class _WorkerThreads(Workers):
-    """Dask has already given each task its core."""
+    """The workers of one Dask task, which run nothing in parallel, since Dask has given the task one core."""
 
     def each(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         return iter(list(map(work, items)))
@@ -85,14 +85,14 @@ class Cluster(Workers):
         return max(self._counted[1], 1)
 
     def width(self) -> int:
-        """Twice its threads, so that a long recording, whose turn to be stored it is, leaves none idle."""
+        """Return twice the threads, so that a long recording whose turn it is to be stored leaves none idle."""
         return min(2 * self.cores(), MOST_TASKS)
 
     def as_seen(self, path: Path) -> Path:
         return path.absolute()
 
     def call(self, about: object, work: Callable[..., Result], *arguments: Any, priority: int = 0) -> Result:
-        """Dask gives the task of a worker that dies to another, three times over."""
+        """Run a function on the cluster. Dask gives the task of a worker that dies to another, three times over."""
         from distributed import KilledWorker
 
         try:
@@ -117,7 +117,7 @@ class RemoteProcessor:
         self.use(setup.adapted)
 
     def use(self, adapted: "StoredAdaptation | None") -> None:
-        """The setup is sent once, as a task of its own, which the cluster can repeat when a worker dies."""
+        """Send the setup with these adapted weights once, as a task that the cluster can repeat if a worker dies."""
         setup = self.setup._replace(adapted=adapted)
         self.sent = self.cluster.client.submit(lambda: setup, pure=False)
 

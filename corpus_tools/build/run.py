@@ -35,16 +35,16 @@ from schemas.progress import SILENT, Progress
 
 @dataclass(frozen=True)
 class BuildOptions:
-    """None keeps what the corpus was last built with, or else takes the default."""
+    """The settings of a build or import. None keeps what the corpus was last built with, or takes the default."""
 
     lang: str | None = None
     lexicon: StrPath | None = None  # its entries are added to those that the corpus has, word by word
     acoustic_model: str | None = None  # `builtin`, a folder, or a name on the hub
-    vad: Vad | None = None
+    vad: Vad | None = None  # the speech detector
     draft: str | None = None  # `auto` or `off`; the name of a model is also the `recogniser`
     accept_drafts: bool | None = None
-    metadata: StrPath | None = None
-    readapt: bool = False
+    metadata: StrPath | None = None  # a table of fields for recordings or speakers
+    readapt: bool = False  # adapt to the corpus afresh, and build these recordings again
     audio_track: Natural | None = None  # from 1, or 0 to choose by language; each recording keeps this and its channel
     channel: str | int | None = None  # left, right, centre, a number from 1, or `auto`
     jobs: Count | None = None
@@ -126,7 +126,7 @@ def _workers(options: BuildOptions, progress: Progress) -> Iterator[Workers]:
 def _build_jobs(
     jobs: Sequence[Job], store: Store, workers: Workers, options: BuildOptions, progress: Progress
 ) -> Iterator[str | None]:
-    """Yields the problem of each, if it has one."""
+    """Load the models, adapt, build the jobs, and yield the problem of each or None."""
     progress.stage("Loading the acoustic model")
     prefetcher = Prefetcher(workers, store.folder, store.settings.vad, get_language(store.settings.lang).tags, progress)
     with workers.turn():

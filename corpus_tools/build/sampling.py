@@ -1,4 +1,4 @@
-"""Fitting a corpus's profile on a seeded sample of it, and keeping the profile in the store."""
+"""Choosing the seeded sample of a corpus that the acoustic model is adapted on."""
 
 import dataclasses
 import hashlib
@@ -33,12 +33,12 @@ def _draw(name: str) -> int:
 
 
 def in_sample_order(names: Iterable[str], has_confirmed: Container[str]) -> list[str]:
-    """Seeded by the names. Recordings in which a person has confirmed something come first."""
+    """Shuffle recordings by their names, and put first those in which a person has confirmed something."""
     return sorted(names, key=lambda name: (name not in has_confirmed, _draw(name)))
 
 
 def window_of(candidate: SampledRecording, frame_count: int, recordings: int) -> Span:
-    """The frames that one of so many recordings gives to the sample."""
+    """Return the frames that one of so many recordings gives to the sample."""
     share = frames(max(SAMPLE_SECONDS / recordings, LEAST_SHARE))
     spare, confirmed = max(frame_count - share, 0), candidate.confirmed
     start = min(frames(confirmed[0].start or 0), spare) if confirmed else _draw(candidate.job.source.name) % (spare + 1)
@@ -48,7 +48,7 @@ def window_of(candidate: SampledRecording, frame_count: int, recordings: int) ->
 def examples_in(
     candidate: SampledRecording, encoded: EncodedRecording, first: int, annotator: Annotator
 ) -> list[AdaptationExample]:
-    """From a window that starts at the frame `first`."""
+    """Return the adaptation examples in a window of a recording, which starts at the frame `first`."""
     found, unconfirmed = list[AdaptationExample](), np.array(encoded.is_encoded)
     for cue in candidate.confirmed:
         span = Span(frames(cue.start or 0) - first, frames(cue.end) - first if cue.end else len(unconfirmed))

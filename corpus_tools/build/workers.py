@@ -1,4 +1,4 @@
-"""Sharing out the cores: the processes that decode and the threads that listen."""
+"""Sharing out the cores among the processes that decode and the threads that run the networks."""
 
 import os
 import signal
@@ -26,7 +26,7 @@ _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM
 def in_order(
     pool: Executor, work: Callable[[Item], Result], items: Iterable[Item], ahead: Callable[[], int]
 ) -> Iterator[Result]:
-    """Like `map`, with at most `ahead()` items begun and not yet taken."""
+    """Map over a pool in order, with at most `ahead()` items begun and not yet taken."""
     running: deque[Future[Result]] = deque()
     for item in items:
         running.append(pool.submit(work, item))
@@ -49,7 +49,7 @@ def _follow(parent: int) -> None:
 
 
 class Workers:
-    """On this machine. Whatever computes holds one of `jobs` turns, so that no more cores than that are busy."""
+    """This machine's threads and decoders. Whatever computes holds one of `jobs` turns, so no more cores are busy."""
 
     def __init__(self, jobs: int | None) -> None:
         self.jobs: int = jobs or cpu_count()
@@ -63,7 +63,7 @@ class Workers:
         return self.jobs
 
     def width(self) -> int:
-        """Recordings at a time."""
+        """Return how many recordings are worked on at a time."""
         return min(self.jobs, MOST_RECORDINGS)
 
     @contextmanager
@@ -83,7 +83,7 @@ class Workers:
             change(had)
 
     def each(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """`map`, on all the cores that are free."""
+        """Map a function over items on all the cores that are free."""
 
         def in_turn(item: Item) -> Result:
             with self.turn():
@@ -94,11 +94,11 @@ class Workers:
             return iter(list(self.threads.map(in_turn, items)))
 
     def distribute(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """`each`, for a few long tasks that are worth sending to other machines if there are any."""
+        """Map over a few long tasks, which are worth sending to other machines if there are any."""
         return self.each(work, items)
 
     def as_seen(self, path: Path) -> Path:
-        """By whatever does the work."""
+        """Return a path as the process that does the work can open it."""
         return path
 
     def _process(self) -> Any:

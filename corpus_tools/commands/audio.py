@@ -1,10 +1,12 @@
 """Commands that run one step of the build on any audio."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
+import corpus_tools as api
 from corpus_tools.commands import terminal
 from corpus_tools.commands.terminal import EXISTING, for_each_file
 
@@ -21,13 +23,8 @@ def vad(files: tuple[Path, ...], detector: Any, as_json: bool) -> None:
     \b
     corpus vad news.ts --vad webrtc
     """
-    from annotation.acoustics.vad import find_speech
-
-    for_each_file(
-        terminal.recordings_in(files),
-        lambda file: ({"start": start, "end": end} for start, end in find_speech(file, detector)),
-        as_json,
-    )
+    spans = partial(api.find_speech, detector=detector)
+    for_each_file(terminal.recordings_in(files), lambda file: ({"start": a, "end": b} for a, b in spans(file)), as_json)
 
 
 @click.command()
@@ -41,10 +38,8 @@ def tag(files: tuple[Path, ...], acoustic_model: str | None, device: Any, as_jso
     \b
     corpus tag interview.mp3
     """
-    from annotation.tagger import Tagger
-
     recordings, fields = terminal.recordings_in(files), ("start", "end", "tag", "confidence")
-    tagger = Tagger(acoustic_model, device)
+    tagger = api.Tagger(acoustic_model, device)
     for_each_file(
         recordings, lambda file: ({name: getattr(event, name) for name in fields} for event in tagger(file)), as_json
     )

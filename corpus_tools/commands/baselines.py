@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+import corpus_tools as api
 from corpus_tools.commands import terminal
 from corpus_tools.commands.recognising import LANGUAGE_MODELS, print_words
 from corpus_tools.commands.terminal import FOLDER, listed, on_terminal, print_json, print_table
@@ -41,15 +42,12 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def grid_of(options: dict[str, Any], kinds: dict[str, Any]) -> dict[str, list[Any]]:
-    """Takes the lists of values to sweep out of `options`."""
+    """Take the lists of values to sweep out of `options`, and return them as a grid."""
     lists = {
         name: [kind.convert(item, None, None) for item in listed(options.pop(name))] for name, kind in kinds.items()
     }
-    return {
-        name: list(dict.fromkeys(values if name == "model" else sorted(values)))
-        for name, values in lists.items()
-        if values
-    }
+    ordered = {name: values if name == "model" else sorted(values) for name, values in lists.items()}
+    return {name: list(dict.fromkeys(values)) for name, values in ordered.items() if values}
 
 
 @click.command()
@@ -76,10 +74,9 @@ def train(release: Path, output: Path, device: Any, **options: Any) -> None:
     ]:
         raise click.UsageError(f"--{strangers[0].replace('_', '-')} does not apply to --model {chosen['model']}.")
     from baselines.evaluate import description_of
-    from corpus_tools.api.release import Release
 
     with on_terminal() as progress:
-        Release(release).train(output, device, progress, **chosen)
+        api.Release(release).train(output, device, progress, **chosen)
     curves = f" Curves: {output / 'curves.png'}" * (chosen["model"] != "hmm")
     click.echo(f"{output}: {description_of(output).summary}.{curves}")
     click.echo(f"Next: corpus eval {shlex.quote(str(output))} {shlex.quote(str(release))}")
@@ -100,10 +97,8 @@ def evaluate(model: Path, release: Path, by: tuple[str, ...], as_json: bool, **o
     \b
     corpus eval lstm news-1.0.0 --by speaker --against dnn
     """
-    from baselines.evaluate import EvalOptions, evaluate
-
     with on_terminal() as progress:
-        result = evaluate(model, release, EvalOptions(by=listed(",".join(by)), **options), progress)
+        result = api.Model(model).evaluate(release, progress, by=listed(",".join(by)), **options)
     if as_json:
         extra = {"confusions": result.confusions} | (
             {"comparison": result.comparison._asdict()} if result.comparison else {}
@@ -111,17 +106,10 @@ def evaluate(model: Path, release: Path, by: tuple[str, ...], as_json: bool, **o
         words = {name: value for row in result.words[-1:] for name, value in asdict(row).items() if name != "speaker"}
         print_json([*result.groups, *result.words[:-1], asdict(result.overall) | words | extra])
         return
-    rows = [
-        [
-            f"{f.by} {f.group}" if f.by != "all" else "all",
-            f.segments,
-            f.labels,
-            f"{f.ler:.2f}",
-            f"{f.ler_low:.2f}–{f.ler_high:.2f}",
-            f"{f.test_cost:.2f}",
-        ]
-        for f in (*result.groups, result.overall)
-    ]
+    rows: list[list[object]] = []
+    for f in (*result.groups, result.overall):
+        rates = f"{f.ler:.2f}", f"{f.ler_low:.2f}–{f.ler_high:.2f}", f"{f.test_cost:.2f}"
+        rows.append([f"{f.by} {f.group}" if f.by != "all" else "all", f.segments, f.labels, *rates])
     print_table([["", "segments", "labels", "LER, %", "95% interval", "test cost"], *rows])
     click.echo(
         "Commonest confusions: " + ", ".join(f"{said}→{heard} {count}" for said, heard, count in result.confusions)
@@ -156,11 +144,10 @@ def sweep(release: Path, output: Path, **options: Any) -> None:
     """
     from baselines.grid import cells
     from baselines.sweep import STUDY
-    from corpus_tools.api.release import Release
 
     grid = grid_of(options, _SWEPT)
     with on_terminal() as progress:
-        rows = Release(release).sweep(output, grid, progress=progress, **given(options))
+        rows = api.Release(release).sweep(output, grid, progress=progress, **given(options))
     print_table(cells(STUDY, rows), left=0)
     click.echo(f"Tables and plots: {output}/results.csv, .md, .tex and .png")
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import corpus_tools as api
 from corpus_tools.commands import terminal
 from corpus_tools.commands.inspecting import print_account
 from corpus_tools.commands.terminal import EXISTING, FILE, FOLDER, PATH, counted, on_terminal
@@ -74,10 +75,8 @@ def build(inputs: tuple[Path, ...], output: Path, **options: Any) -> None:
     \b
     corpus build recordings/ --lang tr -o news
     """
-    from corpus_tools.build.run import BuildOptions, build
-
     with on_terminal() as progress:
-        outcome = build(inputs, output, BuildOptions(**options), progress)
+        outcome = api.Corpus(output).build(inputs, progress, **options)
     _conclude(outcome, output)
 
 
@@ -94,10 +93,8 @@ def import_(sources: tuple[Path, ...], output: Path, **options: Any) -> None:
     \b
     corpus import clips/manifest.tsv --lang pl -o read-speech
     """
-    from corpus_tools.build.run import BuildOptions, import_utterances
-
     with on_terminal() as progress:
-        outcome = import_utterances(sources, output, BuildOptions(**options), progress)
+        outcome = api.Corpus(output).import_utterances(sources, progress, **options)
     _conclude(outcome, output)
 
 
@@ -157,10 +154,8 @@ def demo(output: Path) -> None:
     \b
     corpus demo -o corpus-demo
     """
-    from corpus_tools.demo import demo
-
     with on_terminal() as progress:
-        results = demo(output, progress)
+        results = api.run_demo(output, progress)
     for result in results:
         click.echo(f"\n{result.recordings}\n")
         print_account(result.account)

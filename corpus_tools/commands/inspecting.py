@@ -32,7 +32,7 @@ SELECTION = [
 
 
 def take_selection(options: dict[str, Any]) -> "Selection | None":
-    """Takes the options of SELECTION out of `options`. None if none was given."""
+    """Take the filters out of `options`, and return them as a selection, or None if none was given."""
     from schemas.selection import Selection
 
     filters = {name: options.pop(name) for name in Selection.__dataclass_fields__}
@@ -50,16 +50,8 @@ def print_account(account: "CorpusStatus") -> None:
         *((": ".join(filter(None, share[:2])), *share[2:]) for share in account.shares),
         everything,
     ]:
-        rows.append(
-            [
-                name,
-                clock(seconds),
-                f"{seconds / 3600:.2f}",
-                f"{100 * seconds / (account.seconds or 1):.1f}%",
-                f"{segments:,}",
-                f"{words:,}",
-            ]
-        )
+        share = f"{100 * seconds / (account.seconds or 1):.1f}%"
+        rows.append([name, clock(seconds), f"{seconds / 3600:.2f}", share, f"{segments:,}", f"{words:,}"])
     click.echo(
         f"{counted(account.recordings, 'recording')} in {account.language}, {counted(account.speakers, 'speaker')}"
     )
@@ -83,12 +75,8 @@ def status(corpus: Path, recordings: bool, as_json: bool) -> None:
         classes = ("accepted", "review", "rejected", "speech without text", "no speech")
         totals = {unit: {name: getattr(account.total(name), unit) for name in classes} for unit in ("seconds", "words")}
         shares = {"shares": [share._asdict() for share in account.shares]}
-        print_json(
-            [
-                *(row._asdict() for row in rows),
-                asdict(account) | shares | {f"{unit}_by_class": by_class for unit, by_class in totals.items()},
-            ]
-        )
+        by_class = {f"{unit}_by_class": sums for unit, sums in totals.items()}
+        print_json([*(row._asdict() for row in rows), asdict(account) | shares | by_class])
         return
     if rows:
         print_table(
@@ -132,19 +120,8 @@ def segments(corpus: Path, status: Any, sample: int | None, reel: Path | None, a
         return
     click.echo("id\trecording\tstart\tend\tspeaker\tstatus\tconfidence\ttext\treason\tsuggestion")
     for s in found:
-        row = (
-            s.id,
-            s.recording,
-            s.start,
-            s.end,
-            s.speaker,
-            s.status,
-            round(s.confidence, 2),
-            s.text,
-            s.reason,
-            s.suggestion,
-        )
-        click.echo(format_table([row]), nl=False)
+        row = (s.id, s.recording, s.start, s.end, s.speaker, s.status, round(s.confidence, 2), s.text, s.reason)
+        click.echo(format_table([(*row, s.suggestion)]), nl=False)
 
 
 @click.command()
@@ -169,12 +146,8 @@ def speakers(
     if as_json:
         print_json(row._asdict() for row in rows)
     else:
-        print_table(
-            [
-                ["speaker", "segments", "h:mm:ss", "recordings"],
-                *([r.speaker, r.segments, clock(r.seconds), r.recordings] for r in rows),
-            ]
-        )
+        cells = ([row.speaker, row.segments, clock(row.seconds), row.recordings] for row in rows)
+        print_table([["speaker", "segments", "h:mm:ss", "recordings"], *cells])
 
 
 COMMANDS: list[click.Command] = [status, segments, speakers]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import corpus_tools as api
 from corpus_tools.commands import terminal
 from corpus_tools.commands.terminal import EXISTING, FILE, FOLDER, PATH, print_json, print_table
 
@@ -20,7 +21,7 @@ _any_language = click.option("--lang", metavar="CODE", help="Needed unless a rel
 
 
 def print_words(rows: Sequence["WordFigures"]) -> None:
-    """The table of HTK's HResults."""
+    """Print word scores as the table of HTK's HResults."""
     header = ["speaker", "sentences", "words", "%Corr", "Acc", "H", "D", "S", "I", "sentences correct, %", "CER, %"]
     print_table([header, *(
         [r.speaker, r.sentences, r.words, f"{r.word_correct:.2f}", f"{r.word_accuracy:.2f}", r.hits, r.deletions,
@@ -130,9 +131,7 @@ def train(sources: tuple[Path, ...], output: Path, **options: Any) -> None:
     \b
     corpus lm train news-1.0.0 speeches.txt -o news.arpa
     """
-    from baselines.lm.text import train_lm
-
-    model = train_lm(sources, output, **options)
+    model = api.train_lm(sources, output, **options)
     click.echo(f"{output}: " + ", ".join(f"{count:,} {order}-grams" for order, count in enumerate(model.counts, 1)))
 
 
@@ -147,9 +146,7 @@ def perplexity(model: Path, text: Path, lang: str | None, as_json: bool) -> None
     \b
     corpus lm perplexity news.arpa news-1.0.0
     """
-    from baselines.lm.text import perplexity
-
-    found = perplexity(model, text, lang)
+    found = api.perplexity(model, text, lang)
     if as_json:
         print_json([found._asdict()])
     else:

@@ -3,16 +3,16 @@
 import shlex
 from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
 from corpus_tools.commands import terminal
 from corpus_tools.commands.inspecting import SELECTION, take_selection
 from corpus_tools.commands.terminal import EXISTING, FILE, FOLDER, counted, listed, on_terminal, print_json, print_table
+from schemas.arguments import ExportFormat
 from schemas.clock import clock
 
-EXPORTS = ("kaldi", "htk", "lhotse", "nemo", "hf", "textgrid", "eaf", "stm")
 SIZE = click.FloatRange(0)
 
 
@@ -105,12 +105,8 @@ def diff(old: Path, new: Path, as_json: bool) -> None:
     found = diff(old, new)
     if as_json:
         counts = {kind: len(found.of_kind(kind)) for kind in ("added", "removed", "corrected", "moved")}
-        print_json(
-            [
-                *found.changes,
-                {"level": found.level, **counts, "old_hours": found.old_hours, "new_hours": found.new_hours},
-            ]
-        )
+        hours = {"old_hours": found.old_hours, "new_hours": found.new_hours}
+        print_json([*found.changes, {"level": found.level, **counts, **hours}])
         return
     for change in found.changes:
         sides = " → ".join(filter(None, (change.old, change.new)))
@@ -134,17 +130,16 @@ def restore(release: Path, media: Path, output: Path) -> None:
 
     with on_terminal() as progress:
         inexact = restore(release, media, output, progress)
-    how = (
-        f"{counted(inexact, 'clip')} came from another encoding"
-        if inexact
-        else "every clip is bit for bit the original"
-    )
+    exact = "every clip is bit for bit the original"
+    how = f"{counted(inexact, 'clip')} came from another encoding" if inexact else exact
     click.echo(f"{output}: restored; {how}.")
 
 
 @click.command()
 @click.argument("source", type=FOLDER, metavar="RELEASE|CORPUS")
-@click.option("--format", "kind", type=click.Choice(EXPORTS), required=True, help="The toolkit or editor.")
+@click.option(
+    "--format", "kind", type=click.Choice(get_args(ExportFormat)), required=True, help="The toolkit or editor."
+)
 @terminal.output("A new folder.")
 @click.option("--with-review", is_flag=True, help="For textgrid and eaf: a corpus's doubts too, to settle there.")
 def export(source: Path, kind: Any, output: Path, with_review: bool) -> None:

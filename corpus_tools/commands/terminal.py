@@ -29,12 +29,12 @@ def output(what: str, metavar: str = "DIR") -> Decorator:
 
 
 def options(decorators: Sequence[Decorator]) -> Decorator:
-    """Several options as one decorator."""
+    """Combine several options into one decorator."""
     return lambda command: reduce(lambda inner, decorate: decorate(inner), reversed(decorators), command)
 
 
 def recordings_in(files: Sequence[Path]) -> list[tuple[str, Path]]:
-    """The media among files and below folders, each with its name."""
+    """Return the media among files and below folders, each with its name."""
     from corpus_tools.inputs.sources import find_sources, name_sources
 
     return [(source.name, source.media) for source in name_sources(find_sources(files), {})]
@@ -59,7 +59,7 @@ def for_each_file(
 
 
 def listed(text: str | None) -> list[str]:
-    """The items of an option such as `A,B`."""
+    """Return the items of an option such as `A,B`."""
     return [item.strip() for item in (text or "").split(",") if item.strip()]
 
 
@@ -73,7 +73,7 @@ def print_json(records: Iterable[object]) -> None:
 
 
 def print_table(rows: Sequence[Sequence[object]], left: int = 1) -> None:
-    """The first `left` columns are text, and the others figures."""
+    """Print a table whose first `left` columns are text, and the others figures."""
     widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
     for row in rows:
         cells = (
@@ -89,7 +89,7 @@ def counted(number: int, noun: str) -> str:
 
 @contextmanager
 def on_terminal() -> Iterator[Progress]:
-    """A bar on standard error; when that is not a terminal, a line for each stage."""
+    """Yield a progress bar on standard error, or, when that is not a terminal, print a line for each stage."""
     from rich import progress
     from rich.console import Console
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+import corpus_tools as api
 from corpus_tools.commands import terminal
 from corpus_tools.commands.terminal import EXISTING, FILE, FOLDER, PATH, counted, print_json
 
@@ -22,11 +23,10 @@ def normalize(file: Path | None, lang: str, every: bool) -> None:
     echo "w 2005 r. z 3 osobami" | corpus normalize --lang pl
     """
     from g2p.language import two_letters
-    from g2p.words import normalize
     from schemas.text import lines_of, read_text
 
     for line in lines_of(read_text(file, two_letters(lang))):
-        click.echo(normalize(line, lang, every))
+        click.echo(api.normalize(line, lang, every))
 
 
 @click.command()
@@ -41,10 +41,9 @@ def g2p(file: Path | None, lang: str, alphabet: Any, lexicon: Path | None) -> No
     echo "kâğıt" | corpus g2p --lang tr --alphabet ipa
     """
     from g2p.language import two_letters
-    from g2p.words import pronounce
     from schemas.text import read_text
 
-    found = pronounce(read_text(file, two_letters(lang)), lang, alphabet, lexicon)
+    found = api.pronounce(read_text(file, two_letters(lang)), lang, alphabet, lexicon)
     click.echo("".join([f"{word}\t{phones}\n" for word, variants in found.items() for phones in variants]), nl=False)
     if lacking := [word for word, variants in found.items() if not variants]:
         click.echo(f"Cannot be pronounced: {' '.join(lacking)}. Give them in a --lexicon.", err=True)
@@ -61,9 +60,7 @@ def convert(file: Path, kind: Any, lang: str | None) -> None:
     \b
     corpus convert news.srt --to txt
     """
-    from annotation.transcripts.writers import convert
-
-    click.echo(convert(file, kind, lang), nl=False)
+    click.echo(api.convert(file, kind, lang), nl=False)
 
 
 @click.group()
@@ -94,9 +91,7 @@ def build(sources: tuple[Path, ...], lang: str | None, output: Path, merged: tup
     \b
     corpus lexicon build speeches.txt --lang pl -o lexicon --format kaldi
     """
-    from corpus_tools.lexicons import build_lexicon
-
-    found = build_lexicon(sources, lang, output, merged, formats)
+    found = api.build_lexicon(sources, lang, output, merged, formats)
     click.echo(
         f"{output}: {counted(found.distinct_words, 'distinct word')} of {found.words:,}; {found.phones} "
         f"phones, {found.triphones:,} triphones."
@@ -130,10 +125,8 @@ def check(file: Path, lang: str, corpus: Path | None, fix: Path | None, as_json:
     \b
     corpus lexicon check lexicon.tsv --lang pl --fix fixed.tsv
     """
-    from corpus_tools.lexicons import check_lexicon_file
-
     fix = file.with_stem(f"{file.stem}.fixed") if fix == Path("-") else fix
-    findings = check_lexicon_file(file, lang, corpus, fix)
+    findings = api.check_lexicon_file(file, lang, corpus, fix)
     if as_json:
         print_json(findings)
     for f in () if as_json else findings:

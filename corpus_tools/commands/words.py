@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import corpus_tools as api
 from corpus_tools.build.cluster import trials_on
 from corpus_tools.commands import terminal
 from corpus_tools.commands.baselines import COUNT, POSITIVE, SWEEPING, given, grid_of
@@ -41,16 +42,13 @@ _EXPERIMENT = [
 
 
 def _take_experiment(source: Path, options: dict[str, Any]) -> tuple[list["Clip"], list[str], "Testing"]:
-    """Takes what is not about the model out of `options`."""
-    from baselines.words.options import Testing
-    from corpus_tools.word_sets import read_clips
-
-    testing = given({name: options.pop(name) for name in Testing.__struct_fields__})
+    """Take the clips and the way of testing out of `options`, and leave what is about the model."""
+    testing = given({name: options.pop(name) for name in api.Testing.__struct_fields__})
     testing["test_speakers"] = tuple(listed(testing.get("test_speakers")))
-    clips, problems = read_clips(source, options.pop("speaker_pattern"), options.pop("lang"))
+    clips, problems = api.read_clips(source, options.pop("speaker_pattern"), options.pop("lang"))
     for problem in problems:
         click.echo(problem, err=True)
-    return clips, problems, Testing(**testing)
+    return clips, problems, api.Testing(**testing)
 
 
 @click.group()
@@ -84,25 +82,17 @@ def train(source: Path, output: Path, device: Any, as_json: bool, **options: Any
     """
     import msgspec
 
-    from baselines.words.options import WordOptions
-    from baselines.words.train import train_words
-
     clips, problems, testing = _take_experiment(source, options)
     with on_terminal() as progress:
-        result = train_words(clips, output, WordOptions(**given(options)), testing, device, progress)
+        result = api.train_words(clips, output, api.WordOptions(**given(options)), testing, device, progress)
     if as_json:
         extra = {"folds": result.folds, "test_speakers": result.test_speakers, "training_seconds": result.seconds}
         print_json([*result.words, msgspec.structs.asdict(result.overall) | extra])
     else:
-        rows = [
-            [
-                f.label or "all",
-                f.clips,
-                *(f"{x:.2f}" for x in (f.accuracy, f.precision, f.recall, f.f1)),
-                f"{f.roc_auc:.4f}" if f.roc_auc is not None else "",
-            ]
-            for f in (*result.words, result.overall)
-        ]
+        rows: list[list[object]] = []
+        for f in (*result.words, result.overall):
+            rates = (f"{rate:.2f}" for rate in (f.accuracy, f.precision, f.recall, f.f1))
+            rows.append([f.label or "all", f.clips, *rates, "" if f.roc_auc is None else f"{f.roc_auc:.4f}"])
         print_table([["", "clips", "accuracy, %", "precision", "recall", "F1", "ROC-AUC"], *rows])
         names = result.test_speakers
         who = (", ".join(names) if len(names) < 9 else counted(len(names), "speaker")) or "a random share"
@@ -128,9 +118,7 @@ def predict(model: Path, files: tuple[Path, ...], acoustic_model: str | None, de
     \b
     corpus words predict model clip.wav session.mp3
     """
-    from baselines.words.model import load_word_model
-
-    recordings, recogniser = terminal.recordings_in(files), load_word_model(model, device, acoustic_model)
+    recordings, recogniser = terminal.recordings_in(files), api.load_word_model(model, device, acoustic_model)
     terminal.for_each_file(recordings, lambda file: (answer._asdict() for answer in recogniser.predict(file)), as_json)
 
 
@@ -156,13 +144,12 @@ def sweep(
     grid = grid_of(options, _SWEPT) or {"model": list(MODELS.choices)}
 
     from baselines.grid import cells
-    from baselines.words.options import WordOptions
     from baselines.words.sweep import STUDY, sweep_words
 
     clips, problems, testing = _take_experiment(source, options)
     with on_terminal() as progress, trials_on(jobs, scheduler, progress) as pool:
         rows, broken = sweep_words(
-            clips, output, WordOptions(**given(options)), grid, testing, seeds, pool, device, progress
+            clips, output, api.WordOptions(**given(options)), grid, testing, seeds, pool, device, progress
         )
     print_table(cells(STUDY, rows))
     click.echo(f"Tables and plots: {output}/results.csv, .md, .tex and .png")
@@ -181,10 +168,8 @@ def cut(corpus: Path, output: Path, chosen: str | None, commonest: int | None, m
     \b
     corpus words cut news --words "bugün,hava durumu" -o clips
     """
-    from corpus_tools.word_sets import cut_words
-
     with on_terminal() as progress:
-        counts = cut_words(corpus, output, listed(chosen), commonest or 0, most or 0, progress)
+        counts = api.cut_words(corpus, output, listed(chosen), commonest or 0, most or 0, progress)
     print_table([["word", "clips"], *counts.items()])
     if lacking := [word for word, count in counts.items() if not count]:
         click.echo(f"No accepted segment has: {', '.join(lacking)}", err=True)

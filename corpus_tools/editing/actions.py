@@ -35,7 +35,7 @@ def signature(who: str | None) -> Check:
 
 
 def version_of(segment: Segment) -> str:
-    """A rebuild may count a kept segment's written words otherwise, and that is no change to it."""
+    """Hash a segment to notice changes. A rebuild may count its written words otherwise, and that is no change."""
     return digest_of(replace(segment, transcript_words=0))[:16]
 
 
@@ -44,7 +44,7 @@ def _is_current(store: Store, segment: Segment) -> bool:
 
 
 def _exchange(store: Store, before: Sequence[Segment], after: Sequence[Segment]) -> None:
-    """Of one recording."""
+    """Replace segments of one recording, unless they have changed or another has come to lie in the way."""
     for old in before:
         if not _is_current(store, old):
             raise Conflict.about(store.segments.get(old.id))

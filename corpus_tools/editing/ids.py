@@ -13,14 +13,14 @@ _PLAIN_LETTERS = str.maketrans({"ı": "i", "ł": "l", "Ł": "L"})
 
 
 def slug(name: str) -> str:
-    """Safe as a file name and as an id in any toolkit. The hash keeps apart names that fold to the same letters."""
+    """Make a name safe as a file name and as any toolkit's id. A hash keeps apart names that fold alike."""
     letters = unicodedata.normalize("NFKD", name.translate(_PLAIN_LETTERS)).encode("ascii", "ignore").decode().lower()
     digest = hashlib.sha256(name.encode()).hexdigest()[:8]
     return "_".join(filter(None, [re.sub("[^a-z0-9]+", "_", letters)[-40:].strip("_"), digest]))
 
 
 def assign_ids(segments: Iterable[Segment], recording: str, taken: Iterable[str] = ()) -> list[Segment]:
-    """Ids are the recording's slug and the start in hundredths of a second."""
+    """Give segments their ids, which are the recording's slug and the start in hundredths of a second."""
     used, found, prefix = set(taken), [], slug(recording)
     for segment in segments:
         stem = f"{prefix}-{round(segment.start * 100):07d}" + ("" if segment.duration else "-unsaid")

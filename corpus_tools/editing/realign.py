@@ -24,7 +24,7 @@ LONGEST_TEXT = 5000  # characters; a minute of speech has 1,200
 
 
 class Realigner:
-    """Loads torch and the model when they are first needed, and again when a build has changed the profile."""
+    """An aligner of typed text. It loads the model when first needed, and again when a build has adapted it."""
 
     def __init__(self, device: str | None = None) -> None:
         self.device, self.lock = device, threading.Lock()
@@ -72,14 +72,8 @@ class Realigner:
             path = audio_path(store.folder, store.recordings.require(segment.recording))
             audio = read_flac(path, Span(first * FRAME, last * FRAME))
             encoded = encode(audio, DETECTORS[store.settings.vad](audio), annotator.model, everywhere=True)
-            new = annotate_trusted(
-                encoded,
-                0,
-                frame_seconds(last - first),
-                prepare_text(Transcript([Cue(text)]), language),
-                annotator,
-                must_fit,
-            )
+            reference = prepare_text(Transcript([Cue(text)]), language)
+            new = annotate_trusted(encoded, 0, frame_seconds(last - first), reference, annotator, must_fit)
         if new.cause == "mismatch" and new.words:
             raise MisfitError(f"“{' '.join(text.split())}” does not fit the audio of {segment.id}: {new.reason}.")
         if new.status != "accepted":
@@ -94,7 +88,7 @@ class Realigner:
 
 
 def _with_marks_of(segment: Segment, typed: list[str], earlier: Segment) -> Segment:
-    """The aligner may have read a number otherwise than `typed` has it; its own places for the marks then stand."""
+    """Keep only the marks that were typed, in the aligner's places if it has read a number otherwise than `typed`."""
     same_words = spoken_words(segment.text) == [token for token in typed if token not in MARKS]
     tokens = typed if same_words else [token for token in segment.text.split() if token not in MARKS or token in typed]
     events = [event for event in earlier.events if event.tag in typed]

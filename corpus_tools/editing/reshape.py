@@ -1,4 +1,4 @@
-"""Changes to segments that need no model: judging, cutting, joining and marking."""
+"""Changes to segments that need no model: cutting, joining and marking."""
 
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
@@ -19,13 +19,13 @@ UNHEARD = 0.5  # seconds that an accepted segment may gain without being listene
 
 
 def is_aligned(segment: Segment) -> bool:
-    """Whether every word of its text has times, so that it can be accepted as it is."""
+    """Return whether every word of its text has times, so that it can be accepted as it is."""
     timed = [word.text for word in segment.words if word.phones or is_broken(word.text)]
     return bool(timed) and timed == spoken_words(segment.text)
 
 
 def with_text(segment: Segment, tokens: Sequence[str], events: Sequence[Event]) -> Segment:
-    """Its tags follow."""
+    """Return the segment with this text and these events, and with the tags that follow from them."""
     tags = tuple(mark for mark in MARKS if mark in tokens or any(event.tag == mark for event in events))
     return replace(segment, text=" ".join(tokens), events=tuple(sorted(events, key=lambda e: e.start)), tags=tags)
 
@@ -35,7 +35,7 @@ def _middle(item: Word | Event) -> float:
 
 
 def _timed_tokens(segment: Segment) -> Iterator[tuple[str, float]]:
-    """A mark, or a word that was not found, goes with the next word that has times."""
+    """Yield each token of a text with a time. A mark, or a word not found, goes with the next timed word."""
     words, at = segment.words, 0
     for token in segment.text.split():
         yield token, _middle(words[min(at, len(words) - 1)]) if words else (segment.start + segment.end) / 2
@@ -57,7 +57,7 @@ def stretched(word: Word, start: float, end: float) -> Word:
 
 
 def _written(segment: Segment, start: float, end: float) -> str:
-    """The transcript's words for this time, as nearly as counting can tell."""
+    """Return the transcript's words for this time, as nearly as counting can tell."""
     times, written = [time for token, time in _timed_tokens(segment) if token not in MARKS], segment.written.split()
     first, last = (
         round(len(written) * sum(time < edge for time in times) / max(len(times), 1)) for edge in (start, end)
@@ -66,7 +66,7 @@ def _written(segment: Segment, start: float, end: float) -> str:
 
 
 def cut_part(pool: Sequence[Segment], like: Segment, start: float, end: float) -> Segment:
-    """`like` with these edges, and with the words and noises that neighbouring segments have between them.
+    """Return `like` with these edges, and with the words and noises that the `pool` of segments has between them.
 
     It stays accepted only if all of that was, in one voice, with no word cut off and little audio gained.
     """
@@ -77,12 +77,7 @@ def cut_part(pool: Sequence[Segment], like: Segment, start: float, end: float) -
     near = [segment for segment in pool if segment.start < end and start < segment.end]
     timed = [token for s in pool for token, time in _timed_tokens(s) if start <= time < end and token not in BEDS]
     words = [word for segment in pool for word in segment.words if start <= _middle(word) < end]
-    beds = {
-        event.tag: Event(event.tag, start, end, event.confidence)
-        for s in near
-        for event in s.events
-        if event.tag in BEDS
-    }
+    beds = {e.tag: Event(e.tag, start, end, e.confidence) for s in near for e in s.events if e.tag in BEDS}
     noises = [clamped(e, start, end) for s in pool for e in s.events if e.tag not in BEDS and start <= _middle(e) < end]
     opening = [mark for mark in BEDS if timed and any(mark in segment.text.split() for segment in near)]
     new = replace(
@@ -113,14 +108,14 @@ def cut_part(pool: Sequence[Segment], like: Segment, start: float, end: float) -
 
 
 def with_shares(before: Sequence[Segment], after: Sequence[Segment]) -> list[Segment]:
-    """The written words that `before` accounted for are shared out among `after`, so that the sums still match."""
+    """Share out the written words that `before` accounted for among `after`, so that the totals still match."""
     total, sizes = sum(s.transcript_words for s in before), [len(spoken_words(s.text)) + 1e-6 for s in after]
     ends = [round(total * sum(sizes[:at]) / sum(sizes)) for at in range(len(after) + 1)]
     return [replace(segment, transcript_words=ends[at + 1] - ends[at]) for at, segment in enumerate(after)]
 
 
 def with_edges(segment: Segment, start: float, end: float, neighbours: Sequence[Segment]) -> list[Segment]:
-    """The segment, then what is left of the `neighbours` that it reaches into, and of itself.
+    """Move a segment's edges, and return it with what is left of the `neighbours` it reaches into, and of itself.
 
     Words go with the time that they lie in. What it leaves behind has no id, and is dropped if it has no word.
     """
@@ -137,7 +132,7 @@ def with_edges(segment: Segment, start: float, end: float, neighbours: Sequence[
 
 
 def with_noises_of(segment: Segment, other: Segment) -> Segment:
-    """With the events that a person has left in another text of the same audio, and their marks."""
+    """Give a segment the events that a person has left in another text of the same audio, and their marks."""
     from annotation.tagging.events import with_marks
 
     return with_text(
@@ -146,7 +141,7 @@ def with_noises_of(segment: Segment, other: Segment) -> Segment:
 
 
 def toggle_mark(segment: Segment, mark: str, before_word: int) -> Segment:
-    """With a noise mark put in before that word, or taken out if it is there. A bed belongs to the whole segment."""
+    """Put a noise mark in before a word, or take it out if it is there. Music and steady noise cover all words."""
     tokens, words = segment.text.split(), segment.words
     if mark in BEDS or not words:
         if mark in segment.tags:

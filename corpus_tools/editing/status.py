@@ -21,7 +21,7 @@ def in_review(segment: Segment) -> Segment:
 
 
 def held_for_review(segment: Segment, split: str | None) -> Segment:
-    """In a recording that is reserved for dev or test, only a person accepts."""
+    """Send an accepted segment to review if its recording is reserved for dev or test, where only a person accepts."""
     if not split or segment.status != "accepted" or segment.checked:
         return segment
     return replace(

@@ -1,4 +1,4 @@
-"""What a TextGrid or EAF file held when it was exported. Only its difference from that is a person's edit."""
+"""Segments as the tiers of a TextGrid or EAF file, and finding the export that an edited file comes from."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -20,12 +20,12 @@ STATUS = "status"  # a further tier, when doubts are exported too
 
 
 def state_of(segment: Segment) -> str:
-    """It changes when a person does anything to the segment, or a build moves its edges or words."""
+    """Return a hash that changes when a person does anything to a segment, or a build moves its edges or words."""
     return digest_of(segment.start, segment.end, spoken_words(segment.text), segment.checked, segment.edited)[:12]
 
 
 def tiers_of(segments: Iterable[Segment | Utterance], with_status: bool = False) -> dict[str, list[Interval]]:
-    """On the recording's clock."""
+    """Lay segments out as the tiers of a TextGrid or EAF file, on the recording's clock."""
     found: dict[str, list[Interval]] = {name: [] for name in (*TIERS, *[STATUS] * with_status)}
     for segment in segments:
         whole = {"speaker": segment.speaker or "", "sentence": segment.text}
@@ -53,7 +53,7 @@ def moved(tiers: Tiers, by: float) -> dict[str, list[Interval]]:
 
 
 def _candidates(store: Store, path: Path, recording: str, track: str) -> Iterator[ExportedTiers]:
-    """The latest first. A release's clip is compared with each accepted state that its segment has had."""
+    """Yield the exports that a file may come from, the latest first. For a clip, those are its accepted states."""
     for original, is_applied in store.exports.of(recording, path):
         if original.track == track:
             yield original
@@ -66,7 +66,7 @@ def _candidates(store: Store, path: Path, recording: str, track: str) -> Iterato
 
 
 def original_of(store: Store, path: Path, edited: Tiers, by_hash: dict[str, str]) -> ExportedTiers:
-    """Of several exports, the one that the file differs from least. `by_hash` has recordings by their slugs' ends."""
+    """Return the export that a file differs from least. `by_hash` has the recordings by the ends of their slugs."""
 
     def differences(original: ExportedTiers) -> int:
         shifted = moved(edited, original.offset)

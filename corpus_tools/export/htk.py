@@ -1,9 +1,11 @@
 """HTK: master label files of words, monophones and triphones, a dictionary, and lists."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
+from string import ascii_uppercase
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -18,7 +20,7 @@ from schemas.tables import format_table
 
 TICKS = 10_000_000  # in a second
 SILENT_WORD = "!sil"  # `sil` is a Turkish word
-_SIGNS = {"'": "_j", "~": "_n", ":": "_l"}
+_SIGNS = {"'": "_j", "~": "_n", ":": "_l"} | {sign: f"{sign.lower()}_u" for sign in ascii_uppercase}
 
 
 class Label(NamedTuple):
@@ -30,20 +32,13 @@ class Label(NamedTuple):
 
 @cache
 def alias(phone: str) -> str:
-    """A name that starts with a letter, holds none of `'-+`, and differs from all others in more than case."""
-    safe = "".join(
-        sign
-        if sign.isascii() and (sign.islower() or sign.isdigit())
-        else f"{sign.lower()}_u"
-        if "A" <= sign <= "Z"
-        else _SIGNS.get(sign, f"_x{ord(sign):x}")
-        for sign in phone
-    )
+    """Return a name that starts with a letter, holds none of `'-+`, and differs from all others in more than case."""
+    safe = re.sub("[^a-z0-9]", lambda sign: _SIGNS.get(sign[0], f"_x{ord(sign[0]):x}"), phone)
     return safe if safe[0].isalpha() else f"v_{safe}"
 
 
 def _filled(labels: list[Label], track: Track) -> Iterator[Label]:
-    """With a speaker's noise or silence in every gap."""
+    """Yield the labels with a speaker's noise or silence in every gap."""
     clock, events = 0.0, [e for e in track.segments[0].events if e.tag in (FILLER, SPEAKER_NOISE)]
     for label in [*labels, Label(track.duration, track.duration, "")]:
         if label.start > clock:
@@ -97,11 +92,8 @@ def write(exported: ExportSource, folder: Path, final: Path) -> None:
     entries = exported.lexicon()
     phones = sorted({phone for entry in entries for phone in entry.phones.split()})
     dictionary = [f"{entry.word} {' '.join(map(alias, entry.phones.split()))}" for entry in entries]
-    dictionary += [
-        f"{SILENT_WORD} [] {SILENCE}",
-        f"{UNKNOWN} {SPOKEN_NOISE}",
-        *(f"[{noise}] [] {noise}" for noise in NOISES),
-    ]
+    dictionary += [f"{SILENT_WORD} [] {SILENCE}", f"{UNKNOWN} {SPOKEN_NOISE}"]
+    dictionary += [f"[{noise}] [] {noise}" for noise in NOISES]
     lists = {
         "dictionary": dictionary,
         "words.list": [line.split()[0] for line in dictionary],

@@ -16,12 +16,12 @@ NOISES = sorted({four_units(mark) for mark in MARKS})
 
 
 def sorted_lines(lines: Iterable[str]) -> str:
-    """By their bytes, as Kaldi and HTK want."""
+    """Join distinct lines in the order of their bytes, as Kaldi and HTK want."""
     return "".join(sorted((f"{line}\n" for line in set(lines)), key=str.encode))
 
 
 def _word(word: str) -> str:
-    """`#` is Kaldi's own, for disambiguation."""
+    """Write a word or noise mark for Kaldi, which keeps `#` for disambiguation."""
     return f"<{four_units(word)}>" if word in MARKS else UNKNOWN if is_broken(word) else word
 
 

@@ -28,7 +28,7 @@ def _write_lines(folder: Path, lines: Iterable[Line]) -> None:
 
 
 def _plain_text(track: Track) -> str:
-    """An end-to-end model would learn to spell the noise marks."""
+    """Return the text without its noise marks, which an end-to-end model would learn to spell."""
     return " ".join(spoken_words(track.segments[0].text))
 
 
@@ -45,11 +45,8 @@ def write_lhotse(exported: ExportSource, folder: Path, final: Path) -> None:
             [word.text, track.time(word.start), round(word.end - word.start, 3), word.confidence]
             for word in segment.words
         ]
-        phones = [
-            [p.symbol, track.time(p.start), round(p.end - p.start, 3), None]
-            for word in segment.words
-            for p in word.phones
-        ]
+        timed = (phone for word in segment.words for phone in word.phones)
+        phones = [[p.symbol, track.time(p.start), round(p.end - p.start, 3), None] for p in timed]
         yield f"supervisions_{track.split}.jsonl.gz", {
             "id": track.id, "recording_id": track.id, "start": 0.0, "duration": count / RATE, "channel": 0,
             "text": _plain_text(track),
@@ -73,7 +70,7 @@ def write_nemo(exported: ExportSource, folder: Path, final: Path) -> None:
 
 
 def write_hugging_face(exported: ExportSource, folder: Path, final: Path) -> None:
-    """An `audiofolder`."""
+    """Write an `audiofolder` for Hugging Face's datasets."""
 
     def line(track: Track) -> Line:
         (segment,), split = track.segments, "validation" if track.split == "dev" else track.split
@@ -81,11 +78,7 @@ def write_hugging_face(exported: ExportSource, folder: Path, final: Path) -> Non
         columns = {
             name: getattr(segment, name) for name in ("id", "speaker", "recording", "duration", "written", "monophones")
         }
-        return f"{split}/metadata.jsonl", {
-            "file_name": f"{track.id}.wav",
-            "text": _plain_text(track),
-            "marked_text": segment.text,
-            "source_start": segment.start,
-        } | columns
+        texts = {"file_name": f"{track.id}.wav", "text": _plain_text(track), "marked_text": segment.text}
+        return f"{split}/metadata.jsonl", texts | {"source_start": segment.start} | columns
 
     _write_lines(folder, map(line, exported.tracks()))

@@ -31,7 +31,7 @@ ALONG_RECORDINGS = ("textgrid", "eaf", "stm")  # from a corpus, these keep each 
 def export(
     source: StrPath, kind: ExportFormat, target: StrPath, progress: Progress = SILENT, with_review: bool = False
 ) -> int:
-    """A release, or the accepted segments of a corpus, with WAV audio. Returns the number of segments.
+    """Export a release, or a corpus's accepted segments, with WAV audio, and return the number of segments.
 
     `with_review` adds a corpus's doubts to the files for an editor, with a tier for their status.
     """
@@ -41,11 +41,8 @@ def export(
     require_new(target, "an export")
     with ExitStack() as stack:
         is_corpus = (source / DATABASE).is_file()
-        exported = (
-            of_corpus(stack.enter_context(Store(source)), kind in ALONG_RECORDINGS, with_review)
-            if is_corpus
-            else of_release(source)
-        )
+        store = stack.enter_context(Store(source)) if is_corpus else None
+        exported = of_corpus(store, kind in ALONG_RECORDINGS, with_review) if store else of_release(source)
 
         def counted() -> Iterator[Track]:
             nonlocal count

@@ -23,7 +23,7 @@ def write_eafs(exported: ExportSource, folder: Path, final: Path) -> None:
 
 
 def write_nist(exported: ExportSource, folder: Path, final: Path) -> None:
-    """sclite wants the lines in the order of their files and times."""
+    """Write STM, CTM and RTTM files, with their lines in the order of files and times, as sclite wants."""
     files: dict[str, list[tuple[str, float, str]]] = defaultdict(list)
     for track in exported.tracks():
         track.write_wav(folder / "wav" / f"{track.id}.wav")
@@ -32,15 +32,10 @@ def write_nist(exported: ExportSource, folder: Path, final: Path) -> None:
             lines = [
                 ("stm", start, f"{track.id} 1 {speaker} {start:.3f} {end:.3f} {' '.join(spoken_words(segment.text))}"),
                 ("rttm", start, f"SPEAKER {track.id} 1 {start:.3f} {end - start:.3f} <NA> <NA> {speaker} <NA> <NA>"),
-                *(
-                    (
-                        "ctm",
-                        (at := track.time(w.start)),
-                        f"{track.id} 1 {at:.3f} {w.end - w.start:.3f} {w.text} {w.confidence:.3f}",
-                    )
-                    for w in segment.words
-                ),
             ]
+            for w in segment.words:
+                at = track.time(w.start)
+                lines.append(("ctm", at, f"{track.id} 1 {at:.3f} {w.end - w.start:.3f} {w.text} {w.confidence:.3f}"))
             for kind, time, line in lines:
                 files[f"{track.split}.{kind}"].append((track.id, time, line))
     write_texts(

@@ -25,7 +25,7 @@ from schemas.release import Release, Utterance
 
 @dataclass(frozen=True)
 class Track:
-    """A clip, or a whole recording."""
+    """One audio file of an export, which is a clip or a whole recording, with the segments in it."""
 
     id: str
     split: str
@@ -35,11 +35,11 @@ class Track:
     audio: Callable[[], Audio]
 
     def time(self, seconds: float) -> float:
-        """From the track's own start."""
+        """Convert seconds in the source to seconds from the track's own start."""
         return round(seconds - self.start, 3)
 
     def write_wav(self, path: Path) -> int:
-        """Returns its samples."""
+        """Write the track as a WAV file, and return its number of samples."""
         path.parent.mkdir(parents=True, exist_ok=True)
         soundfile.write(path, audio := self.audio(), RATE, "PCM_16")
         return len(audio)
@@ -72,11 +72,11 @@ def of_release(folder: Path) -> ExportSource:
 
 
 def of_corpus(store: Store, whole_recordings: bool, with_review: bool = False) -> ExportSource:
-    """The accepted segments. A corpus has no splits, so all is `train`."""
+    """Return the accepted segments of a corpus for export. A corpus has no splits, so all is `train`."""
     statuses, names = ("accepted", "review") if with_review else ("accepted",), dict[str, str]()
 
     def tiers(track: Track) -> Tiers:
-        """They are remembered, so that `corpus apply` can tell what a person has changed."""
+        """Return a track's tiers and remember them, so that `corpus apply` can tell what a person has changed."""
         with store.transaction():
             every = list(store.segments.select(recording=names[track.id]))
             found = tiers_of((segment for segment in every if segment.status in statuses), with_review)
@@ -86,11 +86,8 @@ def of_corpus(store: Store, whole_recordings: bool, with_review: bool = False) -
     def tracks() -> Iterator[Track]:
         for name, recording in store.recordings.all().items():
             path = audio_path(store.folder, recording)
-            utterances = [
-                utterance_of(segment, "train", recording.sha256)
-                for segment in store.segments.select(recording=name)
-                if segment.status in statuses
-            ]
+            chosen = (segment for segment in store.segments.select(recording=name) if segment.status in statuses)
+            utterances = [utterance_of(segment, "train", recording.sha256) for segment in chosen]
             if whole_recordings and utterances:
                 names[slug(name)] = name
                 yield Track(slug(name), "train", 0.0, recording.seconds, utterances, partial(read_flac, path))

@@ -1,4 +1,4 @@
-"""The forms in which `corpus transcribe` gives its results."""
+"""The formats in which `corpus transcribe` gives its results."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -18,13 +18,8 @@ def rows_of(
         if nbest and lattice and isinstance(recogniser, WordTranscriber):
             weights = recogniser.recogniser.decoder.weights
             for rank, sentence in enumerate(lattice.n_best(weights, nbest), 1):
-                yield {
-                    "start": start,
-                    "end": end,
-                    "rank": rank,
-                    "score": round(sentence.score(weights), 2),
-                    "text": " ".join(rejoined(sentence.words)),
-                }
+                score, text = round(sentence.score(weights), 2), " ".join(rejoined(sentence.words))
+                yield {"start": start, "end": end, "rank": rank, "score": score, "text": text}
         else:
             timed = [dict(zip(("text", "start", "end"), word, strict=True)) for word in words]
             yield {"start": start, "end": end, "text": text, **({"words": timed} if with_words and words else {})}
@@ -34,7 +29,7 @@ def rows_of(
 def format_transcription(
     segments: Sequence[RecognisedSegment], name: str, kind: Literal["ctm", "srt", "textgrid"]
 ) -> str:
-    """As ctm, srt or textgrid."""
+    """Write the recognised segments of the file called `name` as ctm, srt or textgrid."""
     words = [Interval(start, end, text) for segment in segments for text, start, end in segment.words]
     if kind == "ctm":
         return "".join(
@@ -48,7 +43,7 @@ def format_transcription(
 
 @checked
 def write_lattices(segments: Sequence[RecognisedSegment], name: str, folder: Path) -> None:
-    """Each file is named by its stretch's start in hundredths of a second, from which its own times count."""
+    """Write each segment's lattice in HTK's format, named by the centisecond from which its times count."""
     folder.mkdir(parents=True, exist_ok=True)
     for segment in segments:
         if segment.lattice:

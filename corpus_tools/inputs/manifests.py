@@ -16,18 +16,9 @@ from schemas.release import Release
 from schemas.tables import Row, read_table
 from schemas.text import lines_of, read_text
 
+_AUDIO = "path file filename file_name wav audio_filepath audio_path wav_filename audio_file"
 COLUMNS: dict[str, tuple[str, ...]] = {
-    "audio": (
-        "path",
-        "file",
-        "filename",
-        "file_name",
-        "wav",
-        "audio_filepath",
-        "audio_path",
-        "wav_filename",
-        "audio_file",
-    ),
+    "audio": tuple(_AUDIO.split()),
     "text": ("sentence", "transcript", "transcription", "normalized_text"),
     "speaker": ("client_id", "speaker_id", "spk", "speaker_name"),
     "start": ("offset", "start_time", "begin"),
@@ -69,7 +60,7 @@ def manifest_at(path: Path) -> Path | None:
 def from_manifest(
     path: Path, lang: str | None, problems: list[str], columns: Mapping[str, Sequence[str]] = COLUMNS
 ) -> Iterator[Utterance]:
-    """`Jan` and `jan` are one speaker, or one voice could come to be in two splits."""
+    """Read a manifest. `Jan` and `jan` are one speaker, or one voice could come to be in two splits."""
     spellings: dict[str, str] = {}
     for row in read_table(path, columns, ("audio", "text"), lang):
         typed = row.cells.get("speaker", "")
@@ -113,7 +104,7 @@ def _from_release(folder: Path) -> Iterator[Utterance]:
 
 
 def _from_clips(folder: Path, lang: str, problems: list[str]) -> Iterator[Utterance]:
-    """Each clip with a text beside it; or longer audio with a TextGrid or other timed file, a cue an utterance."""
+    """Read clips with a text beside each, or longer audio with a timed file that has a cue for each utterance."""
     for source in find_sources([folder], get_language(lang).tags):
         try:
             if not source.transcript:
@@ -143,7 +134,7 @@ def _utterances(path: Path, lang: str, problems: list[str]) -> Iterator[Utteranc
 
 
 def read_utterances(paths: Sequence[Path], lang: str, problems: list[str]) -> list[Source]:
-    """A source for each audio file, whichever paths list it. Rows that cannot be used are added to `problems`."""
+    """Return a source for each audio file that any of the paths lists, and add unusable rows to `problems`."""
     sources: dict[Path, tuple[Source, dict[object, Cue]]] = {}
     for path in paths:
         known, count = len(problems), 0

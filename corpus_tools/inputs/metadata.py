@@ -25,7 +25,7 @@ _COLUMNS = {"recording": ("file", "filename"), "speaker": ("speaker_id",), "lice
 
 
 def with_info_json(source: Source) -> Source:
-    """With the fields of the `.info.json` that yt-dlp has left beside the media. A broken one is passed over."""
+    """Add the fields of the `.info.json` that yt-dlp has left beside the media. A broken one is passed over."""
     path = source.media.with_suffix(".info.json")
     try:
         info = json.loads(read_text(path)) if path.is_file() else {}
@@ -39,7 +39,7 @@ def with_info_json(source: Source) -> Source:
 
 
 def add_metadata(store: Store, path: Path) -> None:
-    """A table with a `recording` or a `speaker` column. Each other column is a field of it."""
+    """Store the fields of a table that has a `recording` or a `speaker` column, as one logged action."""
     lang = store.language.two_letters
     try:
         rows = read_table(path, _COLUMNS, ("recording",), lang)

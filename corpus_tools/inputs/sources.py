@@ -33,7 +33,7 @@ class Source:
 
 
 def printable(name: str) -> str:
-    """A file name as text that can be stored, whatever bytes it has."""
+    """Return a file name as text that can be stored, whatever bytes it has."""
     return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="backslashreplace"))
 
 
@@ -42,7 +42,7 @@ def _folded(name: str) -> str:
 
 
 def _is_other_xml(file: Path) -> bool:
-    """Recorders leave a programme guide beside a recording."""
+    """Return whether an XML file is no transcript, like the programme guide that a recorder leaves."""
     if file.suffix.lower() != ".xml" or not os.access(file, os.R_OK) or not file.is_file():
         return False
     with file.open("rb") as opened:
@@ -50,7 +50,7 @@ def _is_other_xml(file: Path) -> bool:
 
 
 def _transcripts(files: Sequence[Path], tags: Sequence[str]) -> dict[str, Path]:
-    """The best transcript for each stem: `news.tr.vtt` and `news.tr-TR.vtt` before `news.srt`; never `news.en.vtt`."""
+    """Choose each stem's transcript: `news.tr.vtt` and `news.tr-TR.vtt` before `news.srt`, never `news.en.vtt`."""
     ranked: dict[str, list[tuple[bool, int, Path]]] = defaultdict(list)
     for file in files:
         if file.suffix.lower() in EXTENSIONS and not _is_other_xml(file):
@@ -92,7 +92,7 @@ def _in_folder(root: Path, tags: Sequence[str]) -> Iterator[Source]:
 
 
 def find_sources(inputs: Sequence[Path], tags: Sequence[str] = ()) -> list[Source]:
-    """`tags` are the language's codes in file names."""
+    """Find the media among files and below folders, with their transcripts. `tags` name the language in files."""
     found: dict[Path, Source] = {}
     siblings: dict[Path, dict[str, Path]] = {}
     for given in inputs:
@@ -120,7 +120,7 @@ def place_of(media: Path) -> str:
 
 
 def name_sources(sources: Sequence[Source], known: Mapping[str, Recording]) -> list[Source]:
-    """A file that the corpus has, even if it was moved, keeps its name. Another never takes a name that is in use."""
+    """Name each source. A known file keeps its name even if it was moved, and no other takes a name in use."""
     by_place = {recording.source: recording.name for recording in known.values()}
     by_size: dict[int, list[Recording]] = defaultdict(list)
     for recording in known.values():

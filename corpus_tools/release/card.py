@@ -48,7 +48,7 @@ def read_about(corpus: Path, lang: str) -> About:
 
 
 def _plain(text: object) -> str:
-    """Text that stays text in Markdown."""
+    """Escape a text so that it stays text in Markdown."""
     return re.sub(r"([\\`*_\[\]<>&])", r"\\\1", " ".join(str(text).split()))
 
 
@@ -59,13 +59,8 @@ def _table(header: Sequence[object], rows: Sequence[Sequence[object]]) -> str:
 def _figures(info: Info) -> str:
     per_split = [info.splits[split] for split in SPLITS]
     names = {"segments": "Sentences", "words": "Words", "distinct_words": "Distinct words", "speakers": "Speakers"}
-    names |= {
-        "recordings": "Recordings",
-        "phones": "Distinct phones",
-        "triphones": "Distinct triphones",
-        "drafted": "Machine-drafted sentences",
-        "repaired": "Machine-repaired sentences",
-    }
+    names |= {"recordings": "Recordings", "phones": "Distinct phones", "triphones": "Distinct triphones"}
+    names |= {"drafted": "Machine-drafted sentences", "repaired": "Machine-repaired sentences"}
     rows: list[list[object]] = [["Hours", *(f"{figures.seconds / 3600:.3f}" for figures in per_split)]]
     rows += [[label, *(getattr(figures, name) for figures in per_split)] for name, label in names.items()]
     rows.append(["Checked by a person", *(f"{100 * f.checked / max(f.segments, 1):.1f}%" for f in per_split)])
@@ -121,13 +116,10 @@ def card(
     notes: Sequence[str],
     scores: Sequence[Sequence[object]],
 ) -> str:
-    """`notes` are further sentences on how it was made, and `scores` the rows of the baselines' table."""
+    """Write the dataset card. `notes` say more on how it was made, and `scores` are the baselines' rows."""
     rule = _SPLIT_RULES.get(info.split_by, f"No {_plain(info.split_by)} is in two splits.")
-    rule += (
-        " A test sentence's text may be in train too."
-        if info.shared_text_allowed
-        else " No test sentence's text is in train or dev."
-    )
+    shared = " A test sentence's text may be in train too."
+    rule += shared if info.shared_text_allowed else " No test sentence's text is in train or dev."
     held = "".join(f"- Held out, {reason}: {count}\n" for reason, count in sorted(info.held_out.items()))
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", about.citation))])
     is_corpus = info.content != "lexicon"
@@ -153,13 +145,10 @@ subField transform"""
 
 
 def croissant(info: Info, about: About, hashes: Mapping[str, str]) -> dict[str, object]:
-    """Croissant 1.0, with a record set for each split. `hashes` has those of the manifests, by file name."""
+    """Return Croissant 1.0 metadata, with a record set for each split. `hashes` are those of the manifests."""
     context: dict[str, object] = {"@language": "en", "@vocab": "https://schema.org/", "sc": "https://schema.org/"}
-    context |= {
-        "cr": "http://mlcommons.org/croissant/",
-        "rai": "http://mlcommons.org/croissant/RAI/",
-        "dct": "http://purl.org/dc/terms/",
-    }
+    context |= {"cr": "http://mlcommons.org/croissant/", "rai": "http://mlcommons.org/croissant/RAI/"}
+    context |= {"dct": "http://purl.org/dc/terms/"}
     context |= {term: f"cr:{term}" for term in _CROISSANT_TERMS.split()} | {"conformsTo": "dct:conformsTo"}
     context |= {"data": {"@id": "cr:data", "@type": "@json"}, "examples": {"@id": "cr:examples", "@type": "@json"}}
     context |= {"dataType": {"@id": "cr:dataType", "@type": "@vocab"}}
@@ -171,13 +160,8 @@ def croissant(info: Info, about: About, hashes: Mapping[str, str]) -> dict[str, 
 
     def field(split: str, name: str) -> dict[str, object]:
         source = {"fileObject": {"@id": f"{split}.jsonl"}, "extract": {"column": name}}
-        return {
-            "@type": "cr:Field",
-            "@id": f"{split}/{name}",
-            "name": name,
-            "dataType": columns[name],
-            "source": source,
-        }
+        identity = {"@type": "cr:Field", "@id": f"{split}/{name}", "name": name}
+        return {**identity, "dataType": columns[name], "source": source}
 
     stated = {"license": about.licence, "citeAs": about.citation, "url": about.address}
     return {

@@ -1,8 +1,8 @@
-"""What changed between two releases, and which version number that calls for."""
+"""What changed between two releases, the version number that this calls for, and the changelog."""
 
 import re
 from collections.abc import Iterable
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
@@ -70,11 +70,7 @@ def _segment_changes(name: str, old: SegmentDigest | None, new: SegmentDigest | 
     if not (old and new):
         either = old or new
         assert either
-        yield (
-            Change("added", name, either.split, new=either.text)
-            if new
-            else Change("removed", name, either.split, old=either.text)
-        )
+        yield Change("added" if new else "removed", name, either.split, old=old and old.text, new=new and new.text)
         return
     if old.split != new.split:
         yield Change("moved", name, new.split, old=old.split, new=new.split)
@@ -91,22 +87,13 @@ def _segment_changes(name: str, old: SegmentDigest | None, new: SegmentDigest | 
 
 
 def compare(old: Snapshot, new: Snapshot) -> Diff:
-    changes = [
-        change
-        for name in sorted(old.segments.keys() | new.segments.keys())
-        for change in _segment_changes(name, old.segments.get(name), new.segments.get(name))
-    ]
+    names = sorted(old.segments.keys() | new.segments.keys())
+    changes = [one for name in names for one in _segment_changes(name, old.segments.get(name), new.segments.get(name))]
     for word in sorted(old.lexicon.keys() | new.lexicon.keys()):
         before, after = (", ".join(side.lexicon.get(word, ())) or None for side in (old, new))
         if before != after:
-            changes.append(
-                Change(
-                    "word changed" if before and after else "word added" if after else "word removed",
-                    word,
-                    old=before,
-                    new=after,
-                )
-            )
+            kind: Any = "word changed" if before and after else "word added" if after else "word removed"
+            changes.append(Change(kind, word, old=before, new=after))
     hours = (
         {split: round(sum(m.seconds for m in side.segments.values() if m.split == split) / 3600, 5) for split in SPLITS}
         for side in (old, new)
@@ -116,7 +103,7 @@ def compare(old: Snapshot, new: Snapshot) -> Diff:
 
 @checked
 def diff(old: StrPath, new: StrPath) -> Diff:
-    """Between two releases on disk."""
+    """Return what changed between two releases, and which version number that calls for."""
 
     def snapshot(release: Release) -> Snapshot:
         lexicon = lexicon_of((row["word"], row["phones"]) for row in release.rows("lexicon"))
@@ -132,7 +119,7 @@ def parse_version(version: str) -> tuple[int, ...]:
 
 
 def next_version(last: str, level: Level, asked: str | None) -> str:
-    """The smallest version that states the change; or the one asked for, unless it understates it."""
+    """Return the smallest version that states the change; or the one asked for, unless it understates it."""
     major, minor, patch = parse_version(last)
     least = [(major, minor, patch), (major, minor, patch + 1), (major, minor + 1, 0), (major + 1, 0, 0)][
         LEVELS.index(level)
@@ -150,18 +137,14 @@ def next_version(last: str, level: Level, asked: str | None) -> str:
 
 
 def summary(changes: Diff) -> list[str]:
-    """Lines for a changelog."""
+    """Return lines for a changelog."""
     lines = []
     for kind in ("added", "removed", "corrected", "moved"):
         if listed := changes.of_kind(kind):
             counts = ", ".join(f"{n} in {split}" for split in SPLITS if (n := sum(c.split == split for c in listed)))
             names = f": {', '.join(f'`{c.id}`' for c in listed)}" if kind != "added" and len(listed) <= LISTED else ""
             lines.append(f"Segments {kind}: {counts}{names}.")
-    words = [
-        f"{len(listed)} {kind}"
-        for kind in ("added", "removed", "changed")
-        if (listed := changes.of_kind(f"word {kind}"))
-    ]
+    words = [f"{n} {kind}" for kind in ("added", "removed", "changed") if (n := len(changes.of_kind(f"word {kind}")))]
     lines += [f"Lexicon words: {', '.join(words)}."] * bool(words)
     before, after = (sum(hours.values()) for hours in (changes.old_hours, changes.new_hours))
     return lines + [f"Hours: {before:.3f} to {after:.3f}."] * (before != after)

@@ -23,10 +23,12 @@ _OWN_COLUMNS = ("split", "segments", "seconds", "sha256")  # of a release's tabl
 
 @dataclass(frozen=True)
 class ReleaseOptions:
+    """The settings of a release. Those of the splits and the filters hold from the last one, unless given."""
+
     version: str | None = None
     split: str | None = None  # speaker, recording, random or a metadata field; None is as before, or by speaker
     split_file: Path | None = None
-    sizes: Mapping[Split, float] = field(default_factory=dict)
+    sizes: Mapping[Split, float] = field(default_factory=dict)  # a share below 1, or a number of sentences
     test_speakers: Sequence[str] = ()
     dev_speakers: Sequence[str] = ()
     allow_shared_text: bool = False
@@ -60,7 +62,7 @@ def _given_in_file(path: Path, lang: str) -> dict[str, Split]:
 
 
 def scheme_for(store: Store, options: ReleaseOptions, last: SplitScheme | None) -> SplitScheme:
-    """The last release's way of splitting holds, unless it is given up on purpose."""
+    """Return the way to split a release. That of the last one holds, unless it is given up on purpose."""
     by = "file" if options.split_file else options.split
     given = _given_in_file(options.split_file, store.language.two_letters) if options.split_file else {}
     renamed = store.facts[ALIASES]
@@ -79,25 +81,19 @@ def scheme_for(store: Store, options: ReleaseOptions, last: SplitScheme | None) 
     if last is None or options.resplit:
         return SplitScheme(by or "speaker", options.sizes, given, options.allow_shared_text)
     differs = (by or last.by) != last.by or (options.sizes or last.sizes) != last.sizes
-    named = {
-        f"speaker:{renamed.get(key[8:], key[8:])}": split
-        for key, split in last.given.items()
-        if key.startswith("speaker:")
-    }
+    speakers = {key[8:]: split for key, split in last.given.items() if key.startswith("speaker:")}
+    named = {f"speaker:{renamed.get(name, name)}": split for name, split in speakers.items()}
     if differs or (by != "file" and any(named.get(key) != split for key, split in given.items())):
         raise UsageError(
             f"The splits were fixed (by {last.by}) at the first release, and a segment keeps its split. "
             "Leave the split options out; or pass --resplit to draw them again, as a new major version."
         )
-    return replace(
-        last,
-        given=given if by == "file" else last.given,
-        allow_shared_text=options.allow_shared_text or last.allow_shared_text,
-    )
+    allowed = options.allow_shared_text or last.allow_shared_text
+    return replace(last, given=given if by == "file" else last.given, allow_shared_text=allowed)
 
 
 def _frozen(store: Store, by: str) -> dict[str, Split]:
-    """The speakers, or other groups, that have ever been in dev or test, by their present names."""
+    """Return the speakers, or other groups, that have ever been in dev or test, by their present names."""
     renamed = store.facts[ALIASES] if by == "speaker" else {}
     return {
         renamed.get(name, name): split
@@ -112,7 +108,7 @@ def _reserved(recordings: Mapping[str, Recording]) -> dict[str, Split]:
 def _require_held_splits(
     store: Store, scheme: SplitScheme, assignment: Assignment, earlier: Mapping[str, Split]
 ) -> None:
-    """An empty dev or test split is never frozen, or left behind, by accident."""
+    """Refuse a release whose dev or test split would be frozen empty, or left behind, by accident."""
     present = set(assignment.splits.values())
     for split in set(scheme.given.values()) - present - {"train"} if not earlier else ():
         raise CorpusError(f"Nothing is accepted in what is set aside for {split}. Check its segments first.")
@@ -125,7 +121,7 @@ def _require_held_splits(
 def choose(
     store: Store, scheme: SplitScheme, selection: Selection, earlier: Mapping[str, Split], checked: Sequence[str]
 ) -> Assignment:
-    """For each accepted segment, its split or the reason why it is held out."""
+    """Give each accepted segment its split, or the reason why it is held out."""
     metadata, items, filtered = metadata_lookup(store, selection), list[SplitItem](), list[SplitItem]()
     airings: dict[str, Airing] = {}
     for segment in store.segments.select("accepted"):
@@ -135,16 +131,9 @@ def choose(
             raise UsageError(
                 f"--split {scheme.by}: {segment.recording} has no such field. Choose speaker, recording or random."
             )
-        item = SplitItem(
-            segment.id,
-            segment.recording,
-            speaker,
-            segment.duration,
-            " ".join(spoken_words(segment.text)),
-            None if segment.checked else TRAINING_ONLY.get(segment.origin),
-            bool(segment.checked),
-            fields[scheme.by],
-        )
+        words, is_checked = " ".join(spoken_words(segment.text)), bool(segment.checked)
+        limits = None if is_checked else TRAINING_ONLY.get(segment.origin), is_checked, fields[scheme.by]
+        item = SplitItem(segment.id, segment.recording, speaker, segment.duration, words, *limits)
         (items if selection.admits(segment, fields) else filtered).append(item)
         airings[item.id] = airing_of(segment)
     scheme = replace(scheme, given=_reserved(store.recordings.all()) | dict(scheme.given))

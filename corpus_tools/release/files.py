@@ -34,20 +34,7 @@ AT_ONCE = 256  # clips handed to the threads together
 
 def utterance_of(segment: Segment, split: Split, source_sha256: str) -> Utterance:
     phones = [phone.symbol for word in segment.words for phone in word.phones]
-    same = (
-        "id",
-        "recording",
-        "start",
-        "end",
-        "text",
-        "written",
-        "confidence",
-        "origin",
-        "tags",
-        "events",
-        "quality",
-        "words",
-    )
+    same = "id recording start end text written confidence origin tags events quality words"
     return Utterance(
         split=split,
         audio=f"audio/{split}/{segment.id}.flac",
@@ -57,7 +44,7 @@ def utterance_of(segment: Segment, split: Split, source_sha256: str) -> Utteranc
         checked=bool(segment.checked),
         monophones=" ".join(phones),
         triphones=" ".join(triphones(phones)),
-        **{name: getattr(segment, name) for name in same},
+        **{name: getattr(segment, name) for name in same.split()},
     )
 
 
@@ -81,11 +68,7 @@ class ReleaseStatistics:
             self.seconds[key] += segment.duration
 
     def of(self, kind: str, split: Split) -> dict[str, int]:
-        return {
-            name: count
-            for (counted, name, place), count in sorted(self.counts.items())
-            if (counted, place) == (kind, split)
-        }
+        return {name: n for (what, name, place), n in sorted(self.counts.items()) if (what, place) == (kind, split)}
 
     def figures(self, split: Split) -> SplitFigures:
         tally, flags = self.tallies[split], self.of("flag", split)
@@ -104,20 +87,15 @@ class ReleaseStatistics:
         return sorted(name for counted, name in self.seconds if counted == kind)
 
     def table(self, kind: str, fields: Mapping[str, Mapping[str, str]]) -> str:
-        """A row for each speaker or recording, with its fields."""
+        """Write a table with a row for each speaker or recording, with its fields."""
         names = self.names(kind)
         fixed = (kind, "split", "segments", "seconds")
         columns = sorted({column for name in names for column in fields.get(name, {})} - set(fixed))
-        rows = [
-            [
-                name,
-                ",".join(split for split in SPLITS if self.counts[kind, name, split]),
-                sum(self.counts[kind, name, split] for split in SPLITS),
-                round(self.seconds[kind, name], 3),
-                *(fields.get(name, {}).get(column, "") for column in columns),
-            ]
-            for name in names
-        ]
+        rows = []
+        for name in names:
+            counts = {split: count for split in SPLITS if (count := self.counts[kind, name, split])}
+            given = (fields.get(name, {}).get(column, "") for column in columns)
+            rows.append([name, ",".join(counts), sum(counts.values()), round(self.seconds[kind, name], 3), *given])
         return format_table([[*fixed, *columns], *rows])
 
 
@@ -138,7 +116,7 @@ def write_clips(
     hashes: dict[str, str],
     progress: Progress,
 ) -> Iterator[Fingerprint]:
-    """Yields each clip's fingerprint, and adds its file's hash to `hashes`. Without a folder nothing is written."""
+    """Cut the clips, write them if there is a folder, add their `hashes`, and yield their fingerprints."""
 
     def write(segment: Utterance) -> Fingerprint:
         clip = cut(segment)
@@ -174,14 +152,12 @@ def write_checksums(folder: Path, known: Mapping[str, str]) -> None:
 
 
 def write_archive(folder: Path, target: Path, root: str) -> None:
-    """A ZIP file that has the same bytes each time: no dates, owners or compression."""
+    """Write a ZIP file that has the same bytes each time: no dates, owners or compression."""
     with atomic_write(target) as draft, zipfile.ZipFile(draft, "w") as archive:
         for name in file_names(folder):
             entry = zipfile.ZipInfo(f"{root}/{name}")
-            entry.create_system, entry.external_attr, entry.file_size = (
-                3,
-                0o100644 << 16,
-                (folder / name).stat().st_size,
-            )
+            entry.create_system = 3
+            entry.external_attr = 0o100644 << 16
+            entry.file_size = (folder / name).stat().st_size
             with archive.open(entry, "w") as packed, (folder / name).open("rb") as file:
                 shutil.copyfileobj(file, packed)

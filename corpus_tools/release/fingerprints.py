@@ -24,7 +24,7 @@ def fingerprint(name: str, clip: Audio) -> Fingerprint:
 
 
 def changes(levels: bytes, floor: float | None = None) -> Floats:
-    """Of the loudness over 20 ms, so that it matters little where the steps fall."""
+    """Return the changes in loudness over 20 ms, so that it matters little where the steps fall."""
     decibels = np.frombuffer(levels, np.uint8).astype(np.float32) / 2
     power = 10 ** (np.maximum(decibels, decibels.max(initial=0) - RANGE if floor is None else floor) / 10)
     smooth = 10 * np.log10(power[:-1] + power[1:])
@@ -32,7 +32,7 @@ def changes(levels: bytes, floor: float | None = None) -> Floats:
 
 
 def best_match(part: Floats, whole: Floats) -> tuple[float, float]:
-    """The step of `whole` at which `part` fits best, to a fraction, and the correlation there."""
+    """Return the step of `whole` at which `part` fits best, to a fraction, and the correlation there."""
     if not 0 < len(part) <= len(whole):
         return 0.0, 0.0
     size = 1 << len(whole).bit_length()
@@ -48,7 +48,7 @@ def best_match(part: Floats, whole: Floats) -> tuple[float, float]:
 
 
 def is_same_audio(first: bytes, second: bytes) -> bool:
-    """Two clips that may be cut a little differently, or of which one is part of the other."""
+    """Return whether two clips are one sound, though they may be cut differently or one be part of the other."""
     shorter, longer = sorted((changes(first), changes(second)), key=len)
     margin = min(len(shorter) // 5, 60)
     return best_match(shorter[margin : len(shorter) - margin], longer)[1] >= float(np.interp(len(shorter), *SAME))

@@ -1,5 +1,6 @@
 """Writing a release: whole or not at all, never over another, and the same bytes for the same corpus."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -50,16 +51,12 @@ def _utterances(store: Store, splits: Mapping[str, Split]) -> Iterator[Utterance
 
 
 def _public(fields: Mapping[str, str]) -> dict[str, str]:
-    """Without the paths on someone's disk that a manifest's extra columns may hold."""
-    return {
-        name: value
-        for name, value in fields.items()
-        if not (value.startswith(("/", "~/", "\\\\", "file:")) or value[1:3] in (":\\", ":/"))
-    }
+    """Leave out the paths on someone's disk that a manifest's extra columns may hold."""
+    return {name: value for name, value in fields.items() if not re.match(r"/|~/|\\\\|file:|(?s:.):[\\/]", value)}
 
 
 def _source_of(recording: Recording) -> dict[str, str]:
-    """What `corpus restore` needs to find the same sound again."""
+    """Return what `corpus restore` needs to find the same sound again."""
     choice = {"audio_track": str(recording.choice.track or ""), "audio_channel": recording.choice.channel}
     return {"sha256": recording.sha256} | {name: value for name, value in choice.items() if value}
 
@@ -67,7 +64,7 @@ def _source_of(recording: Recording) -> dict[str, str]:
 def _write_data(
     store: Store, folder: Path, splits: Mapping[str, Split], lexicon_only: bool
 ) -> tuple[files.ReleaseStatistics, Snapshot, dict[str, list[dict[str, str]]]]:
-    """Everything that does not depend on the version. Also returns the metadata of the recordings and speakers."""
+    """Write all that does not depend on the version, and return its statistics, snapshot and metadata."""
     statistics = files.write_manifests(folder, _utterances(store, splits))
     tally = statistics.whole_tally()
     entries = lexicon_entries(tally, store.language)
@@ -83,13 +80,8 @@ def _write_data(
     speakers = {name: _public(known.get(name, {})) for name in statistics.names("speaker")}
     given = {name: _public(recordings[name].metadata) for name in statistics.names("recording")}
     sources = {name: fields | _source_of(recordings[name]) for name, fields in given.items()}
-    files.write_texts(
-        folder,
-        {
-            "speakers.tsv": statistics.table("speaker", speakers),
-            "recordings.tsv": statistics.table("recording", sources),
-        },
-    )
+    tables = {"speaker": speakers, "recording": sources}
+    files.write_texts(folder, {f"{kind}s.tsv": statistics.table(kind, rows) for kind, rows in tables.items()})
     return statistics, snapshot, {"Recordings": list(given.values()), "Speakers": list(speakers.values())}
 
 
@@ -103,7 +95,7 @@ def _entry(
     selection: Selection,
     held_out: dict[str, int],
 ) -> ReleaseEntry:
-    """The last version again if nothing has changed, or else the next."""
+    """Return the history's entry for a release: the last again if nothing has changed, or else the next version."""
     past = store.releases.entries(options.lexicon_only)
     if past and past[-1].digest == digest and options.version in (None, past[-1].version):
         return past[-1]
@@ -111,10 +103,8 @@ def _entry(
     version, lines = options.version or "1.0.0", ["First release."]
     if past:
         level = "patch" if changes.level == "none" and past[-1].digest != digest else changes.level
-        version, lines = (
-            next_version(past[-1].version, level, options.version),
-            summary(changes) or ["Only the description changed."],
-        )
+        version = next_version(past[-1].version, level, options.version)
+        lines = summary(changes) or ["Only the description changed."]
     scores = [list(msgspec.structs.astuple(score)) for entry in past for score in read_scores(Path(entry.place))]
     scores = list({tuple(row[:3]): row for row in [*(past[-1].scores if past else []), *scores]}.values())
     today = datetime.now(UTC).date().isoformat()
@@ -143,10 +133,8 @@ def _write_audio(store: Store, folder: Path, with_audio: bool, count: int, progr
 
 
 def _notes(store: Store) -> list[str]:
-    audit, names = (
-        store.audit.result(),
-        {name for r in store.recordings.all().values() if not r.removed for name in r.recognisers},
-    )
+    audit = store.audit.result()
+    names = {name for r in store.recordings.all().values() if not r.removed for name in r.recognisers}
     return [*[second_opinion(sorted(names))] * bool(names), *([audit.sentence] if audit and audit.checked else [])]
 
 
@@ -202,24 +190,10 @@ def release(
                 scheme, selection, (splits, held_out, frozen) = _choose(store, options)
                 folder.mkdir()
                 statistics, snapshot, metadata = _write_data(store, folder, splits, options.lexicon_only)
-                digest = _digest(
-                    folder,
-                    about,
-                    *_notes(store),
-                    scheme.by,
-                    scheme.allow_shared_text,
-                    model_kind(store.settings.acoustic_model),
-                )
-                entry = _entry(
-                    store,
-                    options,
-                    target,
-                    snapshot,
-                    digest,
-                    scheme,
-                    selection,
-                    dict(sorted(Counter(held_out.values()).items())),
-                )
+                kind = model_kind(store.settings.acoustic_model)
+                digest = _digest(folder, about, *_notes(store), scheme.by, scheme.allow_shared_text, kind)
+                reasons = dict(sorted(Counter(held_out.values()).items()))
+                entry = _entry(store, options, target, snapshot, digest, scheme, selection, reasons)
                 is_new = entry not in store.releases.entries(options.lexicon_only)
             info = Info(
                 name=about.name,

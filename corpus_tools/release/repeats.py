@@ -32,7 +32,7 @@ def airing_of(segment: Segment) -> Airing:
 
 
 def repeats(store: Store, airings: Iterable[Airing]) -> dict[str, Airing]:
-    """For the id of each whose audio an earlier one has too, that one."""
+    """Map the id of each segment whose audio an earlier one has too, to that earlier one."""
     recordings, seen, found = store.recordings.all(), defaultdict[int, list[tuple[float, Airing]]](list), {}
 
     @cache

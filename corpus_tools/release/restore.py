@@ -29,7 +29,7 @@ PROBES = 3  # the longest clips of a recording, by which a file is tried
 
 
 def _locate(wanted: Floats, copy: Floats, expected: float | None) -> float | None:
-    """The step at which a clip lies in a copy. A copy may lack its adverts, so all of it is searched if need be."""
+    """Return the step at which a clip lies in a copy, all of which is searched if need be: it may lack adverts."""
     if expected is not None:
         first = max(0, round(expected) - NEARBY)
         at, score = best_match(wanted, copy[first : first + len(wanted) + 2 * NEARBY])
@@ -40,7 +40,7 @@ def _locate(wanted: Floats, copy: Floats, expected: float | None) -> float | Non
 
 
 def _starts_in(copy: Floats, segments: Sequence[Utterance], prints: Mapping[str, Fingerprint]) -> dict[str, int]:
-    """The sample at which each segment starts in a copy of its recording, for those that it has."""
+    """Return the sample at which each segment starts in a copy of its recording, for those that it has."""
     wanted = {segment.id: changes(prints[segment.id].loudness) for segment in segments}
     longest = sorted(segments, key=lambda segment: -segment.duration)[:PROBES]
     offsets = [at - samples(s.start) / STEP for s in longest if (at := _locate(wanted[s.id], copy, None)) is not None]
@@ -61,7 +61,7 @@ def _restore_from(
     folder: Path,
     hashes: dict[str, str],
 ) -> int:
-    """Writes the clips that this file has, and takes them off `missing`. Returns how many are not exact."""
+    """Write the clips that a media file has, take them off `missing`, and return how many are not exact."""
     digest = sha256_of(media)
     source = next((row for row in release.rows("recordings") if row.get("sha256") == digest), {})
     track = source.get("audio_track", "")
@@ -89,7 +89,7 @@ def _restore_from(
 
 @checked
 def restore(source: StrPath, media: StrPath, target: StrPath, progress: Progress = SILENT) -> int:
-    """Returns how many clips come from another encoding. With none, the result has the full release's bytes."""
+    """Put the audio back into a release, and return how many clips come from another encoding than the original."""
     release, target = Release(source), Path(target)
     require_new(target, "a release")
     if release.info.content != "annotations":

@@ -66,11 +66,8 @@ def _take(groups: dict[str, list[SplitItem]], size: float, total: float, keep: i
     if whole:  # in random order those that would be a small part of the split, then the larger ones by size
         names.sort(key=lambda name: max(weight(name), wanted / 4))
     for name in names:
-        fits = (
-            abs(have + weight(name) - wanted) < abs(have - wanted)
-            if whole or size < 1
-            else have + weight(name) <= wanted
-        )
+        more = have + weight(name)
+        fits = abs(more - wanted) < abs(have - wanted) if whole or size < 1 else more <= wanted
         if len(groups) > keep and wanted and (fits or not taken):
             have += weight(name)
             taken += groups.pop(name)
@@ -82,7 +79,7 @@ def _is_kept_for_training(why: str, item: SplitItem, split: Split) -> bool:
 
 
 def _first_draw(items: Sequence[SplitItem], scheme: SplitScheme, settled: set[Split]) -> dict[str, Split]:
-    """Dev and test, unless they are `settled` already."""
+    """Draw dev and test for a first release, unless they are `settled` already."""
     groups: dict[str, list[SplitItem]] = defaultdict(list)
     for item in items:
         if not item.training_only:
@@ -115,7 +112,7 @@ def _first_draw(items: Sequence[SplitItem], scheme: SplitScheme, settled: set[Sp
 def assign(
     items: Sequence[SplitItem], scheme: SplitScheme, earlier: Mapping[str, Split], frozen: Mapping[str, Split]
 ) -> Assignment:
-    """`earlier` has the split of every segment that was ever released, and `frozen` the groups of dev and test."""
+    """Split segments. `earlier` has the split of all that was ever released, and `frozen` the dev and test groups."""
     if earlier and scheme.by != "file":  # naming a test speaker does not reopen the test set to their later speech
         scheme = replace(
             scheme, given={key: split for key, split in scheme.given.items() if not key.startswith("speaker:")}

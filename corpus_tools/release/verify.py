@@ -19,7 +19,7 @@ CHUNK = 200  # files that a thread takes at once
 
 
 def _read(folder: Path, names: list[str]) -> list[tuple[str, int | None]]:
-    """Each file's hash, and its samples if it is 16 kHz mono FLAC, which its first block states."""
+    """Return each file's hash, and its samples if it is 16 kHz mono FLAC, which its first block states."""
     found: list[tuple[str, int | None]] = []
     for name in names:
         with open(f"{folder}/{name}", "rb", buffering=0) as file:  # noqa: PTH123
@@ -33,7 +33,7 @@ def _read(folder: Path, names: list[str]) -> list[tuple[str, int | None]]:
 
 
 def _file_faults(folder: Path, lengths: dict[str, int | None]) -> Iterator[str]:
-    """Fills `lengths` with those of the files that are intact."""
+    """Yield the files that are missing, extra or changed, and fill `lengths` with those of the intact ones."""
     listed = {}
     for number, line in enumerate((folder / CHECKSUMS).read_bytes().decode(errors="replace").split("\n"), 1):
         if (match := re.fullmatch(r"([0-9a-f]{64})  (\S+)", line)) and is_inside(match[2]):
@@ -71,11 +71,8 @@ def _content_faults(release: Release, lengths: Mapping[str, int | None], reporte
         words = spoken_words(segment.text)
         unknown.update(word for word in words if word not in lexicon and not is_broken(word))
         if info.split_by not in ("random", "file"):
-            group = (
-                getattr(segment, info.split_by)
-                if info.split_by in ("speaker", "recording")
-                else release.metadata(segment).get(info.split_by, "")
-            )
+            is_built_in = info.split_by in ("speaker", "recording")
+            group = getattr(segment, info.split_by) if is_built_in else release.metadata(segment).get(info.split_by, "")
             places[info.split_by, group].add(segment.split)
         if not info.shared_text_allowed:
             places["text", " ".join(words)].add("test" if segment.split == "test" else "train or dev")
@@ -92,7 +89,7 @@ def _content_faults(release: Release, lengths: Mapping[str, int | None], reporte
 
 @checked
 def verify(folder: StrPath) -> list[str]:
-    """A line for each fault; none if the release is sound."""
+    """Check a release's files, schemas, lexicon and splits, and return a line for each fault."""
     folder = Path(folder)
     if not (folder / CHECKSUMS).is_file():
         Release(folder)

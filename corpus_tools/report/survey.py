@@ -54,7 +54,7 @@ class ReportData:
     segments: int = 0  # that are kept
 
     def add(self, segment: AnySegment, kind: str, is_kept: bool) -> None:
-        """`kind` is its status or split."""
+        """Count a segment, whose `kind` is its status or its split."""
         line = self.timelines[segment.recording]
         line.seconds, line.kept = max(line.seconds, segment.end), line.kept + segment.duration * is_kept
         if line.spans and line.spans[-1][0] == kind and segment.start - line.spans[-1][2] < line.seconds / RESOLUTION:

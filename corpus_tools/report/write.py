@@ -1,4 +1,4 @@
-"""Drawing a survey as a page that needs no other file and runs no script."""
+"""Drawing the report as a page that needs no other file and runs no script."""
 
 import base64
 import io
@@ -28,7 +28,7 @@ MOST_TIMELINES, MOST_SPEAKERS, CURVE_POINTS = 2000, 12, 200
 
 
 def _paths(line: Timeline) -> dict[str, str]:
-    """An SVG path for each class, along a line of RESOLUTION steps."""
+    """Return an SVG path for each class, along a line of RESOLUTION steps."""
     found: dict[str, str] = defaultdict(str)
     for kind, start, end in line.spans:
         first, last = (round(RESOLUTION * time / line.seconds) for time in (start, end))
@@ -41,7 +41,7 @@ def _columns(counts: Counter[tuple[int, str]], size: int) -> list[dict[str, int]
 
 
 def _curve(growth: Sequence[tuple[int, int, int]], column: int) -> str:
-    """Points in a box of 100 by 100."""
+    """Return points in a box of 100 by 100."""
     last = growth[-1]
     points = [*growth[:: -(-len(growth) // CURVE_POINTS)], last]
     return " ".join(
@@ -91,7 +91,7 @@ def page_of(survey: ReportData, with_audio: bool) -> str:
 
 @checked
 def report(source: StrPath, output: StrPath, with_audio: bool = True, progress: Progress = SILENT) -> None:
-    """Of a corpus or a release. It replaces an earlier report, and no other file."""
+    """Write an HTML report on a corpus or a release. It replaces an earlier report, and no other file."""
     source, output = Path(source), Path(output)
     if output.is_dir() or (output.exists() and output.stat().st_size and SIGN not in output.read_bytes()[:500]):
         raise CorpusError(f"{output}: already exists, and is not a report. Name a new file.")

@@ -35,7 +35,7 @@ class AppliedChange(Struct, frozen=True):
 
 
 def read_tiers(path: Path, lang: str) -> TierTable:
-    """The tiers that an export writes, whatever else the file has."""
+    """Return the tiers that an export writes, whatever else the file has."""
     text = read_text(path, lang, LARGEST_MB)
     found = (tiers.eaf_tiers if "<ANNOTATION_DOCUMENT" in text[:10_000] else tiers.textgrid_tiers)(text, str(path))
     table: TierTable = {}
@@ -52,7 +52,7 @@ def read_tiers(path: Path, lang: str) -> TierTable:
 
 
 def _regions(original: TierTable, edited: TierTable) -> Iterator[tuple[float, float]]:
-    """Runs of sentences that share time with each other, in the file or as it was."""
+    """Yield runs of sentences that share time with each other, in the file or as it was."""
     start = end = 0.0
     for sentence in sorted({*original["sentence"], *edited["sentence"], *original.get(STATUS, ())}):
         if sentence.start >= end:
@@ -82,11 +82,8 @@ def _changes(before: Sequence[Segment], after: Sequence[Segment]) -> Iterator[Ap
         is_same_text = spoken_words(old.text) == spoken_words(new.text)
         if not is_same_text or sides[0]["edges"] != sides[1]["edges"]:
             sides[0]["events"] = sides[1]["events"]
-        yield from (
-            AppliedChange(new.id, what, earlier, sides[1][what])
-            for what, earlier in sides[0].items()
-            if earlier != sides[1][what]
-        )
+        was, now = sides
+        yield from (AppliedChange(new.id, what, was[what], now[what]) for what in was if was[what] != now[what])
         for pair in zip(old.words, new.words, strict=False) if is_same_text else ():
             if pair[0].phones != pair[1].phones and sides[0]["edges"] == sides[1]["edges"]:
                 shown = (f"{w.text} {w.start}–{w.end} /{' '.join(p.symbol for p in w.phones)}/" for w in pair)
@@ -94,14 +91,10 @@ def _changes(before: Sequence[Segment], after: Sequence[Segment]) -> Iterator[Ap
 
 
 def _strays(original: TierTable, edited: TierTable, spans: Sequence[tuple[float, float]]) -> list[Interval]:
-    """New words, phones and events that lie under no sentence."""
+    """Return new words, phones and events that lie under no sentence."""
     starts, tiers = [start for start, _ in spans], ("word", "phone", "event")
     new = sorted(interval for tier in tiers for interval in set(edited.get(tier, ())) - set(original.get(tier, ())))
-    return [
-        interval
-        for interval in new
-        if not (at := bisect_left(starts, interval.end)) or spans[at - 1][1] <= interval.start
-    ]
+    return [one for one in new if not (at := bisect_left(starts, one.end)) or spans[at - 1][1] <= one.start]
 
 
 def _apply_file(
@@ -114,11 +107,9 @@ def _apply_file(
     dry_run: bool,
     confirmed: bool,
 ) -> tuple[list[AppliedChange], list[str]]:
-    changes, pairs, spans = (
-        list[AppliedChange](),
-        list[tuple[list[Segment], list[Segment]]](),
-        list(_regions(source.tiers, edited)),
-    )
+    changes = list[AppliedChange]()
+    pairs = list[tuple[list[Segment], list[Segment]]]()
+    spans = list(_regions(source.tiers, edited))
     faults = [
         (stray.start, f"“{stray.label}” lies under no sentence. Add one there")
         for stray in _strays(source.tiers, edited, spans)
@@ -130,11 +121,8 @@ def _apply_file(
             if any(old.get(name, []) != intervals for name, intervals in new.items()):
                 before, after = EditedRegion(store, source, old, new, check, realign, confirmed).outcome(start, end)
                 before, after = [s for s in before if s not in after], [s for s in after if s not in before]
-                after = (
-                    finish_edit(store, before, after, check, [s.id for _, parts in pairs for s in parts])
-                    if after
-                    else []
-                )
+                promised = [segment.id for _, parts in pairs for segment in parts]
+                after = finish_edit(store, before, after, check, promised) if after else []
                 if found_here := list(_changes(before, after)):
                     changes += found_here
                     pairs.append((before, after))
@@ -170,9 +158,9 @@ def apply(
     progress: Progress = SILENT,
     confirmed: bool = False,
 ) -> tuple[list[AppliedChange], list[str]]:
-    """Each file is one action. Also returns a line for each file or edit that cannot be taken; the others still are.
+    """Take back edited TextGrid or EAF files, each as one action. Return the changes, and what could not be taken.
 
-    A corrected text that clearly does not fit its audio is such an edit, unless it is `confirmed`.
+    A corrected text that clearly does not fit its audio is not taken, unless it is `confirmed`.
     """
     changes, problems, realign, paths = list[AppliedChange](), list[str](), Realigner(), list(_files(as_paths(files)))
     with Store(corpus) as store:

@@ -31,7 +31,7 @@ def draw(store: Store, size: int, afresh: bool, check: Check) -> None:
 
 @checked
 def audit(corpus: StrPath, size: Count | None = None, afresh: bool = False, who: str | None = None) -> Audit:
-    """The figures so far. A sample is drawn if there is none or `afresh`, and `size` adds to one."""
+    """Return the audit's figures. A sample is drawn if there is none or `afresh`, and `size` adds to one."""
     with Store(corpus) as store:
         if size or afresh or not store.audit.result():
             draw(store, size or USUAL_SIZE, afresh, signature(who))

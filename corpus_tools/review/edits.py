@@ -28,7 +28,7 @@ class _Edit(Struct, frozen=True, tag_field="kind", tag=str.lower):
 
 
 class Accept(_Edit, frozen=True):
-    """With `text`, as that. If `exact`, the noise marks are only those in it.
+    """An edit that accepts a segment, with `text` if that is given. If `exact`, it has only the marks in that text.
 
     A text that clearly does not fit the audio is a MisfitError, unless the person has `confirmed` it.
     """
@@ -39,28 +39,38 @@ class Accept(_Edit, frozen=True):
 
 
 class Reject(_Edit, frozen=True):
-    pass
+    """An edit that rejects a segment."""
 
 
 class Move(_Edit, frozen=True):
+    """An edit that gives a segment other edges. The words go with the time that they lie in."""
+
     start: Seconds
     end: Seconds
 
 
 class Split(_Edit, frozen=True):
+    """An edit that cuts a segment in two at a second of its recording."""
+
     time: Seconds
 
 
 class Merge(_Edit, frozen=True):
+    """An edit that joins a segment with the next, or with the one before."""
+
     backward: bool = False
 
 
 class Mark(_Edit, frozen=True):
+    """An edit that puts a noise mark before a word, or takes it out if it is there."""
+
     mark: str
     before_word: int = 0
 
 
 class Speaker(_Edit, frozen=True):
+    """An edit that gives one segment to another speaker."""
+
     name: str
 
 
@@ -74,7 +84,7 @@ class Done(NamedTuple):
 
 
 def reach(store: Store, segment: Segment, start: float, end: float) -> list[Segment]:
-    """The other segments that these edges would newly reach into. Imported ones may overlap already."""
+    """Return the other segments that these edges would newly reach into. Imported ones may overlap already."""
     if end > store.recordings.require(segment.recording).seconds + 0.001:
         raise UsageError(f"{segment.id}: the recording ends before {end} s.")
     found = store.segments.overlapping(segment.recording, start, end)
@@ -84,7 +94,7 @@ def reach(store: Store, segment: Segment, start: float, end: float) -> list[Segm
 def finish_edit(
     store: Store, before: Sequence[Segment], after: Sequence[Segment], check: Check, promised: Sequence[str] = ()
 ) -> list[Segment]:
-    """Signed, and with shares of the written words and ids, which are none of those `promised`."""
+    """Sign edited segments, and give them their written words and ids, which are none of those `promised`."""
     recording = store.recordings.require(after[0].recording)
     taken = store.segments.ids(recording.name)
     named = iter(assign_ids((segment for segment in after if not segment.id), recording.name, [*taken, *promised]))
@@ -120,7 +130,7 @@ def _reshaped(store: Store, old: Segment, edit: Edit) -> tuple[list[Segment], li
 def apply_edit(
     store: Store, old: Segment, edit: Edit, check: Check, realign: Realigner, auditing: bool = False
 ) -> Done:
-    """A segment of the audit's sample counts as wrong wherever that is found, and as right only if `auditing`."""
+    """Carry out an edit. An audited segment counts as wrong wherever that is found, as right only if `auditing`."""
     if not old.duration:
         raise UsageError(f"{old.id}: this text has no audio, so there is nothing to decide.")
     if isinstance(edit, Reject):
@@ -147,7 +157,7 @@ def apply_edit(
 
 @checked
 def edit_segment(corpus: StrPath, segment_id: str, edit: Edit, who: str | None = None) -> list[Segment]:
-    """Returns the segments that now lie there, the edited one first."""
+    """Make one of the review page's edits, and return the segments that now lie there, the edited one first."""
     with Store(corpus) as store:
         if not (old := store.segments.get(segment_id)):
             raise UsageError(f"{corpus}: no segment {segment_id}. `corpus segments --status all` lists them.")

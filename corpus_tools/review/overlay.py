@@ -16,7 +16,7 @@ from schemas.selection import as_mark
 
 
 def within(intervals: Sequence[Interval], start: float, end: float) -> Sequence[Interval]:
-    """Those of a tier whose middles lie there."""
+    """Return the intervals of a tier whose middles lie between two times."""
     first, last = (
         bisect_left(intervals, 2 * time, key=lambda interval: interval.start + interval.end) for time in (start, end)
     )
@@ -30,7 +30,7 @@ def with_times(
     untouched: set[Interval],
     language: Language,
 ) -> Segment:
-    """Where a word was moved and its phones were not, they stretch with it. Where phones were edited, they decide."""
+    """Give a segment edited times. Phones stretch with a moved word, unless they were edited themselves."""
     if not words:
         return segment
     if len(words) != len(segment.words):
@@ -58,7 +58,7 @@ def with_times(
 
 
 def with_events(segment: Segment, intervals: Sequence[Interval]) -> Segment:
-    """The marks in its text follow."""
+    """Give a segment the events of an edited tier, and change the marks in its text to match."""
     from annotation.tagging.events import with_marks
 
     events: list[Event] = []

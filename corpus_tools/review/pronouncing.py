@@ -50,10 +50,8 @@ def entry_of(store: Store, text: str) -> WordEntry:
     language = store.language
     word = _word(text, language)
     said = (pair for segment in store.segments.containing(word, COUNTED) for pair in as_said(segment.words))
-    heard, current = (
-        Counter(phones for spelling, phones in said if spelling == word and phones),
-        language.pronounce([word])[word],
-    )
+    heard = Counter(phones for spelling, phones in said if spelling == word and phones)
+    current = language.pronounce([word])[word]
     variants = [
         Variant(phones, "".join(map(language.ipa, phones.split())), heard[phones], phones in current)
         for phones in dict.fromkeys([*current, *heard])
@@ -62,7 +60,7 @@ def entry_of(store: Store, text: str) -> WordEntry:
 
 
 def checked_phones(phones: str, language: Language) -> str:
-    """In SAMPA, from that or IPA."""
+    """Return typed SAMPA or IPA as SAMPA, and refuse a phone that the language lacks."""
     sampa = " ".join(phones.split()) if phones.isascii() else xsampa.from_ipa(phones, language.phones)
     if unknown := [phone for phone in sampa.split() if language.phones and phone not in language.phones]:
         raise UsageError(f"“{unknown[0]}” is not a phone. Put spaces between them: {' '.join(language.phones)}")
@@ -70,7 +68,7 @@ def checked_phones(phones: str, language: Language) -> str:
 
 
 def _realign_word(store: Store, language: Language, old: Segment, word: str, realign: Realigner) -> Segment | None:
-    """None if the word's phones stay as they were. A new pronunciation accepts nothing by itself."""
+    """Realign a segment, or return None if the word's phones stay. A new pronunciation accepts nothing by itself."""
     try:
         new = realign(store, language, old, old.text, exact=True)
     except CorpusError:
@@ -91,7 +89,7 @@ def _realign_word(store: Store, language: Language, old: Segment, word: str, rea
 def pronounce_as(
     store: Store, text: str, variants: Sequence[str], check: Check, realign: Realigner, progress: Progress = SILENT
 ) -> tuple[int, int]:
-    """With no variants, the rules or the lexicon hold again. Returns the action, and how many segments changed."""
+    """Set a word's variants, or with none go back to the rules. Return the action, and how many segments changed."""
     language = store.language
     word = _word(text, language)
     typed = list(dict.fromkeys(filter(None, (checked_phones(phones, language) for phones in variants))))
@@ -124,6 +122,6 @@ def pronounce_as(
 
 @checked
 def set_pronunciations(corpus: StrPath, word: str, variants: Sequence[str], who: str | None = None) -> int:
-    """They win over the rules and any lexicon. Returns how many segments were realigned."""
+    """Give a word pronunciations that win over rules and lexicons, and return how many segments were realigned."""
     with Store(corpus) as store:
         return pronounce_as(store, word, variants, signature(who), Realigner())[1]

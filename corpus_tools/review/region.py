@@ -1,4 +1,4 @@
-"""Reading a person's edits out of a stretch in which a file differs from its export."""
+"""Reading a person's edits out of a region in which a file differs from its export."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
@@ -45,7 +45,7 @@ def _label_at(intervals: Sequence[Interval], time: float) -> str:
 
 @dataclass
 class EditedRegion:
-    """Only a correction of the words, or the status tier, accepts anything."""
+    """A region in which a file differs from its export. Only corrected words, or the status tier, accept anything."""
 
     store: Store
     source: ExportedTiers
@@ -61,7 +61,7 @@ class EditedRegion:
         self.is_corrected = self._words(" ".join(self.texts.values())) != self._words(" ".join(self.labels))
 
     def _sides(self, tier: str, sentence: Interval) -> tuple[list[Interval], list[Interval]]:
-        """A tier under a sentence, as exported and as edited. One that the file lacks is unchanged."""
+        """Return a tier under a sentence, as exported and as edited. One that the file lacks is unchanged."""
         old, new = (
             cut_out({tier: table.get(tier, [])}, sentence.start, sentence.end)[tier]
             for table in (self.original, self.edited)
@@ -72,7 +72,7 @@ class EditedRegion:
         return spoken_words(self.language.normalize(text))
 
     def _text(self, sentence: Interval) -> str:
-        """The sentence's label; or those of its words, if only they were corrected."""
+        """Return the sentence's label; or those of its words, if only they were corrected."""
         label = sentence.label
         for left, right in zip(self.labels, self.labels[1:], strict=False):  # Praat joins labels without a space
             seam = (left.split()[-1], right.split()[0])
@@ -85,7 +85,7 @@ class EditedRegion:
         return " ".join(new)
 
     def _typed(self, tier: str, sentence: Interval) -> str | None:
-        """The new label that a sentence has been given on the speaker or status tier."""
+        """Return the new label that a sentence has been given on the speaker or status tier."""
         old, new = self._sides(tier, sentence)
         typed = [other for other in new if other.label != _label_at(old, (other.start + other.end) / 2)]
         typed = [other for other in typed if other.label not in (earlier.label for earlier in old)]
@@ -97,11 +97,9 @@ class EditedRegion:
         return typed[0].label if typed else None
 
     def _worded(self, segment: Segment, sentence: Interval) -> tuple[Segment, bool]:
-        """With the file's text, and whether that corrects it. Under an untouched label, words go with their time."""
-        text, (old, new_words) = (
-            self.texts[sentence],
-            ([word.label for word in side] for side in self._sides("word", sentence)),
-        )
+        """Give a segment the file's text, and say whether that corrects it. Under an old label, words go by time."""
+        text = self.texts[sentence]
+        (old, new_words) = ([word.label for word in side] for side in self._sides("word", sentence))
         if text in self.labels and (old == new_words or not new_words):
             return segment, False
         if self._words(text) == spoken_words(segment.text):
@@ -113,11 +111,8 @@ class EditedRegion:
 
     def _sentence(self, pool: Sequence[Segment], like: Segment, interval: Interval) -> Segment:
         is_moved = not like.id or interval[:2] not in [sentence[:2] for sentence in self.original["sentence"]]
-        segment = (
-            cut_part(pool, like, interval.start, interval.end)
-            if is_moved and interval[:2] != (like.start, like.end)
-            else like
-        )
+        is_reshaped = is_moved and interval[:2] != (like.start, like.end)
+        segment = cut_part(pool, like, interval.start, interval.end) if is_reshaped else like
         segment, is_corrected = self._worded(segment, interval)
         (old_words, words), (old_phones, phones), (old_events, events) = (
             self._sides(tier, interval) for tier in ("word", "phone", "event")
@@ -141,14 +136,9 @@ class EditedRegion:
         return with_verdict(segment, verdict, self.check) if verdict else segment
 
     def _left_of(self, old: Segment, is_used: bool) -> Iterator[Segment]:
-        """What no sentence covers waits for review. A segment whose sentence was deleted is rejected."""
+        """Yield what no sentence covers, for review. A segment whose sentence was deleted is rejected."""
         whole, sentences = Interval(old.start, old.end, ""), self.edited["sentence"]
-        covered = [
-            time
-            for sentence in sentences
-            if sentence.start < old.end and old.start < sentence.end
-            for time in sentence[:2]
-        ]
+        covered = [time for one in sentences if one.start < old.end and old.start < one.end for time in one[:2]]
         if not covered:
             yield self._judged(old, whole, "rejected" if self._sides("sentence", whole)[0] else None)
         elif {sentence[:2] for sentence in sentences} != {sentence[:2] for sentence in self.original["sentence"]}:
@@ -161,7 +151,7 @@ class EditedRegion:
                 )
 
     def outcome(self, start: float, end: float) -> tuple[list[Segment], list[Segment]]:
-        """The segments before and after. Imported ones may overlap, and belong to the stretch that has their middle."""
+        """Return the segments before and after. Imported ones may overlap, and belong where their middle is."""
         found = self.store.segments.overlapping(self.source.recording, start, end)
         pool = [s for s in found if s.origin != "import" or start <= (s.start + s.end) / 2 < end]
         if not set(map(state_of, pool)) <= self.source.states or (self.labels and not pool):
@@ -169,11 +159,8 @@ class EditedRegion:
         free, after = list(pool), []
         for sentence in self.edited["sentence"]:
             near = [s for s in pool if s.start < sentence.end and sentence.start < s.end]
-            like = max(
-                (s for s in near if s in free),
-                key=lambda s: min(s.end, sentence.end) - max(s.start, sentence.start),
-                default=None,
-            )
+            unused = (segment for segment in near if segment in free)
+            like = max(unused, key=lambda s: min(s.end, sentence.end) - max(s.start, sentence.start), default=None)
             if like:
                 free.remove(like)
             blank = near[0] if near else Segment(start=0, end=0, status="review", recording=self.source.recording)

@@ -80,7 +80,7 @@ def _changed(action: int | None, before: list[Segment], after: list[Segment]) ->
 
 
 def item_of(store: Store, segment: Segment) -> dict[str, object]:
-    """A segment with what lies around it."""
+    """Return a segment with its neighbours and all else that the page shows of it."""
     near = store.segments.overlapping(segment.recording, segment.start - AROUND, segment.end + AROUND)
     others = [other for other in near if other.id != segment.id]
     return {
@@ -106,6 +106,8 @@ def overview(store: Store) -> dict[str, object]:
 
 
 class ReviewApi:
+    """The requests of the review page, by name, each with the type of its body."""
+
     def __init__(self, corpus: Path, who: str | None, device: str | None) -> None:
         self.corpus, self.who, self.realigner, self.counted = corpus, who, Realigner(device), _Counted()
         self.requests: dict[str, tuple[type, Callable[[Store, Any], object]]] = {
@@ -126,7 +128,7 @@ class ReviewApi:
         }
 
     def item(self, store: Store, place: Place) -> object:
-        """Of a segment that a build or another tab has replaced, the one that now has most of its time."""
+        """Return a segment, or, if a build or another tab has replaced it, the one that now has most of its time."""
         with store.transaction(write=False):
             segment = store.segments.get(place.id) or max(
                 store.segments.overlapping(place.recording, place.start, place.end),
@@ -138,7 +140,7 @@ class ReviewApi:
             return item_of(store, segment)
 
     def audio(self, store: Store, place: Place) -> bytes:
-        """16-bit samples at 16 kHz."""
+        """Return a part of a recording as 16-bit samples at 16 kHz."""
         end = min(max(place.end, place.start), place.start + LONGEST_AUDIO)
         return (
             clip_of(store.folder, store.recordings.require(place.recording), place.start, end).astype("<i2").tobytes()

@@ -37,7 +37,7 @@ _HEADERS = {
 
 
 def _refusal(scope: Scope, token: str) -> str | None:
-    """The token is in the address and not in a cookie, which every other server on this machine would be sent."""
+    """Say why a request is refused. The token is in the address, since a cookie would reach other local servers."""
     headers, request = Headers(scope=scope), Request(scope)
     host = headers.get("host", "")
     if host.partition(":")[0] not in ("127.0.0.1", "localhost"):  # on any port, for an SSH tunnel
@@ -77,7 +77,7 @@ def _answer(api: ReviewApi, name: str, body: bytes) -> Response:
 
 
 def application(api: ReviewApi, token: str) -> ASGIApp:
-    """No request names a file: the page's own are read here, and audio is found by its recording's name."""
+    """Make the web application. No request names a file: the page's are read here, and audio is found by name."""
     files = {path.name: (path.read_bytes(), _TYPES[path.suffix]) for path in PAGE.iterdir() if path.suffix in _TYPES}
     index = (PAGE / "index.html").read_text(encoding="utf-8").replace("TOKEN", token)
 
@@ -109,7 +109,7 @@ def serve(
     device: DeviceName | None = None,
     announce: Callable[[str], None] = print,
 ) -> None:
-    """Until interrupted. `announce` is given the page's address, with its token. Port 0 is any that is free."""
+    """Serve the review page until interrupted, on any free port for 0. `announce` is given its address."""
     api, token = ReviewApi(Path(corpus), who, device), secrets.token_urlsafe(24)
     with Store(api.corpus) as store:  # held open, or each request would end with a checkpoint
         language = store.language

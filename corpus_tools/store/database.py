@@ -26,6 +26,8 @@ PATIENCE = 60  # seconds to wait for another process's transaction
 
 
 class Store:
+    """An open corpus, with an attribute for each table. Use it in a `with` block."""
+
     def __init__(self, folder: StrPath, create: bool = False) -> None:
         self.folder = folder = Path(folder)
         if not (folder / DATABASE).is_file():
@@ -73,7 +75,7 @@ class Store:
 
     @contextmanager
     def locked(self, say: Callable[[str], None]) -> Iterator[None]:
-        """Builds and releases of one corpus take turns. The lock ends with its process, however that ends."""
+        """Wait for other builds and releases of the corpus. The lock ends with its process, however that ends."""
         import filelock
 
         lock = filelock.FileLock(self.folder / "corpus.lock")

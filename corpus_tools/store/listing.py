@@ -27,7 +27,7 @@ _CONDITIONS = {
 
 
 class Filters(Struct, frozen=True, forbid_unknown_fields=True):
-    """An empty one admits all."""
+    """The conditions that listed segments must meet. An empty one admits all."""
 
     status: Literal["accepted", "review", "rejected", ""] = ""
     cause: str = ""
@@ -59,7 +59,7 @@ def row_of(segment: Segment) -> ListedSegment:
 
 class Listing(Table):
     def page(self, filters: Filters, language: Language) -> dict[str, object]:
-        """The queue is in the order of worth, with speech that has no text last; other lists are in that of time."""
+        """Return a page of segments: the queue by priority, with speech that has no text last, and others by time."""
         values = {name: getattr(filters, name) for name in _CONDITIONS}
         conditions = [condition for name, condition in _CONDITIONS.items() if values[name]] or ["1"]
         if filters.search:

@@ -1,4 +1,4 @@
-"""What reviewing a segment is worth: the seconds of speech that it gains, for each second of a person's time."""
+"""The order of the review queue: the seconds of speech that a segment gains, for a second of a person's time."""
 
 from schemas.marks import spoken_words
 from schemas.records import Segment

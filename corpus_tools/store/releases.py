@@ -26,7 +26,7 @@ class SplitScheme:
 
 
 class SegmentDigest(NamedTuple):
-    """As much of a segment as a comparison needs."""
+    """As much of a released segment as a comparison of two releases needs."""
 
     split: Split
     seconds: float

@@ -17,7 +17,7 @@ SpokenWord = tuple[str, str]  # a word and its phones, which are empty if it has
 
 @dataclass
 class Tally:
-    """Counts of words and phones, taken a sentence at a time."""
+    """The counts of words and phones in a text or corpus, taken a sentence at a time."""
 
     words: Counter[str] = field(default_factory=Counter)
     variants: Counter[SpokenWord] = field(default_factory=Counter)  # as heard; text alone adds none
@@ -41,7 +41,7 @@ class Tally:
 
 
 def read_aloud(text: str, language: Language) -> Iterator[list[SpokenWord]]:
-    """The sentences of running text, or the lines of a word list, in their likeliest pronunciation."""
+    """Yield the sentences of running text, or the lines of a word list, in their likeliest pronunciation."""
     sentences: list[list[str]] = [[]]
     for line in text.split("\n"):
         for token in language.tokenise(line):
@@ -60,7 +60,7 @@ def read_aloud(text: str, language: Language) -> Iterator[list[SpokenWord]]:
 
 
 def lexicon_entries(tally: Tally, language: Language, merged: Iterable[Entry] = ()) -> list[Entry]:
-    """Every variant of every word, the likeliest first. Words of `merged` are kept even if they do not occur.
+    """Return every variant of every word, the likeliest first. Words of `merged` are kept even if they do not occur.
 
     Probabilities are the shares that were heard, with half an occurrence added to each variant.
     """
@@ -110,7 +110,7 @@ def coverage(tally: Tally, entries: Sequence[Entry], language: Language) -> Cove
 
 
 def lexicon_files(tally: Tally, entries: Sequence[Entry], formats: Iterable[str] = ()) -> dict[str, str]:
-    """The lexicon, in our format and those named, and the phone lists: the text of each by its file name."""
+    """Return the text of each file of a lexicon, in our format and those named, and of the phone lists."""
 
     def ranked(counts: Counter[str]) -> list[tuple[str, int]]:
         return sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))

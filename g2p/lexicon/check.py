@@ -48,13 +48,13 @@ def _tidy_word(word: str, language: Language) -> str:
 
 
 def _split_symbols(text: str, phone_set: Mapping[str, str]) -> list[str] | None:
-    """Phones that were written without spaces."""
+    """Split phones that were written without spaces."""
     found = re.findall("|".join(map(re.escape, sorted(phone_set, key=len, reverse=True))), text)
     return found if "".join(found) == text else None
 
 
 def _safe_symbol(symbol: str, language: Language) -> str | None:
-    """The one thing that an unknown symbol can mean."""
+    """Return the one thing that an unknown symbol can mean."""
     if _SPELLING.search(symbol):
         return None
     plain = symbol.translate(_LOOK_ALIKES).translate(str.maketrans("’`´ʼː", "'''':"))
@@ -63,7 +63,7 @@ def _safe_symbol(symbol: str, language: Language) -> str | None:
 
 
 def _likely_symbol(symbol: str, place: int, phones: list[str], ruled: Variants, language: Language) -> str:
-    """Empty for a mark of stress or of a syllable's end."""
+    """Return the phone that an unknown symbol probably means, or nothing for a mark of stress or a syllable's end."""
     if not (bare := symbol.strip('"%.-')) or bare in language.phones:
         return bare
     if len(phones) == 1 and (parts := _split_symbols(bare, language.phones)):
@@ -130,7 +130,7 @@ def _loosely(pronunciations: Sequence[str], language: Language) -> list[str]:
 
 
 def _sound_findings(entries: Sequence[Entry], ruled: Mapping[str, Variants], language: Language) -> Iterator[Finding]:
-    """Impossible phone sequences, and pronunciations that neither our rules nor epitran come to."""
+    """Yield impossible phone sequences, and pronunciations that neither our rules nor epitran come to."""
     code = epitran_code(language.code) if language.phones else None
     for entry in entries:
         word = normal_word(entry.word, language)
@@ -176,7 +176,7 @@ def _usage_findings(entries: Sequence[Entry], usage: Usage, language: Language) 
 
 
 def check_lexicon(file: LexiconFile, language: Language, usage: Usage | None = None) -> list[Finding]:
-    """All findings, in the order of their lines."""
+    """Return all findings, in the order of their lines."""
     written = [entry for entry in file.entries if entry.is_word]
     tidied = [_corrected(entry, file, language) for entry in written]
     ruled = language.pronounce(normal_word(entry.word, language) for entry in tidied)
@@ -195,7 +195,7 @@ def check_lexicon(file: LexiconFile, language: Language, usage: Usage | None = N
 
 
 def fix_lexicon(file: LexiconFile, language: Language) -> str:
-    """The file in its own layout, with spaces, characters and alphabet put right and exact duplicates left out."""
+    """Return a lexicon in its own layout, with spaces, characters and alphabet put right and duplicates left out."""
     lines: list[str | None] = list(file.lines)
     seen = set()
     by_line = Counter(entry.line for entry in file.entries)

@@ -59,18 +59,18 @@ class LexiconFile:
 
 
 def _separator(lines: Sequence[str]) -> str | None:
-    """None where only spaces part the word from its phones."""
+    """Return what parts the columns of a lexicon, or None where only spaces part a word from its phones."""
     return next((sign for sign in "\t;,|" if sum(sign in line for line in lines) > len(lines) / 2), None)
 
 
 def _variants(cells: Sequence[str]) -> list[str]:
-    """Without a closing remark after #, and without a dictionary's slashes. An entry with none has an empty one."""
+    """Split off a line's variants, without a remark after # or a dictionary's slashes. With none, one is empty."""
     parts = [part for cell in cells for part in _BETWEEN_VARIANTS.split(re.sub(r" +# .*", "", cell))]
     return [re.sub(r"^/(.+)/$", r"\1", part) for part in parts if part.strip()] or [""]
 
 
 def _implied_header(rows: Sequence[list[str]]) -> list[str] | None:
-    """For a table without a header whose every line has the same layout, and not the usual one."""
+    """Guess the header of a table that has none, if all its lines have the same layout and not the usual one."""
     if len(rows) < 2 or len(widths := set(map(len, rows))) > 1:
         return None
     columns = [[cell.strip() for cell in column] for column in zip(*rows, strict=True)]
@@ -80,18 +80,12 @@ def _implied_header(rows: Sequence[list[str]]) -> list[str] | None:
         return ["phones", "word"]
     if numeric == [False, False, True] and not _DECIMAL.fullmatch(columns[1][0]):
         return ["word", "phones", "count"]
-    return (
-        ["number", "word", "phones"]
-        if numeric == [True, False, False]
-        and not spaced[1]
-        and spaced[2]
-        and not all(map(_DECIMAL.fullmatch, columns[1]))
-        else None
-    )
+    is_numbered = numeric == [True, False, False] and not spaced[1] and spaced[2]
+    return ["number", "word", "phones"] if is_numbered and not all(map(_DECIMAL.fullmatch, columns[1])) else None
 
 
 def _entry(number: int, cells: list[str], has_weight: bool) -> Iterator[Entry]:
-    """From a line without a header: a word, any numbers, then one or more variants."""
+    """Read a line of a table without a header: a word, any numbers, then one or more variants."""
     word, *rest = cells
     if has_weight and " " in word.strip():  # Kaldi: a space before the probability, a tab after it
         word, _, weight = word.rpartition(" ")
@@ -172,7 +166,7 @@ def normal_word(word: str, language: Language) -> str:
 
 
 def read_lexicon(path: Path, language: Language) -> list[Entry]:
-    """A user's lexicon in any format, with its words normalised and its phones in the language's SAMPA."""
+    """Read a user's lexicon in any format, with its words normalised and its phones in the language's SAMPA."""
     file = parse_lexicon(read_text(path, language.two_letters))
     entries = []
     for entry in file.entries:
@@ -194,7 +188,7 @@ def read_lexicon(path: Path, language: Language) -> list[Entry]:
 
 
 def variants_by_word(entries: Sequence[Entry]) -> dict[str, Variants]:
-    """The likeliest first."""
+    """Group the pronunciations of entries by word, the likeliest first."""
     found: dict[str, dict[str, None]] = {}
     for entry in sorted(entries, key=lambda entry: -(entry.probability or 0)):
         found.setdefault(entry.word, {})[entry.phones] = None
@@ -206,7 +200,7 @@ def _groups(entries: Sequence[Entry]) -> Iterator[list[Entry]]:
 
 
 def _relative(entries: Sequence[Entry]) -> Iterator[tuple[Entry, float]]:
-    """Kaldi and MFA want the likeliest variant at 1, and none at 0."""
+    """Scale probabilities as Kaldi and MFA want them, with the likeliest variant at 1 and none at 0."""
     for group in _groups(entries):
         best = max(entry.probability or 0 for entry in group)
         yield from ((entry, max((entry.probability or 0) / best, 0.01) if best else 1.0) for entry in group)

@@ -47,7 +47,7 @@ def _is_modifier(word: str) -> bool:
 
 
 def _list_start(before: Sequence[str]) -> Sequence[str]:
-    """The words before the first number of a list such as `w 1919, 1920 i 1921`."""
+    """Return the words before the first number of a list such as `w 1919, 1920 i 1921`."""
     at = 0
     while True:
         joins = next((n for n, word in enumerate(before[at:]) if word.lower() not in _JOINS), 0)
@@ -57,14 +57,14 @@ def _list_start(before: Sequence[str]) -> Sequence[str]:
 
 
 def _list_end(after: Sequence[str]) -> Sequence[str]:
-    """The words after the last number of a list or span such as `od 3 do 5 lat`."""
+    """Return the words after the last number of a list or span such as `od 3 do 5 lat`."""
     while len(after) > 2 and after[0].lower() in _JOINS | {"do", "a", "na"} and after[1].isdecimal():
         after = after[2:]
     return after
 
 
 def governor(before: Sequence[str]) -> str:
-    """The preposition, or noun that acts as one, that reaches the number past hedges and adjectives."""
+    """Return the preposition, or noun that acts as one, that reaches the number past hedges and adjectives."""
     words = [word.lower() for word in _list_start(before)]
     for at, word in enumerate(words[:4]):
         if word in ("około", "ok", "ponad", "blisko") and words[at + 1 : at + 2] and words[at + 1] in GOVERNS:
@@ -77,7 +77,7 @@ def governor(before: Sequence[str]) -> str:
 
 
 def cases_after(before: Sequence[str]) -> list[str]:
-    """The cases that the preceding words allow, the likeliest first."""
+    """Return the cases that the preceding words allow, the likeliest first."""
     if word := governor(before):
         return GOVERNS[word]
     words = [word.lower() for word in _list_start(before) if word.lower() not in _HEDGES]
@@ -100,7 +100,7 @@ def cases_after(before: Sequence[str]) -> list[str]:
 
 
 def _stands_apart(near: Sequence[str]) -> bool:
-    """Whether the noun before a number is part of another phrase, so that the number does not depend on it."""
+    """Return whether the noun before a number is part of another phrase, so that the number does not depend on it."""
     if lemmas_of(near[0]) & _LISTS["adverbial nouns"] or all(analysis.is_name for analysis in analyse(near[0])):
         return True
     if near[0].endswith(("nie", "nia", "niu", "niem", "cie", "cia", "ciu", "ciem")):  # a verbal noun takes its object
@@ -111,7 +111,7 @@ def _stands_apart(near: Sequence[str]) -> bool:
 
 
 def noun_after(after: Sequence[str]) -> set[Form]:
-    """The forms that the noun phrase after a number can have."""
+    """Return the forms that the noun phrase after a number can have."""
     agreed: set[Form] | None = None
     for word in _list_end(after)[:4]:
         if not word.isalpha() or word.lower() in GOVERNS.keys() - _LISTS["nouns too"] | _JOINS | _HEDGES:
@@ -138,7 +138,7 @@ def _by_gender(forms: Iterable[Form]) -> list[Form]:
 
 
 def quantities(number: int, context: Context) -> list[Guess]:
-    """Cardinals that agree with the noun that follows, if there is one and any does."""
+    """Return cardinals that agree with the noun that follows, if there is one and any does."""
     nouns, cases = noun_after(context.after), cases_after(context.before)
     if context.next in ("procent", "proc", "złotych", "złote"):  # procent is not declined
         nouns = {Form(case, "m3", number != 1) for case in ("nom", "acc", "gen", "loc")}
@@ -158,7 +158,7 @@ def quantities(number: int, context: Context) -> list[Guess]:
 
 
 def agreeing_ordinals(nouns: set[Form], before: Sequence[str], plural: bool = False) -> list[Guess]:
-    """Ordinals in the forms of a noun, ranked by what precedes the phrase."""
+    """Return ordinals in the forms of a noun, ranked by what precedes the phrase."""
     word = governor(before)
     cases = cases_after(before)
     if word in _ACCUSATIVE_FIRST or word in ("z", "w", "we"):
@@ -190,7 +190,7 @@ def hour(before: Sequence[str]) -> list[Guess]:
 
 
 def year(context: Context) -> list[Guess]:
-    """Ordinals if the number is a year by its neighbours."""
+    """Return ordinals if the number is a year by its neighbours."""
     before = _list_start(context.before)
     previous = "".join(before[:1]).lower()
     following = "".join(_list_end(context.after)[:1]).lower()
@@ -219,7 +219,7 @@ def year_cases(before: Sequence[str], may_be_any: bool = True) -> list[str]:
 
 
 def label(context: Context) -> list[Guess]:
-    """Ordinals for a number that names one of a series: punktu 20, poprawkę 11."""
+    """Return ordinals for a number that names one of a series: punktu 20, poprawkę 11."""
     before = _list_start(context.before)
     previous = "".join(before[:1]).lower()
     if not previous.isalpha() or not lemmas_of(previous) & _LISTS["numbered"]:
@@ -230,7 +230,7 @@ def label(context: Context) -> list[Guess]:
 
 
 def is_ranked(word: str) -> bool:
-    """Whether it is a noun that a number ranks far more often than it counts: miejsce, liga."""
+    """Return whether it is a noun that a number ranks far more often than it counts: miejsce, liga."""
     return bool(lemmas_of(word) & _LISTS["ranked"])
 
 
@@ -245,14 +245,14 @@ def decade(context: Context) -> list[Guess]:
 
 
 def is_voting(context: Context) -> bool:
-    """Counts of votes are counts of deputies: głosowało trzystu, przeciw dwóch."""
+    """Return whether the sentence reports a vote, whose counts are of deputies: głosowało trzystu, przeciw dwóch."""
     words = [word.lower() for word in context.before if word.isalpha()]
     spoken = _LISTS["voting"] & set(words[:2])
     return bool(spoken) and (words[0] != "za" or context.previous != "za" or context.next in (",", "."))
 
 
 def guesses(number: int, context: Context, dotted: bool = False) -> list[Guess]:
-    """All the ways to read a whole number here. `dotted` says that it has the dot of an ordinal."""
+    """Return all the ways to read a whole number here. `dotted` says that it has the dot of an ordinal."""
     following = "".join(_list_end(context.after)[:1]).lower()
     if following in MONTHS and 1 <= number <= 31:
         return day(context.before)
@@ -291,6 +291,6 @@ def guesses(number: int, context: Context, dotted: bool = False) -> list[Guess]:
 
 
 def _counts_plainly(amounts: list[Guess], context: Context) -> bool:
-    """Whether `w 1500 szkołach` is meant rather than the year: a plural in the preposition's case follows."""
+    """Return whether `w 1500 szkołach` is meant and not the year: a plural in the preposition's case follows."""
     allowed = GOVERNS[governor(context.before)]
     return context.after[0].islower() and amounts[0].form.case == allowed[0] if amounts else False

@@ -45,7 +45,7 @@ def _forms(tag: str) -> frozenset[Form]:
 
 @lru_cache(maxsize=100_000)
 def analyse(word: str) -> tuple[Analysis, ...]:
-    """The readings of a word, without names and old forms when it has others."""
+    """Return the readings of a word, without names and old forms when it has others."""
     with _LOCK:
         rows = [row for start, _, row in _morfeusz().analyse(word) if start == 0 and not row[2].startswith("brev")]
     rows = [row for row in rows if not any(old in label for label in row[4] for old in _OLD)] or rows
@@ -85,7 +85,7 @@ def _paradigm(lemma: str) -> dict[Form, str]:
 
 
 def decline(phrase: str, gender: str, case: str, plural: bool) -> str:
-    """Each word of `phrase` in that case and number. One that starts with = stays as it is."""
+    """Put each word of `phrase` in that case and number. One that starts with = stays as it is."""
     form = Form(case, gender, plural)
     return " ".join(
         word[1:] if word[0] == "=" else adjective(word, form) if word[-1] in "yi" else _paradigm(word).get(form, word)

@@ -17,13 +17,13 @@ from g2p.tokens import (
     MOST_READINGS,
     SPACE,
     WORD_END,
+    Form as WrittenForm,
     Reading,
     Tokeniser,
     among_capitals,
     words_after,
     words_before,
 )
-from g2p.tokens import Form as WrittenForm
 from g2p.written import (
     ADDRESS,
     LONGEST_NUMBER,
@@ -69,7 +69,7 @@ def _say(number: int, guess: Guess) -> str:
 
 
 def _value(written: str) -> int | None:
-    """None for a decimal, and for digits that are not a quantity."""
+    """Return the whole number that digits stand for, or None for a decimal and for what is not a quantity."""
     digits = re.sub(r"\D", "", written)
     plain = re.fullmatch(WHOLE, written) and len(digits) <= LONGEST_NUMBER and (digits[0] != "0" or digits == "0")
     return int(digits) if plain else None
@@ -99,14 +99,14 @@ def _amount(written: str, guess: Guess) -> list[str]:
 
 
 def _span(match: Match, guess: Guess) -> list[str]:
-    """One amount or a range of two, with its sign, in one form."""
+    """Read one amount or a range of two, with its sign, in one form."""
     sign = {None: [""], "+": ["plus"]}.get(match.groupdict().get("sign"), ["minus", ""])
     first = _amount(match["first"], guess)
     return combine(sign, first, *([["", "do"], _amount(match["second"], guess)] if match["second"] else []))
 
 
 def _interleave(rows: list[list[str]]) -> list[str]:
-    """The first choice of the first row, then the others by how far down both rankings they are."""
+    """Return the first choice of the first row, then the others by how far down both rankings they are."""
     ranked = [(2 * rank + row, choice) for row, choices in enumerate(rows) for rank, choice in enumerate(choices)]
     return [choice for _, choice in sorted(ranked, key=lambda pair: pair[0])]
 
@@ -136,7 +136,7 @@ def _number(match: Match) -> Reading:
 
 
 def _dotted(match: Match) -> Reading | None:
-    """`5.` is an ordinal when the sentence goes on after it."""
+    """Read a number with a dot. `5.` is an ordinal when the sentence goes on after it."""
     context, numbers = _context(match), [int(digits) for digits in re.findall(r"\d+", match[0])]
     goes_on = (context.next[:1].isalpha() and context.after[0][0].islower()) or context.next in (",", ")", "-", "–")
     is_decade = agreement.is_decade(context) and numbers[-1] % 10 == 0 and numbers[-1] < 100
@@ -149,7 +149,7 @@ def _dotted(match: Match) -> Reading | None:
 
 
 def _measure(match: Match) -> Reading:
-    """An amount with a scale or a unit in short form. The two are one token because they agree."""
+    """Read an amount with a scale or a unit in short form. The two are one token because they agree."""
     scale, (unit, gender) = SCALES.get((match["scale"] or "").lower()), UNITS.get(match["unit"] or "", ["", "m3"])
     value = _value(match["second"] or match["first"])
     rows = []
@@ -178,7 +178,7 @@ def _price(main: int, change: int, case: str) -> list[str]:
 
 
 def _compound(match: Match) -> Reading | None:
-    """50-letni, and the endings that some writers add as a hint: 5-ciu, 10-tego, 80-tych."""
+    """Read compounds such as 50-letni, and the endings that some writers add as a hint: 5-ciu, 10-tego, 80-tych."""
     number, tail = int(match["number"]), match["tail"].lower()
     if len(tail) <= 4 and tail not in ("lat", "krot"):
         forms = [
@@ -235,13 +235,8 @@ def _time(match: Match) -> Reading | None:
 
 def _score(match: Match) -> Reading:
     first, second = int(match[1]), int(match[2])
-    return Reading(
-        [
-            f"{cardinal(first)} do {cardinal(second, Form('gen'))}",
-            f"{cardinal(first)} {cardinal(second)}",
-            f"{cardinal(first)} do {cardinal(second)}",
-        ]
-    )
+    low, high = cardinal(first), cardinal(second)
+    return Reading([f"{low} do {cardinal(second, Form('gen'))}", f"{low} {high}", f"{low} do {high}"])
 
 
 def _fraction(match: Match) -> Reading:
@@ -338,7 +333,7 @@ def _abbreviation(match: Match) -> Reading | None:
 
 
 def _opens_name(after: Sequence[str]) -> bool:
-    """A title or an initial, or a capitalised word that is not just the pronoun or verb that starts a sentence."""
+    """Return whether a name follows: a title, an initial, or a capital that does not just start a sentence."""
     word = "".join(after[:1])
     if word.lower() in TITLES and (word.islower() or after[1:2] == ["."]):
         return True
@@ -348,14 +343,14 @@ def _opens_name(after: Sequence[str]) -> bool:
 
 
 def _may_be_patron(word: str) -> bool:
-    """Whoever a school is named after is in the genitive."""
+    """Return whether a name may be that of a patron, such as a school's, which is in the genitive."""
     if len(word) == 1 or word.lower() in TITLES:
         return True
     return any(a.is_name or a.kind == "ign" or any(form.case == "gen" for form in a.forms) for a in analyse(word))
 
 
 def _agreeing(phrase: str, context: Context) -> list[str]:
-    """A phrase that ends in an adjective, in the forms of the noun that follows."""
+    """Put a phrase that ends in an adjective into the forms of the noun that follows."""
     nouns = agreement.noun_after(context.after)
     guesses = [
         guess for plural in (False, True) for guess in agreement.agreeing_ordinals(nouns, context.before, plural)
@@ -370,7 +365,7 @@ def _percent_adjective(match: Match) -> Reading:
 
 
 def _cases(key: str, gender: str, context: Context) -> list[str]:
-    """The likely cases of a noun that is written short."""
+    """Return the likely cases of a noun that is written short."""
     before = context.before
     if key in ("r.", "w.") and before and not before[0].islower():
         rest = [word for word in before[1:] if not re.fullmatch(rf"\d+|{ROMAN}|\.|{DASH}|i", word)]

@@ -61,7 +61,7 @@ _ADJECTIVE_ENDINGS = {
 
 
 def adjective(lemma: str, form: Form) -> str:
-    """An adjective in -y or -i, declined. The nominative plural of men is beyond it."""
+    """Decline an adjective in -y or -i. The nominative plural of men is beyond it."""
     animate = form.gender == "m1" or (form.gender == "m2" and not form.plural)
     case = "gen" if form.case == "acc" and animate else form.case
     ending = _ADJECTIVE_ENDINGS["plural" if form.plural else form.gender[0].replace("c", "n")][CASES.index(case)]
@@ -72,7 +72,7 @@ def adjective(lemma: str, form: Form) -> str:
 
 
 def counted(number: int, form: Form) -> tuple[str, bool]:
-    """The case of a noun after `number`, and whether it is in the plural."""
+    """Return the case of a noun after `number`, and whether it is in the plural."""
     if number == 1:
         return form.case, False
     if number % 1000 == 0 or (form.gender == "col" and form.case == "inst"):
@@ -88,7 +88,7 @@ def _scale(name: str, case: str, plural: bool) -> str:
 
 
 def _parts(number: int) -> list[int]:
-    """Below a thousand: the hundreds, tens and ones that each have a word."""
+    """Split a number below a thousand into the hundreds, tens and ones that each have a word."""
     rest = number % 100
     return [part for part in (number - rest, *((rest,) if rest < 20 else (rest - rest % 10, rest % 10))) if part]
 
@@ -126,7 +126,7 @@ def cardinal(number: int, form: Form = Form()) -> str:  # noqa: B008
 
 
 def prefix(number: int) -> str:
-    """The form that starts a compound: `dwudziestopięcio` in dwudziestopięcioletni."""
+    """Return the form that starts a compound: `dwudziestopięcio` in dwudziestopięcioletni."""
     if number >= 1000 or not number:
         thousands, rest = divmod(number, 1000)
         head = "zero" if not number else "tysiąc" if thousands == 1 else prefix(thousands) + "tysięczno"
@@ -138,7 +138,7 @@ def prefix(number: int) -> str:
 
 
 def ordinal(number: int, form: Form = Form()) -> str:  # noqa: B008
-    """Only the tens and ones are declined, or else the last word: tysiąc dziewięćset osiemdziesiątego czwartego."""
+    """Say an ordinal, declining the tens and ones or else the last word: tysiąc dziewięćset osiemdziesiątego."""
     if number and number % 1000 == 0:
         size, name = next((size, name) for size, name in _SCALES if number % size == 0)
         count = number // size % 1000
@@ -155,7 +155,7 @@ def one_by_one(digits: str) -> str:
 
 
 def figure(digits: str) -> str:
-    """A run of digits as a plain number, after its leading zeros."""
+    """Read a run of digits as a plain number, after its leading zeros."""
     if len(digits) > LONGEST_NUMBER:
         return one_by_one(digits)
     value = digits.lstrip("0")

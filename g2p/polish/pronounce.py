@@ -109,7 +109,7 @@ _PREPOSITIONS = {"w", "z", "bez", "przez", "nad", "pod", "przed", "od", "spod", 
 
 
 def before(word: str, variants: list[Pronunciation], following: str | None) -> list[Pronunciation]:
-    """The variants that can be said before a word whose first phone is `following`; None is a sentence's end."""
+    """Return the variants that can be said before a word whose first phone is `following`; None is a sentence's end."""
     voiced = [variant for variant in variants if variant.rpartition(" ")[2] in _VOICED_PHONES]
     others = [variant for variant in variants if variant not in voiced]
     if word in _PREPOSITIONS and following:  # it leans on its noun, and is voiced before a vowel too

@@ -58,7 +58,7 @@ def _said(choices: Iterable[str], match: Match, may_end_sentence: bool = False) 
 
 
 def _refitted(choices: Iterable[str], match: Match, written_for: str) -> Reading:
-    """For a short form, whose suffix is spelled after its letters by some writers and after its words by others."""
+    """Fit a suffix to a short form, which some writers spell after its letters and others after its words."""
     suffix = lower(match["suffix"] or "")
     return Reading([refit(choice, suffix, written_for) for choice in choices])
 
@@ -75,13 +75,13 @@ def _amount(written: str) -> list[str]:
 
 
 def _amounts(written: str) -> list[str]:
-    """One amount, or a range or score of two."""
+    """Return one amount, or a range or score of two."""
     first, *others = (_amount(part.strip("% ")) for part in re.split(DASH, written))
     return combine(first, ["", "ila"], *others) if others else first
 
 
 def _with_half(choices: list[str], match: Match) -> Reading:
-    """2,5'e is written for `beş`; said with `buçuk`, the suffix changes and softens the k."""
+    """Add the reading with `buçuk`, after which the suffix of 2,5'e changes and softens the k."""
     suffix = lower(match["suffix"] or "")
     last = choices[0].rpartition(" ")[2]
     said = [attach(c, suffix) if c.endswith(last) else refit(c, suffix, last) for c in choices]
@@ -178,7 +178,7 @@ def _fraction(match: Match) -> Reading:
 
 
 def _ordinal(match: Match) -> Reading | None:
-    """`3.` is an ordinal unless it ends the sentence. The verb comes last in Turkish, so it seldom does."""
+    """Read `3.` as an ordinal unless it ends the sentence, which it seldom does, since the verb comes last."""
     numbers = [int(digits) for digits in re.findall(r"\d+", match["digits"])]
     said = " ".join(map(ordinal, numbers))
     following = match.string[match.end() : match.end() + 3].lstrip(" \n")[:1]

@@ -30,7 +30,7 @@ def one_by_one(digits: str) -> str:
 
 
 def figure(digits: str) -> str:
-    """A run of digits as a number, after its leading zeros."""
+    """Read a run of digits as a number, after its leading zeros."""
     if len(digits) > LONGEST_NUMBER:
         return one_by_one(digits)
     value = digits.lstrip("0")
@@ -38,7 +38,7 @@ def figure(digits: str) -> str:
 
 
 def harmonise(stem: str, suffix: str) -> str:
-    """`stem` with a suffix in which A and I follow vowel harmony and D follows the voice of the sound before."""
+    """Add a suffix in which A and I follow vowel harmony, and D follows the voice of the sound before."""
     for letter in suffix:
         vowel = next((sound for sound in reversed(stem) if sound in VOWELS), "e")
         if letter == "A":
@@ -52,7 +52,7 @@ def harmonise(stem: str, suffix: str) -> str:
 
 
 def attach(words: str, suffix: str) -> str:
-    """With a suffix that is already spelled for these words. Only `dört` changes: dördü."""
+    """Add a suffix that is already spelled for these words. Only `dört` changes: dördü."""
     return words[:-1] + "d" + suffix if words.endswith("dört") and suffix[:1] in tuple(VOWELS) else words + suffix
 
 
@@ -66,7 +66,7 @@ def locative(words: str) -> str:
 
 
 def refit(words: str, suffix: str, written_for: str = "") -> str:
-    """With a suffix that may have been spelled for another reading: TL'ye is `te leye`, and also `liraya`."""
+    """Add a suffix that may have been spelled for another reading: TL'ye is `te leye`, and also `liraya`."""
     if not suffix or suffix.startswith("ki"):
         return words + suffix
     if written_for[-1:] in tuple(VOWELS) and len(suffix) > 1 and suffix[0] in "yns" and suffix[1] in VOWELS:

@@ -77,7 +77,7 @@ _SOFTENED = {"p": "b", "ç": "c", "t": "d", "k": "ğ"}
 
 
 def _is_ending(stem: str, rest: str) -> bool:
-    """Loans are nouns, so no verb's suffix comes first, and one in a palatal takes front vowels: hali, not halı."""
+    """Return whether a loan may take an ending: no verb's suffix, and front vowels after a palatal (hali)."""
     if not rest:
         return True
     if (stem[-1] in "LK" and rest[0] in BACK) or (stem[-1] in FRONT + BACK + ":" and _VERBAL(rest)):

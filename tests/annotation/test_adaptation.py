@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from annotation import adaptation as adapt
-from annotation import annotate
+from annotation import adaptation as adapt, annotate
 from annotation.acoustics.encoding import encode
 from annotation.acoustics.model import load_model
 from annotation.acoustics.vad import silero
@@ -30,7 +29,7 @@ def watched(monkeypatch):
     language, model = get_language("pl"), load_model("builtin", choose_device("cpu"))
     audio, cues = decode(BULLETINS / "pl/bulletin.opus"), read_transcript(BULLETINS / "pl/bulletin.srt").cues
     encoded, reference = encode(audio, silero(audio), model), prepare_text(Transcript(cues), language)
-    base, seen, leaked, score = Annotator(language, model, adapt.unadapted(model)), [], [], annotate.phone_scores
+    base, seen, leaked, score = Annotator(language, model, adapt.unadapted(model)), [], [], annotate.phone_log_probs
 
     def rows(states):
         return [row.tobytes() for row in states.view(torch.int16).numpy()]
@@ -39,7 +38,7 @@ def watched(monkeypatch):
         seen.append({row for example in fold[1] for row in rows(example.features)})
         return copy.deepcopy(head)
 
-    def phone_scores(own, heads, head_of, *rest):
+    def phone_log_probs(own, heads, head_of, *rest):
         learned = [*seen, set().union(*seen)]  # the last head is the average of the others
         leaked[:] = [row in learned[head] for row, head in zip(rows(own.states), head_of, strict=True)]
         return score(own, heads, head_of, *rest)
@@ -47,7 +46,7 @@ def watched(monkeypatch):
     examples = adaptation_examples(encoded, reference, base)
     monkeypatch.setattr(adapt, "_train", train)
     annotator = Annotator(language, model, adapt.adapt(model, examples, base.units))
-    monkeypatch.setattr(annotate, "phone_log_probs", phone_scores)
+    monkeypatch.setattr(annotate, "phone_log_probs", phone_log_probs)
     return encoded, reference, annotator, leaked
 
 

@@ -4,8 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from annotation.acoustics.ctc_path import ctc_log_likelihood
 from annotation.acoustics.inventory import UNITS, units_of
@@ -161,7 +160,7 @@ def test_words_missing_at_the_edge_of_a_sentence_leave_the_rest_in_doubt(missing
 
 
 @pytest.mark.parametrize(
-    ("opening", "before", "after", "risk"),
+    ("opening", "before", "after", "error_prob"),
     [
         ((1, 2, 3), 30, Break.NONE, 1),
         ((1, 2, 3), 30, Break.CLAUSE, 0),

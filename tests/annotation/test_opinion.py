@@ -4,8 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from annotation.alignment.text import prepare_text
 from annotation.confidence.classifiers import VERIFIER, load_classifiers, log_odds

@@ -7,8 +7,7 @@ import shutil
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from annotation.audio.arrays import to_float
 from annotation.audio.features import log_mel

@@ -120,7 +120,7 @@ def test_a_line_that_nobody_says_is_left_out():
 
 
 @pytest.mark.parametrize(
-    ("standing", "sources", "strays"), [("kept", [3], [0]), ("agreed", [3], []), ("kept", [1, 2, 3], [])]
+    ("provenance", "sources", "strays"), [("kept", [3], [0]), ("agreed", [3], []), ("kept", [1, 2, 3], [])]
 )
 def test_a_lone_word_of_an_unsaid_line_is_a_stray_unless_the_recogniser_has_it(provenance, sources, strays):
     slots = script_of("Czy to nie dziwne?").slots

@@ -1,8 +1,7 @@
 import zipfile
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from annotation.tagging.events import with_marks
 from annotation.transcripts.readers import read_transcript

@@ -3,8 +3,7 @@ import re
 import subprocess
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from baselines import scoring, word_errors
 from baselines.lm import subwords

@@ -106,12 +106,20 @@ def test_another_model_is_never_overwritten(cli, dnn, released):
     assert "other settings" in cli("train", released, "--model", "lstm", "-o", dnn, status=1).stderr
 
 
-@pytest.mark.parametrize(
-    "options", [["--labels", "triphones"], ["--labels", "letters", "--features", "mfcc", "--unidirectional"]]
-)
-def test_other_labels_and_features(cli, released, tmp_path, options):
-    cli("train", released, "--layers", 1, "--units", 8, "--epochs", 1, "-o", tmp_path, *options)
-    assert cli("eval", tmp_path, released, "--json").json()[-1]["ler"] > 50
+QUICK = ["--layers", 1, "--units", 96, "--epochs", 25, "--batch-size", 1, "--learning-rate", 0.006, "--no-augment"]
+
+
+def test_letters_are_learned_from_mfccs_in_one_direction(cli, released, tmp_path):
+    cli("train", released, *QUICK, "-o", tmp_path, "--labels", "letters", "--features", "mfcc", "--unidirectional")
+    assert cli("eval", tmp_path, released, "--json").json()[-1]["ler"] < 60
+
+
+def test_the_triphones_of_the_training_split_are_learned(cli, released, tmp_path):
+    cli("train", released, *QUICK, "-o", tmp_path, "--labels", "triphones", "--model", "dnn")
+    info = json.loads((tmp_path / "model.json").read_text(encoding="utf-8"))
+    expected = {triphone for segment in Release(released).split("train") for triphone in segment.triphones.split()}
+    assert {label for label in info["labels"] if "+" in label} == expected
+    assert info["epochs"][-1]["train_cost"] < info["epochs"][1]["train_cost"] / 2
 
 
 def test_a_time_budget_counts_even_the_shortest_epochs(cli, released, tmp_path):

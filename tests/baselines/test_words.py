@@ -7,16 +7,14 @@ import numpy as np
 import pytest
 import soundfile
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from sklearn import ensemble, multiclass, naive_bayes, neighbors, svm, tree
 
 from annotation.audio.media import decode
 from baselines.words import classic, spectra
 from baselines.words.figures import Answers, figures_of
 from baselines.words.folds import held_out
-from baselines.words.options import MODELS, Clip, WordOptions
-from baselines.words.options import Testing as Holding
+from baselines.words.options import MODELS, Clip, Testing as Holding, WordOptions
 from baselines.words.train import score_words
 from baselines.words.warping import best_warp, distances
 from corpus_tools.word_sets import read_clips

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import resource
 import shutil
 import signal
@@ -10,6 +11,7 @@ import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -236,3 +238,16 @@ def test_a_recording_past_the_limit_is_refused_by_its_header(tmp_path):
     soundfile.write(tmp_path / "long.wav", np.zeros(26 * 3600, np.int16), 1)
     with pytest.raises(CorpusError, match="limit of 25 hours"):
         decode(tmp_path / "long.wav")
+
+
+def test_a_bug_in_gathering_the_adaptation_data_is_not_taken_for_bad_input(tmp_path, monkeypatch):
+    monkeypatch.setattr(processor, "examples_in", lambda *_: {}[7])
+    with pytest.raises(KeyError):
+        build(BULLETINS / "pl", tmp_path, OPTIONS)
+
+
+def test_no_module_outside_the_store_has_sql():
+    root = Path(processor.__file__).parents[1]
+    sql = re.compile(r"\b(SELECT .* FROM|INSERT INTO|REPLACE INTO|UPDATE \w+ SET|DELETE FROM|PRAGMA)\b")
+    having = {path.parent.name for path in root.rglob("*.py") if sql.search(path.read_text(encoding="utf-8"))}
+    assert having == {"store"}

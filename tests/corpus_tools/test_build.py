@@ -57,9 +57,14 @@ def test_segments_carry_times_that_nest_and_match_the_speech(cli, built_once):
 
 def test_every_second_and_every_word_is_in_exactly_one_class(cli, built_once):
     (account,) = cli("status", built_once / "corpus", "--json").json()
-    assert sum(account["seconds_by_class"].values()) == pytest.approx(
-        len(decode(BULLETINS / "pl/bulletin.opus")) / 16000, abs=0.01
-    )
+    every = listing(cli, built_once / "corpus")
+    for status in ("accepted", "rejected"):
+        seconds = sum(segment["end"] - segment["start"] for segment in every if segment["status"] == status)
+        assert account["seconds_by_class"][status] == pytest.approx(seconds, abs=0.01)
+    silent = np.ones(len(decode(BULLETINS / "pl/bulletin.opus")), bool)
+    for segment in every:
+        silent[round(16000 * segment["start"]) : round(16000 * segment["end"])] = False
+    assert account["seconds_by_class"]["no speech"] == pytest.approx(silent.sum() / 16000, abs=0.01)
     assert sum(account["words_by_class"].values()) == len(cli("convert", BULLETINS / "pl/bulletin.srt").stdout.split())
     spans = [(s["start"], s["end"]) for s in listing(cli, built_once / "corpus") if s["end"] > s["start"]]
     assert all(before[1] <= after[0] for before, after in itertools.pairwise(spans))

@@ -4,8 +4,7 @@ import subprocess
 import numpy as np
 import pytest
 import soundfile
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from pympi import Elan
 
 from corpus_tools.decisions import undo

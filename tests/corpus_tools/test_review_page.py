@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from benchmarks.browser import chromium, opened, press, served
+from corpus_tools.demo import BULLETINS
 from corpus_tools.query import segments
 from corpus_tools.store.database import Store
 from schemas.marks import spoken_words
@@ -105,7 +106,7 @@ def test_each_action_by_keyboard_outlasts_a_restart_and_a_rebuild_and_is_release
     assert f"#fil# {marked.words[1].text}" in released[marked.id].text and "#music#" not in released[marked.id].tags
     assert released[marked.id].speaker == "Guest"
     account = cli("status", corpus, "--json").json()[-1]
-    assert sum(account["words_by_class"].values()) == account["words"]
+    assert sum(account["words_by_class"].values()) == len(cli("convert", BULLETINS / "pl/bulletin.srt").stdout.split())
 
 
 def test_an_unrelated_text_is_taken_only_when_it_is_confirmed(browser, built):

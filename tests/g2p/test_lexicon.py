@@ -1,8 +1,7 @@
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from g2p.language import get_language
 from g2p.lexicon.check import Usage, check_lexicon, fix_lexicon
@@ -168,12 +167,13 @@ def test_build_counts_words_and_phones_and_says_who_made_each_entry(cli, tmp_pat
 
 def test_a_lexicon_from_a_corpus_has_the_shares_that_were_heard_and_passes_its_own_check(cli, built_once, tmp_path):
     cli("lexicon", "build", built_once / "corpus", "-o", tmp_path)
-    shares = [
-        float(row["probability"])
-        for row in parse_own_table((tmp_path / "lexicon.tsv").read_text(encoding="utf-8"))
-        if row["word"] == "most"
+    rows = [
+        row for row in parse_own_table((tmp_path / "lexicon.tsv").read_text(encoding="utf-8")) if row["word"] == "most"
     ]
-    assert len(shares) == 2 and sum(shares) == pytest.approx(1, abs=0.01)
+    words = [word for segment in cli("segments", built_once / "corpus", "--json").json() for word in segment["words"]]
+    heard = [" ".join(phone["symbol"] for phone in word["phones"]) for word in words if word["text"] == "most"]
+    expected = {phones: (heard.count(phones) + 0.5) / (len(heard) + 1) for phones in ("m o s t", "m o z d")}
+    assert heard and {row["phones"]: float(row["probability"]) for row in rows} == pytest.approx(expected, abs=0.001)
     assert (
         cli("lexicon", "check", tmp_path / "lexicon.tsv", "--lang", "pl", "--corpus", built_once / "corpus").stdout
         == ""
