@@ -16,8 +16,8 @@ from schemas.tables import markdown_table
 PAGE = Path(__file__).parents[1] / "docs/api-reference.md"
 _HEAD = """# Python API reference
 
-Each of these names is imported from `corpus_tools`. `python -m recipes.reference` writes this page from their signatures,
-and [the guide](api.md) shows them in use.
+Each of these names is imported from `corpus_tools`. `python -m recipes.reference` writes this page from their
+signatures, and [the guide](api.md) shows them in use.
 """
 
 
