@@ -131,11 +131,11 @@ def adapt(
     sample: Sequence[AdaptationExample],
     units: Collection[int],
     each: Mapper = map,
-    heavy: Mapper = map,
+    map_folds: Mapper = map,
 ) -> AdaptedModel:
     """Fine-tune the phone head by folds, since a head that learned a sentence has learned its mistakes too.
 
-    `heavy` trains the heads, and may do that on other machines.
+    `map_folds` trains the heads, and may do that on other machines.
     """
     total = sum(len(example.example.features) for example in sample)
     keys = sorted({example.key for example in sample})
@@ -147,7 +147,7 @@ def adapt(
     bias = unit_bias(units).to(model.device.place)
 
     folds = [(fold, [example for key, example, _ in sample if left_out_by[key] != fold]) for fold in range(count)]
-    heads: list[FrameNetwork] = list(heavy(partial(_train, model.phones, model.device, bias, epochs), folds))
+    heads: list[FrameNetwork] = list(map_folds(partial(_train, model.phones, model.device, bias, epochs), folds))
     average = copy.deepcopy(heads[0])
     with torch.no_grad():
         for averaged, *others in zip(average.parameters(), *(head.parameters() for head in heads), strict=True):

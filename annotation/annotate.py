@@ -61,7 +61,7 @@ class Annotator:
     language: Language
     model: AcousticModel
     adapted: AdaptedModel
-    each: Mapper = map
+    each: Mapper = map  # a `map` that may run on several cores
 
     @property
     def units(self) -> Collection[int]:
@@ -119,7 +119,7 @@ def _add_tags_and_times(segment: Segment, encoded: EncodedRecording, annotator: 
     )
 
 
-def _hold_overlapped_speech(segment: Segment, encoded: EncodedRecording) -> Segment:
+def _review_if_overlapped(segment: Segment, encoded: EncodedRecording) -> Segment:
     if segment.status == "accepted" and has_overlap(encoded, segment):
         return replace(segment, status="review", cause="overlap", reason=CAUSES["overlap"])
     return segment
@@ -165,12 +165,12 @@ def annotate(
         verified = verify_best_reading(verified, comparisons, opinion.named.recogniser.family, spelling, fixed)
     pieces = Cutter(verified, fixed).pieces(partial(voice_changes, encoded, verified.alignment.aligned, verified.cuts))
     segmenter = Segmenter(verified, reference, language, *((opinion.named.name, opinion.drafting) if opinion else ()))
-    segments = [_hold_overlapped_speech(segmenter(piece), encoded) for piece in pieces]
+    segments = [_review_if_overlapped(segmenter(piece), encoded) for piece in pieces]
     segments = with_unsaid(segments, list(map(segmenter.written_slots, pieces)), reference)
     taken = [*fixed, *(piece.frames for piece in pieces)]
     segments += map(no_text_segment, untranscribed_spans(encoded.speech, encoded.quiet, alignment.greedy.frames, taken))
-    described = (_add_tags_and_times(segment, encoded, annotator) for segment in segments)
-    return Annotation(sorted(described, key=lambda segment: (segment.start, segment.end)), is_matched)
+    tagged = (_add_tags_and_times(segment, encoded, annotator) for segment in segments)
+    return Annotation(sorted(tagged, key=lambda segment: (segment.start, segment.end)), is_matched)
 
 
 def annotate_trusted(

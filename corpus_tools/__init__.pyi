@@ -5,7 +5,7 @@ from baselines.evaluate import EvalOptions as EvalOptions
 from baselines.hmm.model import HmmOptions as HmmOptions
 from baselines.lm.text import perplexity as perplexity, train_lm as train_lm
 from baselines.neural.options import TrainOptions as TrainOptions
-from baselines.word_errors import score as score
+from baselines.word_errors import paired as paired, score as score
 from baselines.words.model import load_word_model as load_word_model
 from baselines.words.options import Testing as Testing, WordOptions as WordOptions
 from baselines.words.sweep import sweep_words as sweep_words

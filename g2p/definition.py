@@ -17,13 +17,13 @@ def _any_variant(word: str, variants: Variants, following: str | None) -> Varian
 @dataclass(frozen=True)
 class Language:
     code: str
-    tags: tuple[str, ...]  # what file names and audio tracks call it
+    tags: tuple[str, ...]  # its ISO 639 codes, as file names and audio tracks have them
     lower: Callable[[str], str]
     tokenise: Callable[[str], list[Token]]
     rules: Callable[[Sequence[str]], list[Variants]]
     phones: Mapping[str, str] = field(default_factory=dict)  # SAMPA to IPA; empty where any X-SAMPA will do
-    before: Callable[[str, Variants, str | None], Variants] = _any_variant  # those that fit the next word's first phone
-    loosely: Sequence[Rule] = ()  # rewrite a pronunciation so that those which both pass as right become equal
+    before: Callable[[str, Variants, str | None], Variants] = _any_variant  # a word's variants before a given phone
+    loosely: Sequence[Rule] = ()  # for `lexicon check`: rewrites that make two acceptable pronunciations equal
     impossible: Sequence[tuple[str, str]] = ()  # patterns of phones that no word has, and why
     lexicon: Mapping[str, Variants] = field(default_factory=dict)
     letters: str = ""  # its alphabet in lower case, with the letters of usual loans; empty where it is not known

@@ -6,8 +6,7 @@ from importlib import import_module
 from g2p.definition import Language
 from schemas.arguments import checked
 
-_MODULES = {"pl": "g2p.polish", "tr": "g2p.turkish"}
-_OTHER_NAMES = {"pol": "pl", "polish": "pl", "polski": "pl", "tur": "tr", "turkish": "tr", "türkçe": "tr"}
+_LANGUAGES = {"g2p.polish": "pl pol polish polski", "g2p.turkish": "tr tur turkish türkçe"}  # each with its names
 
 
 @cache
@@ -15,9 +14,8 @@ _OTHER_NAMES = {"pol": "pl", "polish": "pl", "polski": "pl", "tur": "tr", "turki
 def get_language(name: str) -> Language:
     """Return a language. `pl` and `tr` have our rules, and any other is read by epitran or needs a lexicon."""
     code = name.lower().replace("_", "-").partition("-")[0]
-    code = _OTHER_NAMES.get(code, code)
-    if code in _MODULES:
-        language: Language = import_module(_MODULES[code]).LANGUAGE
+    for module in (module for module, names in _LANGUAGES.items() if code in names.split()):
+        language: Language = import_module(module).LANGUAGE
         return language
     from g2p.other import other_language
 

@@ -57,13 +57,13 @@ class Respellings:
 
 @dataclass(frozen=True)
 class RuleSet:
-    letters: str  # those that the rules read; another loses its accent, or else leaves its word unpronounced
-    foreign: Mapping[str, str]  # letters of other alphabets that need more than that
+    letters: str  # the alphabet; any other letter is read without its accent, or else its word is not pronounced
+    foreign: Mapping[str, str]  # spellings for the foreign letters that dropping an accent does not mend
     respellings: Respellings
     rules: Sequence[Rule]
     variants: Sequence[Sequence[Rule]]  # each group, applied to the result of the rules, may give another variant
     symbols: Mapping[str, str]  # SAMPA for the characters that do not stand for themselves
-    irregular: Callable[[str], Sequence[str]]  # the variants of a word before the rules; usually its respellings
+    irregular: Callable[[str], Sequence[str]]  # a word's spellings for the rules, by `respellings` and other exceptions
 
     def _native(self, letter: str) -> str:
         bare = self.foreign.get(letter, unicodedata.normalize("NFD", letter)[0])

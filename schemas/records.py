@@ -88,7 +88,7 @@ class Segment(Struct, frozen=True, gc=False, kw_only=True):
     origin: Origin = "transcript"
     checked: Check | None = None  # who accepted or rejected it
     edited: Check | None = None  # who last changed its text, edges, marks or speaker
-    transcript_words: int = 0  # those it accounts for: a line that is said twice is counted once
+    transcript_words: int = 0  # its share of the transcript's words; a line said twice counts for one segment
     tags: tuple[str, ...] = ()
     events: tuple[Event, ...] = ()
     quality: Quality | None = None

@@ -14,7 +14,7 @@ _CODE_PAGES = {"tr": ["cp1254"], "ru": ["cp1251"], "uk": ["cp1251"]} | dict.from
     ("cs", "hu", "ro", "sl", "hr"), _CENTRAL
 )
 _CODE_PAGES["pl"] = [*_CENTRAL, "cp852"]
-_TELLING_LETTERS = {"pl": "ąćęłńóśźżĄĆĘŁŃÓŚŹŻ"}
+_TELLING_LETTERS = {"pl": "ąćęłńóśźżĄĆĘŁŃÓŚŹŻ"}  # the code page that gives most of these is right
 
 
 def read_bytes(path: Path | None, largest_mb: int = LARGEST_MB) -> bytes:

@@ -22,11 +22,11 @@ TREBLE = 4500  # Hz; a telephone line carries nothing above this
 
 @dataclass(frozen=True)
 class EncodedRecording:
-    """What the encoder leaves of a recording, a row a frame. From `states` on, frames that it skipped are zero."""
+    """What the encoder leaves of a recording, a row a frame. What it computes is zero where it skipped."""
 
     speech: Floats  # probabilities
-    levels: Floats  # dB
-    quiet: Floats  # how well a cut would fall here
+    levels: Floats  # dB below full scale
+    quiet: Floats  # a score, not a level: how well a cut would fall here
     is_encoded: Mask
     states: Tensor  # the input of the phone network's blocks
     events: Floats  # probabilities of EVENT_KINDS

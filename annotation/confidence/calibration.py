@@ -28,4 +28,4 @@ class Calibration(NamedTuple):
 # Each was fitted on the benchmarks' tuning seeds and rewordings, in both languages together.
 BY_PHONES = Calibration(1.0, 1.45, 0.22, 1.3)  # the transcript, as the phone head alone judges it
 WITH_OPINION = Calibration(4.0, 1.35, 0.15, 0.0)  # the best reading, after a second opinion
-OVERRULED = Calibration(20.0, 0.38, -0.19, -0.74)  # the transcript, by the chances that each change to it is wrong
+OVERRULED = Calibration(20.0, 0.38, -0.19, -0.74)  # a transcript that lost to the recogniser, by each change's error

@@ -56,6 +56,8 @@ def log_odds(name: str, rows: Sequence[NamedTuple]) -> Floats:
         return np.zeros(0, np.float32)
     classifier = load_classifiers(VERIFIER)[name]
     if rows[0]._fields != classifier.features:
-        raise ModelError(f"{VERIFIER}: the judge “{name}” learned from other features. Run recipes.verifier again.")
+        raise ModelError(
+            f"{VERIFIER}: the classifier “{name}” learned from other features. Run recipes.verifier again."
+        )
     found: Floats = classifier(torch.from_numpy(np.array(rows, np.float32))).numpy()
     return found

@@ -15,10 +15,10 @@ SHAPE_STEP = 16  # states; lengths are rounded up to this, because oneDNN compil
 
 def _features(wave: Floats, bands: int) -> Tensor:
     """Return the [samples // 160, bands] log mel spectrum, with each band standardised."""
-    posteriors = torch.from_numpy(wave)
-    posteriors = posteriors - PREEMPHASIS * functional.pad(posteriors[:-1], (1, 0))
+    samples = torch.from_numpy(wave)
+    samples = samples - PREEMPHASIS * functional.pad(samples[:-1], (1, 0))
     window = torch.hann_window(WINDOW, periodic=False)
-    spectrum = torch.stft(posteriors, POINTS, HOP, WINDOW, window, pad_mode="constant", return_complex=True).T[:-1]
+    spectrum = torch.stft(samples, POINTS, HOP, WINDOW, window, pad_mode="constant", return_complex=True).T[:-1]
     mel = ((spectrum.real.square() + spectrum.imag.square()) @ mel_filters(bands, POINTS) + SMALLEST_POWER).log()
     return (mel - mel.mean(0)) / (mel.std(0) + 1e-5)
 

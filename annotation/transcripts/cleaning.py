@@ -18,13 +18,13 @@ _NOTE = re.compile(r"\[([^\[\]]{0,200})\]|\(([^()]{0,200})\)|\*([^*\s][^*]{0,60}
 _LYRIC = re.compile(r"[♪♫][^♪♫]*[♪♫]|[♪♫].*|^# [^#]*#?$")
 _DASH = re.compile(r"^(?:[-–—‐]+(?!\d)|>>+)\s*")
 _LABEL = re.compile(r"^(?:(?:prof|dr|red|ks|min)\.? ){0,3}([^\W\d_][\w.'’-]*(?: [\w.'’-]+){0,3}) {0,3}:(?:\s+|$)")
-_JOBS = (
+_CREDITED = (
     r"napisy\w*|tłumaczeni[ae]|korekta|synchro\w*|tekst(?: polski)?|poprawki|opracowanie|çeviri|çevirmen|"
     r"çeviren|altyazı\w*|senkron|subtitles?|caption(?:s|ed|ing)|sous-titrage|translat\w+|sync\w*|correct\w+"
 )
 _CREDIT = re.compile(
     rf"^\W*(movie info:|subedit b|www\.\S+ -|altyazı \w\.\w\.|napisy (przygotowa|wykona|opracowa|pobran|stworzon)|"
-    rf"({_JOBS})(\W+(\w+ )?({_JOBS})){{0,3}} ?(:|by\b| - )|.*(opensubtitles|napiprojekt|napisy24|amara\.org))",
+    rf"({_CREDITED})(\W+(\w+ )?({_CREDITED})){{0,3}} ?(:|by\b| - )|.*(opensubtitles|napiprojekt|napisy24|amara\.org))",
     re.IGNORECASE,
 )
 CREDIT_CUES = 8  # credits are looked for in this many cues at each end

@@ -59,16 +59,16 @@ class Engine:
                 count = len(self.prefetcher.decoded(job).speech)
             except CorpusError:
                 continue  # it is reported in its turn
-            window, holds = window_of(candidate, count, len(known)), name in new and count <= room
-            yield candidate, window, holds
-            left, room = left - window.length, room - count * holds
+            window, keep_encoded = window_of(candidate, count, len(known)), name in new and count <= room
+            yield candidate, window, keep_encoded
+            left, room = left - window.length, room - count * keep_encoded
             if left <= 0:
                 return
 
     def _examples(self, task: tuple[SampledRecording, Span, bool]) -> list[AdaptationExample]:
-        candidate, window, holds = task
+        candidate, window, keep_encoded = task
         try:
-            return self.processor.examples(candidate, self.prefetcher.decoded(candidate.job), window, holds)
+            return self.processor.examples(candidate, self.prefetcher.decoded(candidate.job), window, keep_encoded)
         except (ModelError, UsageError):
             raise
         except CorpusError:  # it is reported in its turn

@@ -28,7 +28,7 @@ from schemas.errors import CorpusError, unforeseen
 from schemas.files import digest_of, sha256_of
 from schemas.progress import Progress
 
-SETTLED = 2.0  # seconds; the coarsest file systems count time in such steps
+CLOCK_TICK = 2.0  # seconds; the coarsest file systems count time in such steps
 
 
 @dataclass(frozen=True)
@@ -111,14 +111,16 @@ class _Planner:
         # Models count by their weights, not by where they are kept. Each kind of acoustic model admits one set.
         self.recogniser = None if self.imports else recogniser_of(self.settings)
         kind, weights = model_kind(self.settings.acoustic_model), self.recogniser and weights_digest(self.recogniser)
-        self.decisive = digest_of(replace(self.settings, acoustic_model=kind, recogniser=weights))
+        self.settings_digest = digest_of(replace(self.settings, acoustic_model=kind, recogniser=weights))
 
     def _stamp(self, source: Source) -> str:
         """Return a hash of a transcript's size and time; or nothing, if it is so new that it may change unnoticed."""
         stat = (source.transcript or source.media).stat()
-        is_settled = not source.utterances and time.time() - stat.st_mtime > SETTLED
+        is_settled = not source.utterances and time.time() - stat.st_mtime > CLOCK_TICK
         return (
-            digest_of(bool(source.transcript), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, self.decisive)[:16]
+            digest_of(bool(source.transcript), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, self.settings_digest)[
+                :16
+            ]
             * is_settled
         )
 
@@ -153,7 +155,7 @@ class _Planner:
                 problem = f"{source.media}: parts of it are checked or released, so it keeps its track and channel."
             if has_result and problem:
                 raise CorpusError(f"{problem} What was built before is kept.")
-            key = _key(cues, self.decisive, bool(source.utterances))
+            key = _key(cues, self.settings_digest, bool(source.utterances))
             if not (digest and is_done and key == old.key):
                 computed = files | {"sha256": digest, "key": key, "imported": bool(source.utterances)}
                 computed |= {"problem": problem, "choice": choice}

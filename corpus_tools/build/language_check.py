@@ -13,23 +13,23 @@ def _complaint(words: list[str], lang: str) -> str:
     return f"is not in the language of --lang {lang}" + f", and looks like {other}" * bool(other)
 
 
-def in_language(jobs: Sequence[Job], lang: str, problems: list[str], is_any_right: bool) -> list[Job]:
+def in_language(jobs: Sequence[Job], lang: str, problems: list[str], is_confirmed: bool) -> list[Job]:
     """Return the jobs whose text is not foreign, and add a problem for each other.
 
-    The build stops if none is clearly in the language, unless `is_any_right` of the corpus's earlier recordings.
+    The build stops if none is clearly in the language, unless it `is_confirmed` by earlier recordings.
     """
-    language, pinned, foreign = get_language(lang), list[Job](), list[tuple[Job, list[str]]]()
+    language, usable, foreign = get_language(lang), list[Job](), list[tuple[Job, list[str]]]()
     undecided = list[str]()  # the words of texts that are too short to tell alone
     for job in jobs:
         if is_foreign(words := sample_of(cue.text for cue in job.cues), language):
             foreign.append((job, words))
             continue
-        pinned.append(job)
-        is_any_right |= len(words) >= FEWEST
+        usable.append(job)
+        is_confirmed |= len(words) >= FEWEST
         undecided += words if len(words) < FEWEST and len(undecided) < SAMPLE else ()
-    if not is_any_right and (is_foreign(undecided, language) or (foreign and len(undecided) < FEWEST)):
+    if not is_confirmed and (is_foreign(undecided, language) or (foreign and len(undecided) < FEWEST)):
         raise UsageError(f"The text {_complaint(foreign[0][1] if foreign else undecided, lang)}. Nothing was built.")
     problems += [
         f"{job.source.transcript or job.source.media}: its text {_complaint(words, lang)}." for job, words in foreign
     ]
-    return pinned
+    return usable

@@ -107,14 +107,14 @@ class RecordingProcessor:
         return encode(self._audio(decoded), decoded.speech, model, self._counting(share), everywhere, within)
 
     def examples(
-        self, candidate: SampledRecording, decoded: DecodedAudio, window: Span, holds: bool
+        self, candidate: SampledRecording, decoded: DecodedAudio, window: Span, keep_encoded: bool
     ) -> list[AdaptationExample]:
-        """Return a window's adaptation examples. If it `holds`, all the recording is encoded and kept for its turn."""
-        if holds:
+        """Return a window's adaptation examples. With `keep_encoded`, all the audio is encoded for later too."""
+        if keep_encoded:
             self._recogniser(candidate.job)
         with self.workers.turn():
-            encoded = self._encode(decoded, None if holds else window)
-            if holds:
+            encoded = self._encode(decoded, None if keep_encoded else window)
+            if keep_encoded:
                 self.held[decoded.recording.name] = encoded
             base = dataclasses.replace(self.annotator, adapted=unadapted(self.annotator.model))
             return examples_in(candidate, encoded.part(window), window.start, base)

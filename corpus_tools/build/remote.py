@@ -127,7 +127,7 @@ class RemoteProcessor:
         )
 
     def examples(
-        self, candidate: "SampledRecording", decoded: DecodedAudio, window: Span, holds: bool
+        self, candidate: "SampledRecording", decoded: DecodedAudio, window: Span, keep_encoded: bool
     ) -> "list[AdaptationExample]":
         found: list[AdaptationExample] = self._call(candidate.job, "examples", candidate, decoded, window, False)
         return found

@@ -13,7 +13,8 @@ from schemas.errors import CorpusError, UsageError
 from schemas.files import atomic_write, require_new
 from schemas.progress import SILENT, Progress
 
-# Each writer takes what to export, the folder to write in, and the name that this folder will have.
+# Each writer takes what to export, a hidden folder to write in, and the final name of that, for paths in its files.
+# It goes through the tracks once.
 WRITERS: dict[ExportFormat, Callable[[ExportSource, Path, Path], None]] = {
     "kaldi": kaldi.write,
     "htk": htk.write,
@@ -24,7 +25,7 @@ WRITERS: dict[ExportFormat, Callable[[ExportSource, Path, Path], None]] = {
     "eaf": timelines.write_eafs,
     "stm": timelines.write_nist,
 }
-ALONG_RECORDINGS = ("textgrid", "eaf", "stm")  # from a corpus, these keep each recording whole
+WHOLE_RECORDINGS = ("textgrid", "eaf", "stm")  # from a corpus, these keep each recording whole
 
 
 @checked
@@ -42,7 +43,7 @@ def export(
     with ExitStack() as stack:
         is_corpus = (source / DATABASE).is_file()
         store = stack.enter_context(Store(source)) if is_corpus else None
-        exported = of_corpus(store, kind in ALONG_RECORDINGS, with_review) if store else of_release(source)
+        exported = of_corpus(store, kind in WHOLE_RECORDINGS, with_review) if store else of_release(source)
 
         def counted() -> Iterator[Track]:
             nonlocal count

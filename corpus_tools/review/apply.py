@@ -121,8 +121,8 @@ def _apply_file(
             if any(old.get(name, []) != intervals for name, intervals in new.items()):
                 before, after = EditedRegion(store, source, old, new, check, realign, confirmed).outcome(start, end)
                 before, after = [s for s in before if s not in after], [s for s in after if s not in before]
-                promised = [segment.id for _, parts in pairs for segment in parts]
-                after = finish_edit(store, before, after, check, promised) if after else []
+                reserved_ids = [segment.id for _, parts in pairs for segment in parts]
+                after = finish_edit(store, before, after, check, reserved_ids) if after else []
                 if found_here := list(_changes(before, after)):
                     changes += found_here
                     pairs.append((before, after))

@@ -83,7 +83,7 @@ class Done(NamedTuple):
     after: list[Segment]  # the edited one first
 
 
-def reach(store: Store, segment: Segment, start: float, end: float) -> list[Segment]:
+def newly_overlapped(store: Store, segment: Segment, start: float, end: float) -> list[Segment]:
     """Return the other segments that these edges would newly reach into. Imported ones may overlap already."""
     if end > store.recordings.require(segment.recording).seconds + 0.001:
         raise UsageError(f"{segment.id}: the recording ends before {end} s.")
@@ -92,12 +92,12 @@ def reach(store: Store, segment: Segment, start: float, end: float) -> list[Segm
 
 
 def finish_edit(
-    store: Store, before: Sequence[Segment], after: Sequence[Segment], check: Check, promised: Sequence[str] = ()
+    store: Store, before: Sequence[Segment], after: Sequence[Segment], check: Check, reserved_ids: Sequence[str] = ()
 ) -> list[Segment]:
-    """Sign edited segments, and give them their written words and ids, which are none of those `promised`."""
+    """Sign edited segments, and give them their written words and ids, which are none of the `reserved_ids`."""
     recording = store.recordings.require(after[0].recording)
     taken = store.segments.ids(recording.name)
-    named = iter(assign_ids((segment for segment in after if not segment.id), recording.name, [*taken, *promised]))
+    named = iter(assign_ids((segment for segment in after if not segment.id), recording.name, [*taken, *reserved_ids]))
     signed = [replace(segment if segment.id else next(named), edited=check) for segment in after]
     return with_shares(before, [held_for_review(segment, recording.reserved) for segment in signed])
 
@@ -115,7 +115,7 @@ def _merged(store: Store, old: Segment, backward: bool) -> tuple[list[Segment], 
 def _reshaped(store: Store, old: Segment, edit: Edit) -> tuple[list[Segment], list[Segment]]:
     match edit:
         case Move(start, end):
-            neighbours = reach(store, old, start, end)
+            neighbours = newly_overlapped(store, old, start, end)
             return [old, *neighbours], with_edges(old, start, end, neighbours)
         case Split(time):
             return [old], [cut_part([old], old, old.start, time), replace(cut_part([old], old, time, old.end), id="")]
