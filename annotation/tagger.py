@@ -9,7 +9,7 @@ from annotation.audio.media import decode
 from annotation.networks.device import all_cores, choose_device
 from annotation.networks.memory import keep_freed_memory
 from annotation.tagging.events import find_events
-from schemas.arguments import DeviceName, StrPath, checked
+from schemas.arguments import DeviceName, NameOrFolder, StrPath, checked
 from schemas.records import Event
 
 
@@ -17,7 +17,7 @@ class Tagger:
     """A tagger of noises, music and fillers, which loads its model once for any number of files."""
 
     @checked
-    def __init__(self, acoustic_model: str | None = None, device: DeviceName | None = None) -> None:
+    def __init__(self, acoustic_model: NameOrFolder | None = None, device: DeviceName | None = None) -> None:
         keep_freed_memory()
         self.model = load_model(acoustic_model, choose_device(device))
 

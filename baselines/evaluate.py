@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -16,15 +17,18 @@ from baselines.neural import model as neural
 from baselines.neural.dataset import load_dataset
 from baselines.neural.features import extractor
 from baselines.neural.labels import is_trainable, scored
+from baselines.neural.options import TrainOptions
 from baselines.recognition import DecodedUtterance, WordRecogniser, word_recogniser
 from baselines.training_audio import seen_in_training
 from baselines.word_errors import WordFigures, by_speaker, comparable
 from g2p.language import get_language, two_letters
 from schemas.arguments import DeviceName, StrPath, checked
 from schemas.errors import CorpusError, UsageError
+from schemas.files import sha256_of
+from schemas.outputs import is_replaceable, replace_text
 from schemas.progress import SILENT, Progress
 from schemas.release import Release, Split, Utterance
-from schemas.scores import Score, add_score
+from schemas.scores import Score, add_score, digest_of_test_split
 from schemas.tables import format_table
 
 TUNING_SEGMENTS = 100  # of dev, by which the language model's weight and the word penalty are chosen
@@ -185,14 +189,33 @@ def _compared(
     return scoring.compare(*sides)
 
 
-def _save_hypotheses(results: Sequence[ScoredSegment], path: Path) -> Path | None:
+def _save_hypotheses(results: Sequence[ScoredSegment], folder: Path, name: str) -> Path | None:
+    """Write the hypotheses, under a numbered name if someone has changed the earlier file."""
     header = ["id", "reference", "hypothesis", *["words_said", "words_recognised"] * bool(results[0].words)]
     rows = [[result.segment.id, *map(" ".join, (*result.labels, *(result.words or ())))] for result in results]
-    try:
-        path.write_text(format_table([header, *rows]), encoding="utf-8")
-    except OSError:  # a model that someone else owns can still be scored
-        return None
-    return path
+    with suppress(OSError, CorpusError):  # a model that someone else owns can still be scored
+        path = next(filter(is_replaceable, (folder / f"{name}{f'-{n}' * (n > 1)}.tsv" for n in count(1))))
+        replace_text(path, format_table([header, *rows]))
+        return path
+    return None
+
+
+def _run_name(description: hmm.HmmInfo | neural.NetworkInfo, options: EvalOptions) -> str:
+    """Name a run for the card: its title, and each other setting that is not the default, so that no two share one."""
+    given, notes = description.options, []
+    usual = TrainOptions(given.model).completed() if isinstance(given, TrainOptions) else hmm.HmmOptions()
+    for name in given.__struct_fields__:
+        if getattr(given, name) != getattr(usual, name) and name not in (
+            "layers",
+            "units",
+            "labels",
+            "context",
+            "encoder",
+        ):
+            notes.append(f"{name.replace('_', ' ')} {getattr(given, name)}")
+    if given.model == "hmm":  # its phones are those of the words that a language model chose
+        notes += [f"{name} {sha256_of(path)[:8]}" for name in ("lm", "rescore") if (path := getattr(options, name))]
+    return ", ".join([description.title, *notes])
 
 
 @checked
@@ -202,6 +225,7 @@ def evaluate(
     """Score a model on a release. A test score is also left beside the release, for its next version's card."""
     model, options = Path(model), options or EvalOptions()
     data = Release(release) if options.split == "all" else Release(release).split(options.split)
+    data.require_intact()
     description, results = description_of(model), _results(model, data, options, progress)
     groups: dict[tuple[str, str], list[ScoredSegment]] = defaultdict(list)
     for result in results:
@@ -210,15 +234,14 @@ def evaluate(
     overall, words = _figures("all", "all", results), [result.words for result in results if result.words]
     if options.split == "test" and not options.cache:
         with suppress(OSError):
-            add_score(
-                data.folder,
-                Score(description.title, description.release, data.info.version, overall.ler, overall.test_cost),
-            )
+            run, tested_on = _run_name(description, options), data.info.version
+            figures = overall.ler, overall.test_cost, digest_of_test_split(data.folder)
+            add_score(data.folder, Score(run, description.release, tested_on, *figures))
     return Evaluation(
         overall,
         [_figures(*key, members) for key, members in sorted(groups.items())],
         scoring.confusions(result.labels for result in results),
         by_speaker(words, [result.segment.speaker for result in results]) if words else [],
         _compared(results, options.against, data, options, progress) if options.against else None,
-        _save_hypotheses(results, model / f"hypotheses-{data.folder.resolve().name}-{options.split}.tsv"),
+        _save_hypotheses(results, model, f"hypotheses-{data.folder.resolve().name}-{options.split}"),
     )

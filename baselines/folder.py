@@ -39,6 +39,7 @@ def is_hmm(folder: Path) -> bool:
 
 def with_audio(release: StrPath) -> Release:
     data = Release(release)
+    data.require_intact()
     if data.info.content != "corpus":
         raise CorpusError(f"{release}: has no audio. `corpus restore` puts it in from your own copies.")
     return data
@@ -53,6 +54,6 @@ def finish(folder: Path, description: object, release: Release, learned: Sequenc
     """Write all of a model's files but the weights. The description comes last, and marks it as finished."""
     (folder / TRAINING_AUDIO).write_bytes(b"".join(training_audio_lines(release, learned)))
     shutil.copyfile(release.folder / LEXICON, folder / LEXICON)
-    write_arpa(train_lm([release.folder], None), folder / OWN_LM)
+    write_arpa(train_lm([release.folder], None), folder / OWN_LM, gzipped=True)
     with atomic_write(folder / DESCRIPTION) as draft:
         draft.write_bytes(msgspec.json.format(msgspec.json.encode(description)))

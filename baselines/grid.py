@@ -18,6 +18,7 @@ from annotation.networks.memory import keep_freed_memory
 from baselines.plots import Point, plot_sweep
 from schemas.arguments import record_of
 from schemas.errors import UsageError
+from schemas.outputs import replace_text, replacing, require_replaceable
 from schemas.progress import Progress
 from schemas.tables import markdown_table
 
@@ -106,6 +107,10 @@ def _on_threads(threads: int, trial: Callable[..., Trial], *arguments: object) -
     return trial(*arguments)
 
 
+def require_free_results(folder: Path) -> None:
+    require_replaceable(*(folder / f"results.{kind}" for kind in ("csv", "md", "tex", "png")))
+
+
 def run_study(
     study: Study,
     title: str,
@@ -118,6 +123,7 @@ def run_study(
     progress: Progress,
 ) -> list[SweepRow]:
     """Run every trial and write the tables and plot. `jobs` is how many run at once here, or a cluster's executor."""
+    require_free_results(folder)
     tasks, trials = list(product(settings, range(seeds))), list[Trial]()
     progress.stage(f"Training {len(tasks)} models", len(tasks))
     with ExitStack() as stack:
@@ -143,6 +149,7 @@ def run_study(
         for at, setting in enumerate(settings)
     ]
     for name, text in _tables(study, rows).items():
-        (folder / name).write_text(text, encoding="utf-8")
-    _plot(study, rows, title, folder / "results.png")
+        replace_text(folder / name, text)
+    with replacing(folder / "results.png") as draft:
+        _plot(study, rows, title, draft)
     return rows

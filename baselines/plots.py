@@ -36,7 +36,7 @@ def plot_curves(title: str, epochs: Sequence["Epoch"], path: Path) -> None:
     for axes in (costs, errors):
         axes.set_ylim(bottom=0)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    figure.savefig(path, dpi=110)
+    figure.savefig(path, format="png", dpi=110)
 
 
 def plot_sweep(title: str, x_label: str, measures: Mapping[str, Mapping[str, Sequence[Point]]], path: Path) -> None:
@@ -51,4 +51,4 @@ def plot_sweep(title: str, x_label: str, measures: Mapping[str, Mapping[str, Seq
                 axes.tick_params("x", labelrotation=90)
         if len(lines) > 1:
             axes.legend(frameon=False)
-    figure.savefig(path, dpi=110)
+    figure.savefig(path, format="png", dpi=110)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from baselines.evaluate import EvalOptions, evaluate
 from baselines.grid import Grid, Study, SweepRow, Trial, combinations, run_study, trial_name
 from baselines.neural.options import TrainOptions
-from baselines.neural.train import train
+from baselines.neural.train import CACHE, train
 from schemas.arguments import Count, DeviceName, StrPath, checked
 from schemas.files import remove
 from schemas.progress import SILENT, Progress
@@ -30,7 +30,7 @@ def preset(name: str, model: str) -> Grid:
 
 
 def _trial(release: Path, folder: Path, options: TrainOptions, device: DeviceName | None) -> Trial:
-    cache = folder.parent / "features"
+    cache = folder.parent / CACHE
     description = train(release, folder, options, device, cache=cache)
     figures = evaluate(folder, release, EvalOptions(device=device, cache=cache)).overall
     minutes = description.epochs[-1].seconds / 60
@@ -58,5 +58,5 @@ def sweep(
     rows = run_study(
         STUDY, base.model.upper(), combinations(grid, base), _trial, arguments, folder, seeds, jobs, progress
     )
-    remove(folder / "features")
+    remove(folder / CACHE)
     return rows

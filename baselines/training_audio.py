@@ -1,12 +1,14 @@
 """The audio that a model has learned from, so that it is never tested on it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
+from annotation.audio.airings import AiringIndex, Runs, runs_of
 from schemas.release import FINGERPRINTS, Fingerprint, Release, Utterance, read_lines
 
 SHARED = 0.3  # seconds; less is the margin between two neighbours
@@ -18,32 +20,44 @@ class TrainingClip(NamedTuple):
     start: float
     end: float
     sha256: str  # of its samples, which stays when a release is imported and released again
+    runs: Runs = ()  # these two find it in another encoding; a model of version 0.1 lacks them
+    loudness: bytes = b""
 
 
-def _sample_hashes(release: Release) -> dict[str, str]:
-    return {found.id: found.sha256 for found in read_lines(release.folder / FINGERPRINTS, Fingerprint)}
+def _clips(release: Release, segments: Iterable[Utterance]) -> dict[str, TrainingClip]:
+    """Describe some segments. They are read again, since their words may have been dropped to save memory."""
+    wanted = {segment.id for segment in segments}
+    prints = {found.id: found for found in read_lines(release.folder / FINGERPRINTS, Fingerprint) if found.id in wanted}
+    return {
+        s.id: TrainingClip(
+            s.split, s.source_sha256, s.start, s.end, found.sha256, runs_of(s.words, s.written), found.loudness
+        )
+        for s in release
+        if (found := prints.get(s.id))
+    }
 
 
 def training_audio_lines(release: Release, segments: Sequence[Utterance]) -> Iterator[bytes]:
-    hashes = _sample_hashes(release)
-    return (
-        msgspec.json.encode(TrainingClip(s.split, s.source_sha256, s.start, s.end, hashes[s.id])) + b"\n"
-        for s in segments
-    )
+    return (msgspec.json.encode(clip) + b"\n" for clip in _clips(release, segments).values())
 
 
 def seen_in_training(record: Path, release: Release, segments: Sequence[Utterance]) -> list[str]:
     """Return the ids of segments whose audio a model was trained on. Its dev audio may be scored as dev again."""
     by_source: dict[str, list[TrainingClip]] = defaultdict(list)
     by_samples: dict[str, list[TrainingClip]] = defaultdict(list)
-    for heard in read_lines(record, TrainingClip):
-        by_source[heard.source_sha256].append(heard)
-        by_samples[heard.sha256].append(heard)
-    hashes = _sample_hashes(release)
+    by_sound = AiringIndex[TrainingClip]()
+    for old in read_lines(record, TrainingClip):
+        by_source[old.source_sha256].append(old)
+        by_samples[old.sha256].append(old)
+        by_sound.add(old, old.runs, partial(bytes, old.loudness))
 
-    def twins(s: Utterance) -> list[TrainingClip]:
-        least = min(SHARED, s.duration / 2)
-        near = [clip for clip in by_source[s.source_sha256] if min(clip.end, s.end) - max(clip.start, s.start) > least]
-        return near + by_samples[hashes[s.id]]
+    def twins(clip: TrainingClip) -> Iterator[TrainingClip]:
+        least = min(SHARED, (clip.end - clip.start) / 2)
+        yield from (
+            old for old in by_source[clip.source_sha256] if min(old.end, clip.end) - max(old.start, clip.start) > least
+        )
+        yield from by_samples[clip.sha256]
+        yield from by_sound.find(clip.runs, lambda: clip.loudness)
 
-    return [s.id for s in segments if any(not heard.split == s.split == "dev" for heard in twins(s))]
+    clips = _clips(release, segments)
+    return [name for name, clip in clips.items() if any(not old.split == clip.split == "dev" for old in twins(clip))]

@@ -15,6 +15,7 @@ from corpus_tools.api.model import Model as Model
 from corpus_tools.api.release import Release as Release
 from corpus_tools.build.run import BuildOptions as BuildOptions
 from corpus_tools.demo import run_demo as run_demo
+from corpus_tools.editing.actions import Conflict as Conflict
 from corpus_tools.export.transcriptions import (
     format_transcription as format_transcription,
     write_lattices as write_lattices,
@@ -39,4 +40,6 @@ from schemas.errors import (
     UsageError as UsageError,
 )
 from schemas.progress import Progress as Progress
+from schemas.records import Segment as Segment
+from schemas.release import Utterance as Utterance
 from schemas.selection import Selection as Selection

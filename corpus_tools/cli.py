@@ -1,6 +1,5 @@
 """The `corpus` command."""
 
-import errno
 import gc
 import os
 import sys
@@ -9,7 +8,7 @@ from typing import Any
 import click
 
 from corpus_tools.commands import audio, baselines, building, inspecting, recognising, releasing, reviewing, text, words
-from schemas.errors import CorpusError, UsageError
+from schemas.errors import CorpusError, UsageError, explaining_os_errors
 
 
 @click.command()
@@ -45,19 +44,11 @@ class Corpus(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with explaining_os_errors():
+                return super().invoke(ctx)
         except CorpusError as error:
             click.echo(error, err=True)
             ctx.exit(2 if isinstance(error, UsageError) else 1)
-        except OSError as error:
-            if error.errno == errno.EPIPE:
-                raise
-            remedy = "Free some space, then" if error.errno == errno.ENOSPC else "Put that right, then"
-            click.echo(
-                f"{error.filename or 'Stopped'}: {error.strerror or error}. {remedy} run the same command again.",
-                err=True,
-            )
-            ctx.exit(1)
         except KeyboardInterrupt:
             click.echo("\nStopped. What was finished is kept, and the same command goes on from there.", err=True)
             ctx.exit(130)

@@ -15,7 +15,8 @@ from corpus_tools.report.write import report
 from corpus_tools.status import CorpusStatus, status
 from schemas.arguments import StrPath, checked
 from schemas.errors import CorpusError
-from schemas.files import remove, require_new
+from schemas.files import remove
+from schemas.outputs import note_written, require_new, require_replaceable
 from schemas.progress import SILENT, Progress
 from schemas.records import Segment
 
@@ -42,16 +43,21 @@ class _StagesOnly(Progress):
 
 def _run(lang: str, folder: Path, progress: Progress) -> Result:
     recordings, corpus, released, model = (folder / name for name in ("recordings", "corpus", "release", "lstm"))
+    require_replaceable(recordings, released, model, folder / "report.html")
     for made in (released, model):
         remove(made)
     shutil.copytree(BULLETINS / lang, recordings, copy_function=shutil.copyfile, dirs_exist_ok=True)
+    note_written(recordings)
     if problems := build(recordings, corpus, BuildOptions(lang, acoustic_model="builtin"), progress).problems:
         raise CorpusError(problems[0])
     release(corpus, released, ReleaseOptions(split="random"), progress)
+    note_written(released)
     progress.stage("Training a small LSTM")
     train(released, model, SMALL_LSTM, progress=_StagesOnly(progress))
+    note_written(model)
     unsaid = [segment for segment in segments(corpus, "rejected") if segment.cause == "not-said"]
     ler = evaluate(model, released).overall.ler
+    note_written(model)
     report(corpus, folder / "report.html")
     return Result(recordings, status(corpus), unsaid, released, ler, folder / "report.html")
 
@@ -61,7 +67,7 @@ def run_demo(folder: StrPath, progress: Progress = SILENT) -> list[Result]:
     """Build, release, train, score and report, in each language. Nothing is downloaded."""
     folder = Path(folder)
     if not (folder / SIGN).exists():
-        require_new(folder, "your own work")
+        require_new(folder, "the demo")
     folder.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(BULLETINS / SIGN, folder / SIGN)
     return [_run(lang, folder / lang, progress) for lang in LANGUAGES]

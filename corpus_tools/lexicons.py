@@ -15,6 +15,7 @@ from g2p.lexicon.formats import parse_lexicon, read_lexicon, variants_by_word
 from schemas.arguments import StrPath, as_paths, checked
 from schemas.errors import CorpusError, UsageError
 from schemas.files import atomic_write
+from schemas.outputs import replace_text, require_new, require_replaceable
 from schemas.text import read_bytes, read_text, to_text
 
 
@@ -44,6 +45,8 @@ def build_lexicon(
 ) -> Coverage:
     """Write a lexicon and phone lists for texts and corpora. The `merged` lexicons win over the rules."""
     sources, merged, output, known = as_paths(sources), as_paths(merged), Path(output), dict[str, list[str]]()
+    names = [*lexicon_files(Tally(), [], formats), "coverage.json"]
+    require_replaceable(*(output / name for name in names))
     for corpus in filter(Path.is_dir, sources):
         lang, lexicon = _same_language(corpus, lang)
         known |= lexicon
@@ -62,16 +65,8 @@ def build_lexicon(
     texts = lexicon_files(tally, entries, formats) | {
         "coverage.json": msgspec.json.format(msgspec.json.encode(found)).decode() + "\n"
     }
-    if (output / "release.json").exists():
-        raise CorpusError(f"{output}: is a release, which never changes. Name another folder.")
-    for path in (output / name for name in texts):
-        if (path.exists() and not (output / "coverage.json").exists()) or path.resolve() in [
-            p.resolve() for p in (*sources, *merged)
-        ]:
-            raise CorpusError(f"{path}: already exists, and may be your own work. Name another folder.")
     for name, text in texts.items():
-        with atomic_write(output / name) as draft:
-            draft.write_bytes(text.encode())
+        replace_text(output / name, text)
     return found
 
 
@@ -79,8 +74,8 @@ def build_lexicon(
 def check_lexicon_file(path: Path, lang: str, corpus: Path | None = None, fix: Path | None = None) -> list[Finding]:
     """Find the faults of a lexicon. `fix` is a new file for a copy with the safe corrections."""
     language = get_language(lang)
-    if fix and fix.exists():
-        raise CorpusError(f"{fix}: already exists. Name a new file for the corrected copy.")
+    if fix:
+        require_new(fix, "a corrected copy", is_folder=False)
     file = parse_lexicon(to_text(read_bytes(path), path, language.two_letters))
     if not file.entries:
         raise CorpusError(f"{path}: no entries. Each line should hold a word, a tab, and its phones.")

@@ -7,7 +7,9 @@ from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
+from corpus_tools.editing.reshape import TOUCHING
 from corpus_tools.store.database import Store
+from corpus_tools.store.recordings import ManifestRow, shared_fields
 from g2p.lexicon.build import SpokenWord, Tally
 from g2p.lexicon.check import Usage
 from schemas.arguments import Count, StrPath, checked
@@ -16,14 +18,30 @@ from schemas.records import AnyStatus, Segment, Word
 from schemas.selection import Selection
 
 
+def _overlaps(row: ManifestRow, segment: Segment) -> bool:
+    return min(row.end or segment.end, segment.end) - max(row.start or 0, segment.start) > TOUCHING
+
+
 def metadata_lookup(store: Store, selection: Selection) -> Callable[[Segment], dict[str, str]]:
     """Return a function from a segment to its metadata, and refuse a selection by a field that nothing has."""
     recordings, speakers = store.recordings.all(), store.facts.speaker_metadata()
-    known = {"recording", "speaker"}.union(*(r.metadata for r in recordings.values()), *speakers.values())
+    rows = {
+        (r.name, row.start or 0, min(row.end or r.seconds, r.seconds)): row
+        for r in recordings.values()
+        for row in r.rows
+    }
+    columns = (row.fields for recording in recordings.values() for row in recording.rows)
+    known = {"recording", "speaker"}.union(*(r.metadata for r in recordings.values()), *speakers.values(), *columns)
     for name, _ in selection.where:
         if name not in known:
             raise UsageError(f"{name}: the corpus has no such field. It has {', '.join(sorted(known))}.")
-    return lambda segment: recordings[segment.recording].metadata | speakers.get(segment.speaker or "", {})
+
+    def fields_of(segment: Segment) -> dict[str, str]:
+        recording, row = recordings[segment.recording], rows.get((segment.recording, segment.start, segment.end))
+        under = [row] if row else [row for row in recording.rows if _overlaps(row, segment)]
+        return shared_fields(under) | recording.metadata | speakers.get(segment.speaker or "", {})
+
+    return fields_of
 
 
 def _selected(corpus: StrPath, status: AnyStatus, selection: Selection) -> Iterator[Segment]:

@@ -1,18 +1,22 @@
 """Clips joined into one file for listening away from the screen, with a cue sheet."""
 
 from collections.abc import Iterable
+from itertools import filterfalse
 from pathlib import Path
 
 import numpy as np
 import soundfile
 
 from annotation.audio.arrays import Audio, to_audio, to_float
+from annotation.audio.media import writing_audio
+from corpus_tools.editing.airings import Overrulings
 from corpus_tools.store.database import Store
 from corpus_tools.store.recordings import clip_of
 from schemas.arguments import StrPath, checked
 from schemas.clock import RATE, samples
 from schemas.errors import CorpusError, UsageError
-from schemas.files import atomic_write, require_new
+from schemas.files import atomic_write
+from schemas.outputs import require_new
 from schemas.records import Segment
 
 FORMATS = {".wav": "WAV", ".flac": "FLAC", ".mp3": "MP3", ".ogg": "OGG"}
@@ -45,17 +49,22 @@ def _track(number: int, segment: Segment, sample: int) -> str:
 
 @checked
 def write_reel(corpus: StrPath, segments: Iterable[Segment], path: StrPath) -> list[Segment]:
-    """Join segments' audio in one file, with a `.cue` sheet beside it, and return those that have audio."""
+    """Join segments' audio in one file with a `.cue` sheet, and return those that went in: none that was removed."""
     path, tracks, chosen = Path(path), list[str](), [segment for segment in segments if segment.duration]
     if not (kind := FORMATS.get(path.suffix.lower())):
         raise UsageError(f"{path}: a reel's name ends in {', '.join(FORMATS)}.")
     for output in (path, path.with_suffix(".cue")):
-        require_new(output, "a reel")
+        require_new(output, "a reel", is_folder=False)
+    with Store(corpus) as store:
+        recordings = {name: store.recordings.require(name) for name in {segment.recording for segment in chosen}}
+        chosen = list(filterfalse(Overrulings(store).is_removed, chosen))
     if not chosen:
         raise CorpusError(f"{corpus}: no segment with audio was chosen, so there is no reel.")
-    with Store(corpus) as store:
-        recordings = store.recordings.all()
-    with atomic_write(path) as draft, soundfile.SoundFile(draft, "w", RATE, 1, format=kind) as file:
+    with (
+        atomic_write(path) as draft,
+        writing_audio(path),
+        soundfile.SoundFile(draft, "w", RATE, 1, format=kind) as file,
+    ):
         written = 0
         for segment in chosen:
             file.write(

@@ -3,42 +3,62 @@
 from msgspec.structs import replace
 
 from corpus_tools.editing.actions import acting, signature
-from corpus_tools.editing.status import withdrawn
+from corpus_tools.editing.ids import slug
+from corpus_tools.editing.status import repeat_of, withdrawn
 from corpus_tools.speakers import require_speaker
 from corpus_tools.store.database import Store
-from corpus_tools.store.facts import REMOVED_SPEAKERS
+from corpus_tools.store.facts import REMOVED_SOUNDS, REMOVED_SPEAKERS, RemovedSound
+from corpus_tools.store.recordings import Recording, clip_of
 from schemas.arguments import StrPath, checked
+from schemas.errors import CorpusError
+
+
+def _sound_of(store: Store, recording: Recording) -> RemovedSound:
+    from annotation.audio.airings import runs_of
+    from annotation.audio.fingerprints import envelope
+
+    try:
+        loudness = envelope(clip_of(store.folder, recording, 0, recording.seconds))
+    except CorpusError:  # it could not be decoded, or its audio is lost; that must not keep its text here
+        return RemovedSound(b"", [])
+    spoken = (segment for segment in store.segments.select("all", recording.name) if segment.words)
+    return RemovedSound(loudness, [(s.start, s.end, runs_of(s.words, s.written)) for s in spoken])
 
 
 @checked
 def remove_recording(corpus: StrPath, name: str, who: str | None = None) -> None:
     """Delete a recording's segments, text and audio, with any copy of the file, and reject its repeats elsewhere.
 
-    No build takes the file in again, unless this is undone. What people had decided in it does not come back then.
+    No build takes its sound in again, unless this is undone. What people had decided in it does not come back then.
     """
-    from corpus_tools.release.repeats import airing_of, repeats
+    from corpus_tools.editing.airings import airing_of, removed_index
 
     with Store(corpus) as store:
         with acting(store, f"remove recording {name}", check := signature(who), True) as action:
-            recording, known = store.recordings.require(name), store.recordings.all().values()
-            copies = [other for other in known if other == recording or other.sha256 == recording.sha256 != ""]
-            airings = sorted(map(airing_of, store.segments.select("accepted")), key=lambda one: one.recording != name)
-            repeated = [repeat for repeat, first in repeats(store, airings).items() if first.recording == name]
-            action.change_each(
-                filter(None, map(store.segments.get, repeated)),
-                lambda old: replace(withdrawn(old), reason=f"a repeat of {name}, which was removed", checked=check),
-            )
+            recording, known = store.recordings.require(name), store.recordings.all()
+            copies = [other for other in known.values() if other == recording or other.sha256 == recording.sha256 != ""]
+            index = removed_index(sounds := {name: _sound_of(store, recording)})
+            store.facts[REMOVED_SOUNDS] |= sounds
             for copy in copies:
+                store.log.forget_metadata(copy.name)
+                store.releases.forget_texts(f"{slug(copy.name)}-")
                 store.recordings.erase(copy)
                 action.set_field(copy, "removed", True)
+            airings = ((s, airing_of(store.folder, known[s.recording], s)) for s in store.segments.select())
+            repeats = (segment for segment, (_, runs, loudness) in airings if next(index.find(runs, loudness), None))
+            action.change_each(repeats, lambda old: replace(withdrawn(old, repeat_of(name)), checked=check))
         for copy in copies:
             store.recordings.drop_unused_audio(copy)
+        store.purge()
 
 
 @checked
 def remove_speaker(corpus: StrPath, speaker: str, who: str | None = None) -> None:
     """Reject a speaker's segments, and those that later builds find in their voice or under their name."""
-    with Store(corpus) as store, acting(store, f"remove speaker {speaker}", signature(who), True) as action:
+    with Store(corpus) as store, store.transaction(durable=True):
+        if speaker in (removed := store.facts[REMOVED_SPEAKERS]):
+            return
         require_speaker(store, speaker)
-        action.set_fact(REMOVED_SPEAKERS, sorted({speaker, *store.facts[REMOVED_SPEAKERS]}))
-        action.change_each(store.segments.of_speaker(speaker), withdrawn)
+        with acting(store, f"remove speaker {speaker}", signature(who), True) as action:
+            store.facts[REMOVED_SPEAKERS], action.effects.removed_speaker = sorted([speaker, *removed]), speaker
+            action.change_each(store.segments.of_speaker(speaker), withdrawn)

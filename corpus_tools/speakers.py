@@ -21,7 +21,7 @@ def speakers(corpus: StrPath) -> list[SpeakerRow]:
 
 
 def require_speaker(store: Store, speaker: str) -> None:
-    if not store.segments.has("speaker", speaker):
+    if not store.voices.has(speaker):
         raise UsageError(f"{store.folder}: no speaker {speaker}. `corpus speakers {store.folder}` lists them.")
 
 
@@ -53,7 +53,7 @@ def name_speaker(corpus: StrPath, speaker: str, name: str, who: str | None = Non
     """Give a speaker a name that is not in use. Later builds keep to it."""
     with Store(corpus) as store:
         require_speaker(store, speaker)
-        if (present := speaker_name(store, name)) != speaker and store.segments.has("speaker", present):
+        if (present := speaker_name(store, name)) != speaker and store.voices.has(present):
             raise UsageError(f"{name!r}: this name is in use. If the two are one person, use --merge.")
         rename(store, speaker, name, signature(who))
 
@@ -62,6 +62,8 @@ def name_speaker(corpus: StrPath, speaker: str, name: str, who: str | None = Non
 def merge_speakers(corpus: StrPath, speaker: str, into: str, who: str | None = None) -> None:
     """Make two speakers one, under the name `into`. Later builds keep to it."""
     with Store(corpus) as store:
+        if speaker == into:
+            raise UsageError(f"{speaker}: give two different speakers to merge.")
         for name in (speaker, into):
             require_speaker(store, name)
         rename(store, speaker, into, signature(who))

@@ -3,11 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import filterfalse
 from pathlib import Path
 
 from annotation.audio.media import write_flac
 from baselines.word_errors import comparable
 from baselines.words.options import Clip
+from corpus_tools.editing.airings import Overrulings
 from corpus_tools.editing.ids import slug
 from corpus_tools.inputs.manifests import COLUMNS, from_manifest, manifest_at
 from corpus_tools.inputs.sources import find_sources, printable
@@ -16,7 +18,8 @@ from corpus_tools.store.recordings import clip_of
 from g2p.language import two_letters
 from schemas.arguments import Natural, StrPath, checked
 from schemas.errors import CorpusError, UsageError
-from schemas.files import atomic_write, require_new
+from schemas.files import atomic_write
+from schemas.outputs import DERIVED, require_new
 from schemas.progress import SILENT, Progress
 from schemas.release import INFO, Release
 
@@ -107,7 +110,7 @@ def cut_words(
         sizes, recordings = {len(phrase.split()) for phrase in counts}, store.recordings.all()
         progress.stage("Cutting the words")
         with atomic_write(Path(output)) as folder:
-            for segment in store.segments.select("accepted"):
+            for segment in filterfalse(Overrulings(store).reason, store.segments.select("accepted")):
                 runs = (segment.words[at : at + size] for size in sizes for at in range(len(segment.words) - size + 1))
                 for run in runs:
                     label = " ".join(word.text for word in run)
@@ -122,4 +125,5 @@ def cut_words(
                     takes[label, speaker] += 1
             if not takes:
                 raise CorpusError(f"{corpus}: no accepted segment has {' or '.join(counts)}.")
+            (folder / DERIVED).touch()
     return counts

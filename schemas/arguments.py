@@ -14,10 +14,12 @@ from typing import Annotated, Any, Literal, ParamSpec, TypeVar, Union, get_args,
 import msgspec
 from msgspec import Meta
 
-from schemas.errors import UsageError
+from schemas.errors import UsageError, explaining_os_errors
 
+LARGEST = 2**62  # SQLite holds no larger integer
 StrPath = str | os.PathLike[str]
-Count = Annotated[int, Meta(ge=1)]
+NameOrFolder = Annotated[str, Meta(title="a name or a path")]  # of a model
+Count = Annotated[int, Meta(ge=1, le=LARGEST)]
 Natural = Annotated[int, Meta(ge=0)]
 Positive = Annotated[float, Meta(gt=0)]
 ExportFormat = Literal["kaldi", "htk", "lhotse", "nemo", "hf", "textgrid", "eaf", "stm"]
@@ -27,7 +29,7 @@ Parameters = ParamSpec("Parameters")
 Returned = TypeVar("Returned")
 _LISTS = (tuple, list, Sequence, Iterable)
 _WORDS: dict[object, str] = {int: "a whole number", float: "a number", str: "text", bool: "True or False"}
-_WORDS |= {Path: "a path", os.PathLike: "a path", type(None): "None", Mapping: "a dict", Any: "any values"}
+_WORDS |= {Path: "a path", os.PathLike: "a path", type(None): "None", Any: "any values"}
 _BOUNDS = {"ge": "from", "gt": "above", "le": "up to", "lt": "below"}
 
 
@@ -39,11 +41,16 @@ def described(hint: Any) -> str:
             dict.fromkeys(described(part) for part in parts if part is not str or os.PathLike[str] not in parts)
         )
     if kind is Annotated:
-        bounds = [f"{word} {limit}" for name, word in _BOUNDS.items() if (limit := getattr(parts[1], name)) is not None]
-        return " ".join([described(parts[0]), *bounds])
+        limits = {word: getattr(parts[1], name) for name, word in _BOUNDS.items()}
+        bounds = [f"{word} {limit}" for word, limit in limits.items() if limit not in (None, LARGEST)]
+        return " ".join([parts[1].title or described(parts[0]), *bounds])
     if kind is Literal:
         return " or ".join(map(repr, parts))
-    return f"a list, each item {described(parts[0])}" if kind in _LISTS else _WORDS.get(kind) or f"a {kind.__name__}"
+    if kind is Mapping:
+        return f"a dict from {described(parts[0])} to {described(parts[1])}"
+    if kind is tuple and ... not in parts:
+        return f"a pair of {described(parts[0])}"
+    return f"a list, each item {described(parts[0])}" if kind in _LISTS else _WORDS.get(kind) or f"{kind.__name__}(…)"
 
 
 def _converted(value: Any, hint: Any) -> Any:
@@ -54,12 +61,14 @@ def _converted(value: Any, hint: Any) -> Any:
             return _converted(value, part)
     if kind is Any or (kind is Literal and isinstance(value, str) and value in parts):
         return value
+    if hint == NameOrFolder:
+        return os.fsdecode(value)
     if kind is Annotated:
         return msgspec.convert(_converted(value, parts[0]), hint)
     if kind in (int, float, bool) and isinstance(value, numbers.Real) and (kind is bool or not isinstance(value, bool)):
         if math.isfinite(value) and kind(value) == value:
             return kind(value)
-    elif kind in (str, Path):
+    elif kind is Path or (kind is str and isinstance(value, str)):
         return kind(os.fsdecode(value))
     elif kind is Mapping and isinstance(value, Mapping):
         return {_converted(key, parts[0]): _converted(item, parts[1]) for key, item in value.items()}
@@ -82,7 +91,8 @@ def _is_record(kind: Any) -> bool:
     return hasattr(kind, "__struct_fields__") or hasattr(kind, "__dataclass_fields__")
 
 
-def _checked_value(name: str, value: object, hint: Any) -> Any:
+def checked_value(name: str, value: object, hint: Any) -> Any:
+    """Return one argument as the type that a hint names, or raise UsageError."""
     try:
         return _converted(value, hint)
     except (TypeError, msgspec.ValidationError):
@@ -93,19 +103,23 @@ def record_of(kind: type[Returned], fields: Mapping[str, object]) -> Returned:
     """Make a dataclass or Struct of options from keyword arguments, and refuse a wrong name or value."""
     if unknown := fields.keys() - (hints := kind.__annotations__).keys():
         raise UsageError(f"{min(unknown)} is not an option here. They are {', '.join(hints)}.")
-    return kind(**{name: _checked_value(name, value, hints[name]) for name, value in fields.items()})
+    return kind(**{name: checked_value(name, value, hints[name]) for name, value in fields.items()})
 
 
 def checked(function: Callable[Parameters, Returned]) -> Callable[Parameters, Returned]:
-    """Make a function raise UsageError for an argument that its annotations do not allow, before it does any work."""
+    """Make a function raise UsageError for an argument that its annotations do not allow, before it does any work.
+
+    A refusal of the operating system, such as a full disk, becomes a CorpusError too.
+    """
 
     @wraps(function)
     def call(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> Returned:
         given, hints = inspect.signature(function).bind(*arguments, **keywords), function.__annotations__
         given.arguments.update(
-            {name: _checked_value(name, value, hints.get(name, Any)) for name, value in given.arguments.items()}
+            {name: checked_value(name, value, hints.get(name, Any)) for name, value in given.arguments.items()}
         )
-        return function(*given.args, **given.kwargs)
+        with explaining_os_errors():
+            return function(*given.args, **given.kwargs)
 
     return call
 

@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from schemas.errors import CorpusError
-
 
 def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
@@ -23,9 +21,13 @@ def digest_of(*values: object) -> str:
     return hashlib.sha256(msgspec.json.encode(values, order="sorted")).hexdigest()
 
 
+def _draft_prefix(path: Path) -> str:
+    return f".{path.name[:50]}."  # so that a draft's name is never too long
+
+
 def unfinished_beside(path: Path) -> list[Path]:
     """Return the drafts that killed runs of `atomic_write` have left beside a path."""
-    return [found for found in path.parent.glob(".*.unfinished") if found.name.startswith(f".{path.name}.")]
+    return [found for found in path.parent.glob(".*.unfinished") if found.name.startswith(_draft_prefix(path))]
 
 
 def remove(path: Path) -> None:
@@ -35,20 +37,18 @@ def remove(path: Path) -> None:
 @contextmanager
 def atomic_write(path: Path) -> Iterator[Path]:
     """Yield a hidden name at which to make a file or folder, which becomes `path` if the block ends well."""
-    path = Path(os.path.abspath(path))  # noqa: PTH100
+    path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.unfinished")
+    draft = path.with_name(f"{_draft_prefix(path)}{uuid.uuid4().hex[:8]}.unfinished")
     try:
         yield draft
         draft.replace(path)
+    except OSError as error:
+        if error.errno and (not error.filename or str(draft) in str(error.filename)):
+            error.filename = str(path)
+        raise
     finally:
         remove(draft)
-
-
-def require_new(path: Path, what: str) -> None:
-    """Refuse a path that holds anything already. An empty folder counts as new."""
-    if path.is_file() or (path.is_dir() and any(path.iterdir())):
-        raise CorpusError(f"{path}: already exists, and {what} is never overwritten. Name a new folder.")
 
 
 def file_names(folder: Path) -> list[str]:

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import msgspec
 from msgspec import Struct
 
-from schemas.arguments import StrPath
+from schemas.arguments import StrPath, checked_value
 from schemas.errors import CorpusError, UsageError
+from schemas.files import sha256_of
 from schemas.records import Event, Origin, Quality, Word
 from schemas.tables import parse_own_table
 
@@ -24,6 +25,7 @@ FORMAT = 1
 Split = Literal["train", "dev", "test"]
 SPLITS: tuple[Split, ...] = ("train", "dev", "test")
 INFO, CHECKSUMS, FINGERPRINTS = "release.json", "SHA256SUMS", "fingerprints.jsonl"
+CHECKSUM_LINE = re.compile(r"([0-9a-f]{64})  (\S+)")
 
 
 class Utterance(Struct, frozen=True, gc=False, kw_only=True):
@@ -126,7 +128,8 @@ class Release:
     def __init__(
         self, folder: StrPath, _wanted: tuple[Callable[[Utterance], bool], ...] = (), _splits: tuple[str, ...] = SPLITS
     ) -> None:
-        self.folder, self._wanted, self._splits = Path(folder), _wanted, _splits
+        self.folder: Path = checked_value("folder", folder, Path)
+        self._wanted, self._splits = _wanted, _splits
         path = self.folder / INFO
         if not path.is_file():
             raise CorpusError(f"{folder}: not a release. Give the folder that `corpus release -o` made.")
@@ -149,9 +152,8 @@ class Release:
 
     def split(self, *names: str) -> Self:
         """Return the part of the release that is in these splits."""
-        if unknown := set(names) - set(SPLITS):
-            raise CorpusError(f"{min(unknown)}: not a split. They are {', '.join(SPLITS)}.")
-        return type(self)(self.folder, self._wanted, names)
+        names = tuple(checked_value("split", name, Split) for name in names)
+        return type(self)(self.folder, self._wanted, tuple(name for name in names if name in self._splits))
 
     def filter(self, wanted: Callable[[Utterance], bool]) -> Self:
         """Return the part of the release whose segments pass a test."""
@@ -179,13 +181,31 @@ class Release:
 
     @cached_property
     def _metadata(self) -> tuple[dict[str, dict[str, str]], ...]:
-        return tuple({row[key]: row for row in self.rows(f"{key}s")} for key in ("recording", "speaker"))
+        segments = (
+            {row.pop("id"): row for row in self.rows("segments")} if (self.folder / "segments.tsv").exists() else {}
+        )
+        return *({row[key]: row for row in self.rows(f"{key}s")} for key in ("recording", "speaker")), segments
 
     def metadata(self, segment: Utterance) -> dict[str, str]:
-        """Return the fields of a segment's recording and speaker."""
-        recordings, speakers = self._metadata
+        """Return the fields of a segment, and those of its recording and speaker."""
+        recordings, speakers, segments = self._metadata
         fields = recordings.get(segment.recording, {}) | speakers.get(segment.speaker, {})
+        fields |= {name: value for name, value in segments.get(segment.id, {}).items() if value or name not in fields}
         return {name: value for name, value in fields.items() if name not in ("sha256", "seconds", "segments", "split")}
+
+    def require_intact(self) -> None:
+        """Refuse a release whose tables, or whose clips in these splits, are not those that its checksums list."""
+        others = tuple(f"audio/{split}/" for split in SPLITS if split not in self._splits)
+        listed = (self.folder / CHECKSUMS).read_text("utf-8", "replace") if (self.folder / CHECKSUMS).is_file() else ""
+        for digest, name in CHECKSUM_LINE.findall(listed) or [("", CHECKSUMS)]:
+            is_used = name.endswith((".jsonl", ".tsv", ".flac", INFO, CHECKSUMS)) and not name.startswith(others)
+            if is_used and not (
+                is_inside(name) and (self.folder / name).is_file() and sha256_of(self.folder / name) == digest
+            ):
+                raise CorpusError(
+                    f"{self.folder / name}: changed or missing since it was released, so no result would be one on "
+                    f"version {self.info.version}. Get an unchanged copy, or make a new release."
+                )
 
     def audio_path(self, segment: Utterance) -> Path:
         if self.info.content != "corpus":

@@ -5,6 +5,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from schemas.files import sha256_of
 from schemas.release import read_lines
 
 
@@ -14,16 +15,26 @@ class Score(Struct, frozen=True):
     tested_on: str
     ler: float
     test_cost: float
+    test_sha256: str = ""  # of the test.jsonl that was scored
+
+    @property
+    def row(self) -> list[str | float]:
+        return [self.model, self.trained_on, self.tested_on, self.ler, self.test_cost]
+
+
+def digest_of_test_split(release: Path) -> str:
+    return sha256_of(release / "test.jsonl") if (release / "test.jsonl").is_file() else ""
 
 
 def scores_path(release: Path) -> Path:
     return release.resolve().with_name(f"{release.resolve().name}.scores.jsonl")
 
 
-def read_scores(release: Path) -> list[Score]:
-    """Return the latest of each model."""
+def read_scores(release: Path, test_sha256: str) -> list[Score]:
+    """Return the latest score of each run, leaving out those that are known to be of another test set."""
     found: list[Score] = list(read_lines(scores_path(release), Score)) if scores_path(release).is_file() else []
-    return list({(score.model, score.trained_on, score.tested_on): score for score in found}.values())
+    true = (score for score in found if not test_sha256 or score.test_sha256 in ("", test_sha256))
+    return list({(score.model, score.trained_on, score.tested_on): score for score in true}.values())
 
 
 def add_score(release: Path, score: Score) -> None:

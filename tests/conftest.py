@@ -5,8 +5,12 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import settings
 
+from corpus_tools import Corpus
 from corpus_tools.cli import corpus as command
 from corpus_tools.demo import BULLETINS
+from corpus_tools.store.database import Store
+from corpus_tools.store.facts import SETTINGS
+from tests.programmes import Programmes
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
@@ -47,3 +51,23 @@ def released(built_once, tmp_path_factory):
     shutil.copytree(built_once / "corpus", folder / "corpus")
     run_command("release", folder / "corpus", "-o", folder / "release", "--split", "random", "--test-size", "0.2")
     return folder / "release"
+
+
+@pytest.fixture(scope="session")
+def programmes(built_once):
+    return Programmes(built_once / "corpus")
+
+
+@pytest.fixture(scope="session")
+def adapted_once(built_once, tmp_path_factory):
+    """A corpus with the bulletin's settings and adapted model and no recordings, so that a build is quick."""
+    folder = tmp_path_factory.mktemp("adapted")
+    with Store(built_once / "corpus") as old, Store(folder, create=True) as new:
+        new.facts[SETTINGS] = old.settings
+        new.adaptations.put(old.adaptations.get("builtin"))
+    return folder
+
+
+@pytest.fixture
+def empty(adapted_once, tmp_path):
+    return Corpus(shutil.copytree(adapted_once, tmp_path / "empty"))

@@ -11,6 +11,7 @@ from corpus_tools.store.facts import SETTINGS, Settings
 from corpus_tools.store.recordings import Recording, audio_path
 from g2p.language import get_language
 from g2p.polish.numerals import cardinal
+from schemas.files import file_names
 from schemas.records import Phone, Quality, Segment, Word
 
 SECONDS = 2  # of each segment
@@ -51,3 +52,7 @@ def add_recording(corpus, name, speakers, texts=None, sound=None, **fields):
         write_flac(audio_path(corpus, recording), audio)
         store.recordings.put(recording)
         store.segments.put(name, assign_ids(segments, name))
+
+
+def contents(folder):
+    return {name: (folder / name).read_bytes() for name in file_names(folder)}

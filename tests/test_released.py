@@ -84,3 +84,14 @@ def test_its_models_give_the_scores_that_they_gave(cli):
     assert [(row["recording"], row["label"]) for row in predicted] == [
         (row["recording"], row["label"]) for row in then("words.jsonl")
     ]
+
+
+def test_reading_leaves_a_store_as_it_is_and_a_change_marks_its_format():
+    def stored_format():
+        return int.from_bytes(Path("corpus/corpus.db").read_bytes()[60:64])  # SQLite's user_version
+
+    corpus = Corpus("corpus")
+    first = corpus.segments()[0]
+    assert stored_format() == 2
+    corpus.decide(first.id, "rejected")
+    assert stored_format() == 3

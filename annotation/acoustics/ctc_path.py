@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from annotation.acoustics.inventory import BLANK
 from annotation.audio.arrays import Floats, Ints
+from annotation.networks.compiled import compiled
 
 
 class BestPath(NamedTuple):
@@ -21,7 +21,7 @@ def best_path(log_probs: Floats) -> BestPath:
     return BestPath(best[starts], starts)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def ctc_log_likelihood(posteriors: Floats, units: Ints) -> float:
     """Return the log of the summed probability of all ways to emit `units`, from [frames, units] probabilities."""
     blanks, spikes = np.zeros(len(units) + 1), np.zeros(len(units) + 1)  # after that many units

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from annotation.acoustics.mixtures import UNUSED, Mixtures, component_score, reestimate
 from annotation.audio.arrays import Floats, Ints, Mask
+from annotation.networks.compiled import compiled
 from annotation.networks.device import Mapper
 from g2p.phones import SILENCE
 from schemas.records import Word
@@ -58,7 +58,7 @@ def context_free(chain: UnitChain) -> Ints:
     return (STATES * chain.units[:, None] + np.arange(STATES)).ravel().astype(np.int32)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _viterbi(
     mixtures: Mixtures, features: Floats, tied: Ints, optional: Mask, lows: Ints, highs: Ints
 ) -> tuple[Ints, float]:

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from annotation.audio.arrays import Floats, Ints
+from annotation.networks.compiled import compiled
 
 UNUSED = -1e30  # the constant of a component that a state does not have
 FRAMES_A_COMPONENT = 60  # fewer cannot support another Gaussian
@@ -29,7 +29,7 @@ class Mixtures(NamedTuple):
         return best
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
+@compiled(fastmath=True, inline="always")
 def component_score(mixtures: Mixtures, state: int, component: int, frame: Floats) -> float:
     total = np.float32(0)
     for at in range(len(frame)):
@@ -38,7 +38,7 @@ def component_score(mixtures: Mixtures, state: int, component: int, frame: Float
     return float(mixtures.constants[state, component] - 0.5 * total)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def component_posteriors(mixtures: Mixtures, features: Floats, states: Ints, hard: bool) -> Floats:
     """Return the [frames, components] posteriors within each frame's state, as 0 or 1 if `hard`."""
     shares = np.zeros((len(features), mixtures.means.shape[1]), np.float32)
@@ -53,7 +53,7 @@ def component_posteriors(mixtures: Mixtures, features: Floats, states: Ints, har
     return shares
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def moments(features: Floats, states: Ints, shares: Floats, count: int) -> NDArray[np.float64]:
     """Accumulate [states, components, 1 + 2 * width] statistics: the count, the sum and the sum of squares."""
     width = features.shape[1]

@@ -8,12 +8,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from annotation.acoustics.inventory import BROAD_CLASS
 from annotation.alignment.text import Slot
 from annotation.audio.arrays import Ints
+from annotation.networks.compiled import compiled
 from g2p.tokens import Break
 from schemas.clock import frames
 
@@ -52,7 +52,7 @@ def _matches(heard: Ints, written: Ints) -> tuple[NDArray[np.int64], NDArray[np.
     return np.repeat(np.arange(len(wanted)), counts), order[np.repeat(low, counts) + offsets]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _chain(heard: NDArray[np.int64], written: NDArray[np.int64]) -> NDArray[np.int64]:
     """Return the indices of the matches that cover most of the audio, at a cost for drift, gaps and jumps."""
     scores, back = np.zeros(len(heard)), np.full(len(heard), -1)

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from annotation.acoustics.ctc_path import best_path
@@ -12,6 +11,7 @@ from annotation.acoustics.inventory import BLANK, UNITS
 from annotation.alignment.anchors import SearchBand, find_band, full_band
 from annotation.alignment.text import Slot
 from annotation.audio.arrays import Floats, Ints
+from annotation.networks.compiled import compiled
 from g2p.tokens import Break
 
 # What a state emits, besides a unit. BLANK is the blank inside a word.
@@ -98,7 +98,7 @@ def _graph(slots: Sequence[Slot], order: Sequence[int], costs: TransitionCosts) 
     return graph
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _viterbi(
     log_probs: Floats, stretch: Floats, emits: Ints, sources: Ints, costs: Floats, lows: Ints, highs: Ints
 ) -> Ints:

@@ -1,5 +1,6 @@
 """Any media file to 16 kHz mono on the source's own clock, and FLAC in and out."""
 
+import errno
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -205,8 +206,18 @@ def _join(path: Path, blocks: Iterator[tuple[float, av.AudioFrame]], channel: st
     return np.frombuffer(track, np.int16)
 
 
+@contextmanager
+def writing_audio(path: object) -> Iterator[None]:
+    """Turn a failure to write a sound file into a message. soundfile reports a short write by an assertion."""
+    try:
+        yield
+    except (soundfile.SoundFileError, AssertionError) as error:
+        raise OSError(errno.EIO, "the audio cannot be written, most likely for want of space", str(path)) from error
+
+
 def write_flac(target: Path | BinaryIO, audio: Audio) -> None:
-    soundfile.write(target, audio, RATE, format="FLAC", subtype="PCM_16", compression_level=0.3)
+    with writing_audio(target):
+        soundfile.write(target, audio, RATE, format="FLAC", subtype="PCM_16", compression_level=0.3)
 
 
 def read_flac(path: Path, span: Span | None = None) -> Audio:

@@ -7,23 +7,23 @@ from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
-from numba import njit
 
 from annotation.acoustics.ctc_path import ctc_log_likelihood
 from annotation.acoustics.inventory import BLANK, VOWELS
 from annotation.audio.arrays import Floats, Ints
+from annotation.networks.compiled import compiled
 
 SHORT_WORDS, SHORT = 40, 4  # so many of the transcript's commonest words of up to so many units are tried everywhere
 ENDING = 3  # the most units that another ending replaces, and that it has
 FIRST_VOWEL, LAST_VOWEL = VOWELS[0], VOWELS[-1]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def score_between(posteriors: Floats, before: Ints, middle: Ints, after: Ints) -> float:
     return ctc_log_likelihood(posteriors, np.concatenate((before, middle, after)))
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def best_filling(posteriors: Floats, before: Ints, after: Ints, words: Ints, costs: Floats, excluded: Ints) -> float:
     """Return the best score of any of `words`, each a row of units padded with blanks, other than `excluded`."""
     best, peaks = -1e3, np.zeros(posteriors.shape[1], np.float32)
@@ -36,7 +36,7 @@ def best_filling(posteriors: Floats, before: Ints, after: Ints, words: Ints, cos
     return best
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def best_ending(posteriors: Floats, before: Ints, units: Ints, after: Ints, endings: Ints, costs: Floats) -> float:
     """Return the best score of a word whose last few units give way to one of `endings`."""
     best = -1e3
@@ -47,7 +47,7 @@ def best_ending(posteriors: Floats, before: Ints, units: Ints, after: Ints, endi
     return best
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def best_shortening(posteriors: Floats, before: Ints, units: Ints, after: Ints, firsts: Ints) -> float:
     """Return the best score of a word without a run of two or three units that starts at one of `firsts`."""
     best = -1e3
@@ -57,7 +57,7 @@ def best_shortening(posteriors: Floats, before: Ints, units: Ints, after: Ints, 
     return best
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def best_vowel(posteriors: Floats, before: Ints, units: Ints, after: Ints, peaks: Floats) -> float:
     """Return the best score of a word with one vowel changed or left out. `peaks` has each unit's best probability."""
     best, rivals = -1e3, [vowel for vowel in range(FIRST_VOWEL, LAST_VOWEL + 1) if peaks[vowel] > 0.05]

@@ -6,11 +6,11 @@ from functools import cache
 import numpy as np
 import scipy.linalg
 import torch
-from numba import njit
 from numpy.typing import NDArray
 from torch import Tensor
 
 from annotation.audio.arrays import Floats
+from annotation.networks.compiled import compiled
 from annotation.networks.device import Device
 
 ZERO = 128  # the unsigned byte that stands for 0
@@ -28,7 +28,7 @@ def _largest_weight() -> int:
     return 127 if capabilities.get("avx512_vnni") or capabilities.get("avx_vnni") else 63
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _quantise(bits: NDArray[np.uint16], largest: int) -> tuple[NDArray[np.uint8], Floats]:
     """Return rows of bf16 numbers, given by their bits, as bytes around ZERO, and the scale of each row."""
     rows, scales = np.empty(bits.shape, np.uint8), np.empty(len(bits), np.float32)

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from numba import njit
 from rapidfuzz.distance import Postfix, Prefix
 from torch import Tensor
 from torch.nn import functional
 
 from annotation.audio.arrays import Floats, Ints
+from annotation.networks.compiled import compiled
 from annotation.networks.device import Device
 from annotation.networks.layers import Layers
 from annotation.recognisers.conformer import Conformer
@@ -34,7 +34,7 @@ class _Prediction(NamedTuple):
     following: dict[int, "_Prediction"]  # after each next token that has been asked for
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def transducer_score(emit: Floats, blank: Floats, jumps: Floats, durations: Ints) -> float:
     """Return the log-probability of all paths that emit every token and leave the last frame.
 

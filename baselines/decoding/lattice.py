@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from annotation.networks.compiled import compiled
 from baselines.decoding.tree import NO_WORD
 
 FROM, TO, WORD, END, AM_SCORE, LM_SCORE = range(6)
@@ -28,7 +28,7 @@ class Hypothesis(NamedTuple):
         return self.am_score + weights.language * self.lm_score + weights.penalty * len(self.words)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _to_the_end(arcs: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return for each node the best score from it to the end, and the arc to take."""
     size = int(arcs[-1, TO]) + 1

@@ -7,9 +7,9 @@ runs `width` units ahead of the sound, also across words, so a unit's right cont
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from annotation.audio.arrays import Floats, Ints
+from annotation.networks.compiled import compiled
 from baselines.decoding.tree import NO_WORD, Tree, look_ahead
 from baselines.decoding.tying import BITS, Tying, column_of
 from baselines.lm.model import Grams, follow
@@ -39,7 +39,7 @@ class _Frame(NamedTuple):
     filled: Ints  # [1] how many there are
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _new_frame(states: int) -> _Frame:
     return _Frame(
         np.empty((CAPACITY, 3), np.int64),
@@ -52,7 +52,7 @@ def _new_frame(states: int) -> _Frame:
     )
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def _find(frame: _Frame, history: int, node: int, context: int) -> int:
     """Return the hypothesis with that key, which is made if need be; -1 if there is no room."""
     slot = (history * 7919 + node * 104729 + context * 2654435761 >> 3 ^ node) & len(frame.table) - 1
@@ -71,7 +71,7 @@ def _find(frame: _Frame, history: int, node: int, context: int) -> int:
     return int(at)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def search(emissions: Floats, tying: Tying, tree: Tree, grams: Grams, settings: BeamSettings) -> np.ndarray:
     """Return a lattice's arcs in order, each as [from, to, word, end frame, acoustic score, log10 probability].
 
@@ -147,7 +147,7 @@ def search(emissions: Floats, tying: Tying, tree: Tree, grams: Grams, settings: 
     return result
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _emit(frame: _Frame, emission: Floats, tying: Tying, settings: BeamSettings) -> float:
     """Move every hypothesis on by one frame. Returns the score below which one is given up."""
     count, states = frame.filled[0], frame.columns.shape[1]

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from annotation.audio.arrays import Floats, Ints
+from annotation.networks.compiled import compiled
 from baselines.lm.model import Grams
 
 NO_WORD = -1  # ends a pause or noise, which the language model does not see
@@ -30,7 +30,7 @@ class Tree(NamedTuple):
     sums: np.ndarray  # of the probabilities of all the earlier entries of `ranks`
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def _first_from(ranks: Ints, low: int, high: int, rank: int) -> int:
     while low < high:
         middle = (low + high) // 2
@@ -38,7 +38,7 @@ def _first_from(ranks: Ints, low: int, high: int, rank: int) -> int:
     return low
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def look_ahead(tree: Tree, grams: Grams, state: int, node: int) -> float:
     """Return about the log10 probability that the word after `state` is at or below the node."""
     best, backoff = -np.inf, 0.0

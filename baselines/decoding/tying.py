@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from annotation.audio.arrays import Ints, Mask
+from annotation.networks.compiled import compiled
 
 BITS = 8  # of a unit in a packed context, whose latest unit is lowest
 LEAF = -1
@@ -26,7 +26,7 @@ def untied(columns: Ints, may_leave: list[bool]) -> Tying:
     return Tying(0, roots, nodes, np.zeros((1, len(columns)), bool), np.array(may_leave))
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def column_of(tying: Tying, context: int, state: int) -> int:
     node = tying.roots[context >> BITS * tying.width & (1 << BITS) - 1, state]
     while tying.nodes[node, 0] != LEAF:
@@ -35,7 +35,7 @@ def column_of(tying: Tying, context: int, state: int) -> int:
     return int(tying.nodes[node, 1])
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def columns_of(tying: Tying, contexts: np.ndarray) -> Ints:
     """Return the score column of each state of each context, in one row."""
     return np.array([column_of(tying, c, state) for c in contexts for state in range(tying.roots.shape[1])], np.int32)

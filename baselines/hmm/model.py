@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta, Struct
 from safetensors import SafetensorError
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 
 from annotation.acoustics.hmm import STEPS_A_SECOND, UnitChain, chain_of, realign, speech_only, stack_frames
 from annotation.acoustics.mixtures import Mixtures
@@ -134,7 +134,7 @@ class Hmm:
             for field, value in part.items()
             if field != "width"
         }
-        save_file(arrays | {"lda": self.lda}, folder / WEIGHTS_FILE)
+        (folder / WEIGHTS_FILE).write_bytes(save(arrays | {"lda": self.lda}))
 
 
 def load_hmm(folder: Path) -> Hmm:

@@ -22,8 +22,9 @@ from g2p.language import get_language
 from g2p.phones import SILENCE
 from schemas.arguments import StrPath, checked
 from schemas.errors import CorpusError
-from schemas.files import atomic_write, require_new
+from schemas.files import atomic_write
 from schemas.marks import FILLER, MUSIC, PASSING, SPEAKER_NOISE, STEADY
+from schemas.outputs import require_new
 from schemas.progress import SILENT, Progress
 from schemas.release import Utterance
 

@@ -9,13 +9,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from numba import njit
 
 from annotation.audio.arrays import Ints
+from annotation.networks.compiled import compiled
 from baselines.lm.estimate import word_loop
 from baselines.lm.model import NEVER, SPECIAL, Grams, LanguageModel, follow
 from schemas.errors import CorpusError
-from schemas.files import atomic_write
 from schemas.text import read_text
 
 AT_ONCE = 200_000  # lines
@@ -44,14 +43,14 @@ def _lines(model: LanguageModel) -> Iterator[str]:
     yield "\n\\end\\\n"
 
 
-def write_arpa(model: LanguageModel, path: Path) -> None:
-    """Write a model as an ARPA file. One that ends in .gz is gzipped, with no name or date inside."""
-    with atomic_write(path) as draft, draft.open("wb") as file:
+def write_arpa(model: LanguageModel, path: Path, gzipped: bool = False) -> None:
+    """Write a model as an ARPA file. If it is gzipped, it has no name or date inside."""
+    with path.open("wb") as file:
         for text in _lines(model):
-            file.write(gzip.compress(text.encode(), 1, mtime=0) if path.suffix == ".gz" else text.encode())
+            file.write(gzip.compress(text.encode(), 1, mtime=0) if gzipped else text.encode())
 
 
-@njit(cache=True)
+@compiled()
 def _rows_of(grams: Grams, words: Ints) -> Ints:
     """Return the row of the longest n-gram that each row of words ends in."""
     rows = np.zeros(len(words), np.int32)

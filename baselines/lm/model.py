@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from annotation.audio.arrays import Floats, Ints
+from annotation.networks.compiled import compiled
 
 START, END, UNKNOWN = "<s>", "</s>", "<unk>"
 SPECIAL = (UNKNOWN, START, END)  # the first words of every vocabulary
@@ -28,7 +28,7 @@ class Grams(NamedTuple):
     contexts: int  # rows from this one on are of the highest order
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def follow(grams: Grams, state: int, word: int) -> tuple[float, int]:
     """Return the log10 probability of a word after the n-gram in row `state`, and the state after it."""
     score = 0.0
@@ -41,7 +41,7 @@ def follow(grams: Grams, state: int, word: int) -> tuple[float, int]:
         state = grams.suffixes[state]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _scores(grams: Grams, words: Ints) -> Floats:
     scores, state = np.zeros(len(words), np.float32), 0
     for at, word in enumerate(words):

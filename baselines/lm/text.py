@@ -19,6 +19,7 @@ from g2p.tokens import Break
 from schemas.arguments import Count, StrPath, as_paths, checked
 from schemas.errors import CorpusError, UsageError
 from schemas.marks import MARKS, is_broken
+from schemas.outputs import replacing, require_replaceable
 from schemas.release import Release
 from schemas.text import read_text
 
@@ -78,8 +79,8 @@ def train_lm(
 ) -> LanguageModel:
     """Train an n-gram model on texts, or on a release's training split. `units` is a subword vocabulary's size."""
     language = _language(sources := as_paths(sources), lang)
-    if output and output.resolve() in [path.resolve() for path in (*sources, *filter(None, [vocabulary]))]:
-        raise UsageError(f"{output}: is one of the inputs. Name another file.")
+    if output:
+        require_replaceable(output)
     if units and (vocabulary or vocabulary_size):
         raise UsageError("--subwords sets the vocabulary itself. Leave out --vocabulary and --vocabulary-size.")
     sentences = (sentence for source in sources for sentence in _sentences(source, language, "train"))
@@ -91,7 +92,8 @@ def train_lm(
     else:
         model = estimate(sentences, order, smoothing, vocabulary_size, words)
     if output:
-        write_arpa(model, output)
+        with replacing(output) as draft:
+            write_arpa(model, draft, output.suffix == ".gz")
     return model
 
 

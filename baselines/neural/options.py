@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from schemas.arguments import Count, Natural
+from schemas.arguments import Count, NameOrFolder, Natural
 
 # The sizes of the DNN and the LSTM are the best of Ok and Tüfekçi (2021).
 _DEFAULTS = {
@@ -32,7 +32,7 @@ class TrainOptions(Struct, frozen=True):
     patience: Natural = 10  # epochs without a better dev score before training stops
     minutes: Annotated[float, Meta(ge=0)] | None = None
     seed: Natural = 0
-    encoder: str | None = None  # where Whisper-base is, if not on the hub
+    encoder: NameOrFolder | None = None  # where Whisper-base is, if not on the hub
 
     def completed(self) -> "TrainOptions":
         done = replace(self, **{name: getattr(self, name) or value for name, value in _DEFAULTS[self.model].items()})

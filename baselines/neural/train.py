@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from msgspec.structs import replace
 from safetensors import safe_open
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor
 
 from annotation.acoustics.encoders import require_whisper_base
@@ -28,10 +28,11 @@ from baselines.scoring import error_rate
 from g2p.language import get_language
 from schemas.arguments import DeviceName, StrPath, checked
 from schemas.errors import CorpusError
-from schemas.files import atomic_write, remove, require_new
+from schemas.files import atomic_write, remove, unfinished_beside
+from schemas.outputs import require_new
 from schemas.progress import SILENT, Progress
 
-CHECKPOINT, CACHE = "checkpoint.safetensors", "features"
+CHECKPOINT, CACHE = "checkpoint.safetensors", ".features.unfinished"
 OWN_DEV = 20  # of a release with no dev split, every so-manieth training segment stands in for it
 OFF_THE_PLATEAU = 80.0  # an error rate above this is a network that has not begun to learn, and is given time
 
@@ -73,7 +74,7 @@ class _Run:
     def _save(self) -> None:
         tensors = self.trainer.state() | {f"best.{name}": tensor for name, tensor in self.best.items()}
         with atomic_write(self.checkpoint) as draft:
-            save_file(tensors, draft, {"description": msgspec.json.encode(self.recogniser.description).decode()})
+            draft.write_bytes(save(tensors, {"description": msgspec.json.encode(self.recogniser.description).decode()}))
 
     def is_over(self) -> bool:
         options, epochs = self.options, self.epochs
@@ -121,8 +122,8 @@ def _earlier_run(folder: Path, options: TrainOptions, release_sha256: str) -> Ne
     """Return the folder's finished model if it is this very one. Anything else but its checkpoint is refused."""
     finished = (folder / DESCRIPTION).exists()
     if not (finished or (folder / CHECKPOINT).exists()):
-        if not (folder / CACHE).is_dir():
-            require_new(folder, "a model")
+        drafts = [draft.name for draft in unfinished_beside(folder / CHECKPOINT)]
+        require_new(folder, "a model", besides=[CACHE, *drafts])
         return None
     old = read_json(folder, NetworkInfo) if finished else _unfinished(folder / CHECKPOINT)
     if (old.options, old.release_sha256) != (options, release_sha256):
@@ -171,7 +172,7 @@ def train(
             f"{epoch.dev_ler:.1f}%, {epoch.seconds:.0f} s"
         )
     description = run.recogniser.description
-    save_file(run.best, folder / WEIGHTS_FILE)
+    (folder / WEIGHTS_FILE).write_bytes(save(run.best))
     plot_curves(description.title, description.epochs, folder / "curves.png")
     finish(folder, description, data, dataset.segments)
     for scaffold in (CHECKPOINT, CACHE):

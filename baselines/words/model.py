@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from msgspec import Struct
 from safetensors import SafetensorError
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 
 from annotation.acoustics.kinds import BUILTIN
 from annotation.acoustics.model import AcousticModel, load_model
@@ -26,7 +26,7 @@ from baselines.words.networks import Network
 from baselines.words.options import CLASSIC, NETWORKS, WordOptions
 from baselines.words.spectra import spectrum_of
 from baselines.words.templates import Templates, clip_features
-from schemas.arguments import DeviceName, StrPath, checked
+from schemas.arguments import DeviceName, NameOrFolder, StrPath, checked
 from schemas.clock import FRAME, Span, frame_seconds, frames
 from schemas.errors import CorpusError
 
@@ -71,7 +71,7 @@ class WordModel:
         if isinstance(self.study, Network):
             weights = {name: tensor.cpu().numpy() for name, tensor in self.study.state_dict().items()}
         arrays = weights | {f"templates.{name}": array for name, array in self.templates._asdict().items()}
-        save_file({name: np.ascontiguousarray(array) for name, array in arrays.items()}, folder / WEIGHTS_FILE)
+        (folder / WEIGHTS_FILE).write_bytes(save({name: np.ascontiguousarray(array) for name, array in arrays.items()}))
         (folder / DESCRIPTION).write_bytes(msgspec.json.format(msgspec.json.encode(self.description)))
 
     def _answer(self, audio: Audio, speech: Floats, span: Span) -> tuple[float, Answer]:
@@ -142,7 +142,9 @@ def _study(description: WordModelInfo, arrays: Arrays) -> Network | Classic | No
 
 
 @checked
-def load_word_model(folder: StrPath, device: DeviceName | None = None, acoustic_model: str | None = None) -> WordModel:
+def load_word_model(
+    folder: StrPath, device: DeviceName | None = None, acoustic_model: NameOrFolder | None = None
+) -> WordModel:
     """Load a word recogniser. `acoustic_model` says where Whisper-base is, if not where it was in training."""
     description = read_json(Path(folder), WordModelInfo, "words train")
     options = description.options

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, NamedTuple
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from schemas.arguments import Natural
+from schemas.arguments import NameOrFolder, Natural
 from schemas.errors import UsageError
 
 ENCODER = "encoder"
@@ -43,7 +43,9 @@ class WordOptions(Struct, frozen=True):
     augment: bool = True
     clips: Natural = 0  # at most so many of each word are learned from
     seed: Natural = 0
-    acoustic_model: str | None = None  # `builtin`, or where Whisper-base is; every model tells unknown words by it
+    acoustic_model: NameOrFolder | None = (
+        None  # `builtin`, or where Whisper-base is; every model tells unknown words by it
+    )
 
     def completed(self, clip_count: int) -> "WordOptions":
         if self.model not in MODELS:

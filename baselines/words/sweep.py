@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from baselines.grid import Grid, Study, SweepRow, combinations, run_study, trial_name
+from baselines.grid import Grid, Study, SweepRow, combinations, require_free_results, run_study, trial_name
 from baselines.words.options import NETWORK_SETTINGS, NETWORKS, Clip, Testing, WordOptions
 from baselines.words.train import WordResults, prepare, score_words
 from schemas.arguments import Count, DeviceName, StrPath, checked
@@ -51,6 +51,7 @@ def sweep_words(
     Also returns a line for each clip that cannot be used.
     """
     folder, testing, distinct = Path(output).absolute(), testing or Testing(), []
+    require_free_results(folder)
     for settings in combinations(grid, base):
         has_epochs = settings.get("model", base.model) in NETWORKS
         applicable = {

@@ -14,7 +14,8 @@ from baselines.words.folds import held_out
 from baselines.words.options import NETWORKS, Clip, Testing, WordOptions
 from schemas.arguments import DeviceName, StrPath, checked
 from schemas.errors import CorpusError
-from schemas.files import atomic_write, require_new
+from schemas.files import atomic_write
+from schemas.outputs import require_new
 from schemas.progress import SILENT, Progress
 from schemas.tables import format_table
 

@@ -1,12 +1,12 @@
 """Dynamic time warping. A diagonal step counts twice, so that every path has the same total weight."""
 
 import numpy as np
-from numba import njit
 
 from annotation.audio.arrays import Floats, Ints
+from annotation.networks.compiled import compiled
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _totals(costs: Floats) -> Floats:
     totals = np.full((costs.shape[0] + 1, costs.shape[1] + 1), np.inf, np.float32)
     totals[0, 0] = 0
@@ -18,7 +18,7 @@ def _totals(costs: Floats) -> Floats:
     return totals
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def distances(costs: Floats, edges: Ints) -> Floats:
     """Return the mean cost of the best path through each template, whose columns lie between two of the `edges`."""
     found = np.zeros(len(edges) - 1, np.float32)
@@ -28,7 +28,7 @@ def distances(costs: Floats, edges: Ints) -> Floats:
     return found
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def best_warp(costs: Floats) -> Floats:
     """Return a matrix with 1 in each cell of the best warping path."""
     totals, path = _totals(costs), np.zeros_like(costs)

@@ -1,14 +1,14 @@
 """A corpus, and all that can be done with one, for use from Python."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from corpus_tools import decisions, query, removal, speakers, status
 from corpus_tools.api.release import Release, SegmentFolder
 from corpus_tools.review import apply, audit, edits, pronouncing
-from schemas.arguments import Count, DeviceName, StrPath, record_of
+from schemas.arguments import Count, DeviceName, StrPath, checked_value, record_of
 from schemas.progress import SILENT, Progress
 from schemas.records import AnyStatus, Segment
 from schemas.selection import Selection
@@ -24,7 +24,7 @@ class Corpus(SegmentFolder):
     folder: StrPath
 
     def __fspath__(self) -> str:
-        return os.fspath(self.folder)
+        return str(checked_value("folder", self.folder, Path))
 
     def build(self, inputs: StrPath | Iterable[StrPath], progress: Progress = SILENT, **options: Any) -> "BuildOutcome":
         """Cut, align and check recordings that have transcripts. `options` are those of `BuildOptions`."""

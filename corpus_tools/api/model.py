@@ -1,11 +1,10 @@
 """A trained baseline recogniser, for use from Python."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from schemas.arguments import DeviceName, StrPath, record_of
+from schemas.arguments import DeviceName, StrPath, checked_value, record_of
 from schemas.progress import SILENT, Progress
 
 if TYPE_CHECKING:
@@ -20,7 +19,7 @@ class Model:
     folder: StrPath
 
     def __fspath__(self) -> str:
-        return os.fspath(self.folder)
+        return str(checked_value("folder", self.folder, Path))
 
     def evaluate(self, release: StrPath, progress: Progress = SILENT, **options: Any) -> "Evaluation":
         """Score the model on a release. `options` are those of `EvalOptions`."""

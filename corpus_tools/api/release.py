@@ -47,6 +47,7 @@ class Release(release.Release, SegmentFolder):
         restore(self, media, target, progress)
         return Release(target)
 
+    @checked
     def train(
         self, output: StrPath, device: DeviceName | None = None, progress: Progress = SILENT, **options: Any
     ) -> Model:

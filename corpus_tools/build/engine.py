@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, Future
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -17,11 +18,11 @@ from corpus_tools.build.processor import RecordingProcessor, setup_of
 from corpus_tools.build.recording import BuiltRecording
 from corpus_tools.build.remote import Cluster, RemoteProcessor
 from corpus_tools.build.sampling import SAMPLE_SECONDS, SampledRecording, in_sample_order, is_outgrown, window_of
+from corpus_tools.build.withdrawal import Withdrawals
 from corpus_tools.build.workers import in_order
-from corpus_tools.editing.status import held_for_review, withdrawn
+from corpus_tools.editing.status import held_for_review
 from corpus_tools.inputs.sources import Source
 from corpus_tools.store.database import Store
-from corpus_tools.store.facts import REMOVED_SPEAKERS
 from corpus_tools.store.recordings import Recording
 from schemas.clock import Span, frames
 from schemas.errors import CorpusError, ModelError, UsageError, unforeseen
@@ -30,14 +31,25 @@ from schemas.records import MACHINE_MADE, AudioChoice, Segment
 
 HELD_FRAMES = frames(6 * 3600)  # of recordings that were encoded whole for the sample, and wait for their turn
 Task = tuple[Job, list[Segment], str]  # with the segments that are kept, and the name of the audio that they are of
+LEAST_KEPT, LEEWAY = 0.95, 1.0  # a new copy must have this share of the old one's speech, less so many seconds
+
+
+class RemovedCopy(NamedTuple):
+    recording: Recording
+    original: str
+
+
+Outcome = BuiltRecording | RemovedCopy | str  # the last is a problem
 
 
 class Engine:
     """One run of a build over its jobs."""
 
-    def __init__(self, store: Store, prefetcher: Prefetcher, device: str | None, progress: Progress) -> None:
+    def __init__(
+        self, store: Store, prefetcher: Prefetcher, device: str | None, allow_shorter: bool, progress: Progress
+    ) -> None:
         self.store, self.prefetcher, self.workers, self.progress = store, prefetcher, prefetcher.workers, progress
-        self.setup = setup_of(store, device)
+        self.setup, self.withdrawals, self.allow_shorter = setup_of(store, device), Withdrawals(store), allow_shorter
         self.processor: RecordingProcessor | RemoteProcessor
         if isinstance(self.workers, Cluster):
             self.processor = RemoteProcessor(self.setup, self.workers, progress)
@@ -48,7 +60,8 @@ class Engine:
         """Yield the recordings to adapt on, each with its window and whether to encode all of it and hold that."""
         store, new = self.store, {job.source.name: job for job in jobs}
         known = {r.name: Job(Source(r.name, Path(r.source)), r, b"", True) for r in older} | new
-        decided = set(store.log.changed_recordings())
+        changed = store.log.changed_recordings()
+        decided = {name for name in changed if any(s.checked for s in store.segments.select("accepted", name))}
         left, room = frames(SAMPLE_SECONDS), HELD_FRAMES
         for job in self.prefetcher.ahead_of([known[name] for name in in_sample_order(known, decided)]):
             name = job.source.name
@@ -68,7 +81,9 @@ class Engine:
     def _examples(self, task: tuple[SampledRecording, Span, bool]) -> list[AdaptationExample]:
         candidate, window, keep_encoded = task
         try:
-            return self.processor.examples(candidate, self.prefetcher.decoded(candidate.job), window, keep_encoded)
+            decoded = self.prefetcher.decoded(candidate.job)
+            is_removed = self.withdrawals.original_of(decoded.recording)
+            return [] if is_removed else self.processor.examples(candidate, decoded, window, keep_encoded)
         except (ModelError, UsageError):
             raise
         except CorpusError:  # it is reported in its turn
@@ -94,11 +109,14 @@ class Engine:
         self.store.adaptations.put(new := pack_weights(adapted, annotator.model.kind, total if sample else 0.0))
         self.processor.use(new)
 
-    def _work(self, task: Task) -> tuple[Task, BuiltRecording | str]:
+    def _work(self, task: Task) -> tuple[Task, Outcome]:
         """Build one recording, or return its problem, so that the others are still built. A full disk stops all."""
         job, pinned, pinned_audio = task
         try:
             decoded = self.prefetcher.decoded(job)
+            if not job.has_result and (original := self.withdrawals.original_of(decoded.recording)):
+                self.progress.advance()
+                return task, RemovedCopy(decoded.recording, original)
             return task, self.processor.build(job, decoded, pinned if decoded.recording.audio == pinned_audio else [])
         except (OSError, ModelError, UsageError, CancelledError):
             raise
@@ -113,14 +131,37 @@ class Engine:
         return job, pinned_segments(self.store, old.name) if old else [], old.audio if old else ""
 
     def run(self, jobs: Sequence[Job]) -> Iterator[str | None]:
-        """Build and commit the recordings in order. Yields the problem of each, if it has one."""
+        """Build and commit the recordings in order, and yield the problem or None of each that was not removed."""
         linker, tasks = SpeakerLinker(self.store), map(self._task, self.prefetcher.ahead_of(jobs))
         self.progress.stage(f"Building {len(jobs)} recording{'s' * (len(jobs) != 1)}", len(jobs))
         for (job, pinned, _), result in in_order(self.workers.recordings, self._work, tasks, self.workers.width):
-            while not self._commit(job, result, pinned, linker):  # a person decided on something in the meantime
-                (_, pinned, _), result = self._work(self._task(job))
+            if isinstance(result, BuiltRecording) and job.has_result and (loss := self._loss(job, result)):
+                self.store.recordings.drop_unused_audio(result.recording)
+                result = loss
+            while not isinstance(result, RemovedCopy) and not self._commit(job, result, pinned, linker):
+                (_, pinned, _), result = self._work(self._task(job))  # a person decided on something in the meantime
+            if isinstance(result, RemovedCopy):
+                self.withdrawals.discard(*result)
+                self.progress.say(f"{job.source.media}: passed over, as a copy of the removed {result.original}.")
+                continue
             problem = result if isinstance(result, str) else result.recording.problem
             yield problem and problem + " What was built before is kept." * job.has_result
+
+    def _loss(self, job: Job, result: BuiltRecording) -> str | None:
+        """Say why a new copy of a recording may not take the place of the stored audio, if it has less."""
+        old, new = self.store.recordings.get(job.source.name), result.recording
+        if not old or old.sha256 == new.sha256 or self.allow_shorter:
+            return None
+        before, after = (
+            sum(segment.duration for segment in segments)
+            for segments in (self.store.segments.select("all", old.name), result.segments)
+        )
+        if new.seconds >= old.seconds - LEEWAY and after >= LEAST_KEPT * before - LEEWAY:
+            return new.problem
+        return (
+            f"{job.source.media}: it now has {after:.0f} s of speech in {new.seconds:.0f} s, and had {before:.0f} s in "
+            f"{old.seconds:.0f} s. Copy it again, or pass --allow-shorter."
+        )
 
     def _commit(self, job: Job, result: BuiltRecording | str, pinned: list[Segment], linker: SpeakerLinker) -> bool:
         store, name = self.store, job.source.name
@@ -136,14 +177,15 @@ class Engine:
                 return True
             if current and pinned_segments(store, name) != pinned:
                 return False
-            reserved, gone = current.reserved if current else None, store.facts[REMOVED_SPEAKERS]
+            reserved, is_same = (
+                (current.reserved, current.audio == result.recording.audio) if current else (None, False)
+            )
             segments = [held_for_review(s, reserved) for s in linker.link(name, result.segments, result.voices)]
+            segments = self.withdrawals.applied(result.recording, segments, is_same)
             earlier = current.recognisers if current and any(s.origin in MACHINE_MADE for s in pinned) else ()
             recognisers = tuple(dict.fromkeys([*earlier, *result.recording.recognisers]))
             store.recordings.put(replace(result.recording, reserved=reserved, recognisers=recognisers), job.cues)
-            store.segments.put(
-                name, [withdrawn(segment) if segment.speaker in gone else segment for segment in segments]
-            )
+            store.segments.put(name, segments)
         if current and current.sha256 and current.audio != result.recording.audio:
             store.recordings.drop_unused_audio(current)
         return True

@@ -6,7 +6,6 @@ import time
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count
 from typing import Any
 
 import msgspec
@@ -19,10 +18,10 @@ from annotation.transcripts.readers import read_embedded, read_transcript
 from corpus_tools.build.models import public_name, recogniser_of
 from corpus_tools.build.pinned import pinned_segments
 from corpus_tools.build.workers import Workers
-from corpus_tools.inputs.sources import Source, name_sources, place_of
+from corpus_tools.inputs.sources import Source, name_sources, numbered, place_of
 from corpus_tools.store.database import Store
-from corpus_tools.store.facts import Settings
-from corpus_tools.store.recordings import Recording
+from corpus_tools.store.facts import REMOVED_SOUNDS, Settings
+from corpus_tools.store.recordings import ManifestRow, Recording
 from g2p.language import get_language, two_letters
 from schemas.errors import CorpusError, unforeseen
 from schemas.files import digest_of, sha256_of
@@ -82,6 +81,18 @@ def _with_earlier(cues: Sequence[Cue], earlier: Sequence[Cue]) -> list[Cue]:
     return sorted([*others, *cues], key=lambda cue: cue.start or 0)
 
 
+def _with_rows(rows: Sequence[ManifestRow], cues: Sequence[Cue], old: Recording) -> dict[str, Any]:
+    """Return a recording's rows and metadata after an import. A cell that is new or changed wins over both."""
+    earlier, changed = {row[:2]: row.fields for row in old.rows}, set[str]()
+    for start, end, fields in rows:
+        known = earlier.get((start, end), {})
+        changed |= {name for name, value in fields.items() if known.get(name) != value}
+        earlier[start, end] = known | fields
+    merged = [ManifestRow(cue.start, cue.end, earlier.get((cue.start, cue.end), {})) for cue in cues]
+    metadata = {name: value for name, value in old.metadata.items() if name not in changed}
+    return {"rows": merged if any(row.fields for row in merged) else [], "metadata": metadata}
+
+
 def _is_another(store: Store, old: Recording, source: Source, digest: str, cues: Sequence[Cue]) -> bool:
     """Return whether what now lies at a recording's path must not take its place, since that would lose work or audio.
 
@@ -108,6 +119,7 @@ class _Planner:
     def __post_init__(self) -> None:
         self.known, self.settings = self.store.recordings.all(), self.store.settings
         self.removed, self.taken = {r.sha256 for r in self.known.values() if r.removed}, set(self.known)
+        self.removed.update(copy for sound in self.store.facts[REMOVED_SOUNDS].values() for copy in sound.copies)
         # Models count by their weights, not by where they are kept. Each kind of acoustic model admits one set.
         self.recogniser = None if self.imports else recogniser_of(self.settings)
         kind, weights = model_kind(self.settings.acoustic_model), self.recogniser and weights_digest(self.recogniser)
@@ -125,7 +137,7 @@ class _Planner:
         )
 
     def _as_another(self, old: Recording, source: Source) -> Source:
-        name = next(name for n in count(2) if (name := f"{old.name} ({n})") not in self.taken)
+        name = numbered(old.name, self.taken)
         self.taken.add(name)
         self.progress.say(f"{source.media}: not the recording that was here before, so it is added as {name}.")
         with self.store.transaction():  # it keeps its name, should the build be killed
@@ -151,6 +163,8 @@ class _Planner:
                 old, files["metadata"] = Recording(name=source.name, source=""), dict(source.metadata)
             elif source.utterances and old.imported:
                 cues = _with_earlier(cues, store.recordings.cues(old.name))
+            if source.utterances:
+                files |= _with_rows(source.rows, cues, old)
             if choice != old.choice and pinned_segments(store, old.name):
                 problem = f"{source.media}: parts of it are checked or released, so it keeps its track and channel."
             if has_result and problem:

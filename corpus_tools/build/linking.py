@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from annotation.tagging.speakers import Voice, best_match
 from corpus_tools.store.database import Store
-from corpus_tools.store.facts import ALIASES, LAST_SPEAKER_NUMBER
+from corpus_tools.store.facts import ALIASES, LAST_SPEAKER_NUMBER, REMOVED_LABELS
 from schemas.records import Segment
 
 
@@ -37,6 +37,14 @@ class SpeakerLinker:
         self.store.facts[LAST_SPEAKER_NUMBER] = number
         return name
 
+    def _unless_removed(self, name: str, voice: Voice, earlier: str | None) -> str:
+        """Return a transcript's name for a voice; or the removed speaker who had that name, its time or its sound."""
+        removed = self.store.facts.removed_names()
+        if earlier in removed and name not in removed:
+            self.store.facts[REMOVED_LABELS] |= {name: removed[earlier]}
+        known = (name, earlier, self._nearest(voice) if removed else None)
+        return next((removed[one] for one in known if one in removed), name)
+
     def link(self, recording: str, segments: Sequence[Segment], voices: Mapping[str, Voice]) -> list[Segment]:
         """Give segments their speakers, inside the recording's transaction. A voice that was there keeps its id."""
         if (version := self.store.voices.version()) != self.version:
@@ -44,7 +52,10 @@ class SpeakerLinker:
         named, earlier, ids = self.store.facts[ALIASES], self._earlier(recording, segments), dict[str, str]()
         had_voices = self.store.voices.clear(recording)
         for label, voice in sorted(voices.items(), key=lambda pair: -pair[1].weight):
-            speaker = label if voice.is_named else earlier.get(label) or self._nearest(voice) or self._new_id()
+            if voice.is_named:
+                speaker = self._unless_removed(named.get(label, label), voice, earlier.get(label))
+            else:
+                speaker = earlier.get(label) or self._nearest(voice) or self._new_id()
             ids[label] = speaker = named.get(speaker, speaker)
             self.store.voices.add(recording, speaker, voice.mean.tobytes(), voice.weight)
             self.sums[speaker] = self.sums.get(speaker, 0) + np.r_[voice.mean, 1] * voice.weight

@@ -27,9 +27,10 @@ from corpus_tools.store.facts import SETTINGS, Settings
 from g2p.language import get_language
 from g2p.lexicon.formats import read_lexicon, variants_by_word
 from g2p.other import epitran_code
-from schemas.arguments import Count, DeviceName, Natural, StrPath, Vad, as_paths, checked
+from schemas.arguments import Count, DeviceName, NameOrFolder, Natural, StrPath, Vad, as_paths, checked
 from schemas.errors import ModelError, UsageError
 from schemas.files import remove
+from schemas.outputs import require_place
 from schemas.progress import SILENT, Progress
 
 
@@ -39,9 +40,9 @@ class BuildOptions:
 
     lang: str | None = None
     lexicon: StrPath | None = None  # its entries are added to those that the corpus has, word by word
-    acoustic_model: str | None = None  # `builtin`, a folder, or a name on the hub
+    acoustic_model: NameOrFolder | None = None  # `builtin`, a folder, or a name on the hub
     vad: Vad | None = None  # the speech detector
-    draft: str | None = None  # `auto` or `off`; the name of a model is also the `recogniser`
+    draft: NameOrFolder | None = None  # `auto` or `off`; the name of a model is also the `recogniser`
     accept_drafts: bool | None = None
     metadata: StrPath | None = None  # a table of fields for recordings or speakers
     readapt: bool = False  # adapt to the corpus afresh, and build these recordings again
@@ -50,7 +51,8 @@ class BuildOptions:
     jobs: Count | None = None
     scheduler: str | None = None  # the address of a Dask cluster
     device: DeviceName | None = None
-    recogniser: str | None = None  # a name on the hub, a folder, `none`, or `auto` for the language's default
+    recogniser: NameOrFolder | None = None  # a name on the hub, a folder, `none`, or `auto` for the language's default
+    allow_shorter: bool = False  # let a changed file replace its recording even if it has less audio
 
 
 Options = BuildOptions  # its name in version 0.1
@@ -74,6 +76,9 @@ def _model(name: str | None) -> str | None:
 
 def _settings(corpus: Path, options: BuildOptions) -> Settings:
     old = None
+    require_place(corpus / DATABASE)
+    if options.metadata and not Path(options.metadata).is_file():
+        raise UsageError(f"{options.metadata}: no such file.")
     if (corpus / DATABASE).is_file():
         with Store(corpus) as store:
             old = None if options.lang and store.segments.is_empty() else store.facts.find(SETTINGS)
@@ -141,7 +146,7 @@ def _build_jobs(
         from annotation.networks.device import one_thread_each
         from corpus_tools.build.engine import Engine
 
-        engine = Engine(store, prefetcher, options.device, progress)
+        engine = Engine(store, prefetcher, options.device, options.allow_shorter, progress)
     with one_thread_each():
         engine.adapt_model(jobs, seconds, options.readapt)
         yield from engine.run(jobs)
@@ -185,7 +190,8 @@ def build(
 ) -> BuildOutcome:
     """Add recordings with transcripts to a corpus, which is made if need be. Only what is new is done."""
     settings = _settings(Path(corpus), options)
-    sources = [with_info_json(source) for source in find_sources(as_paths(inputs), get_language(settings.lang).tags)]
+    found = find_sources(as_paths(inputs), get_language(settings.lang).tags, Path(corpus))
+    sources = [with_info_json(source) for source in found]
     return _run(sources, Path(corpus), options, [], progress)
 
 

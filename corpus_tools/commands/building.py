@@ -22,6 +22,9 @@ _SHARED = [
     click.option("--metadata", type=FILE, help="A table of fields for recordings or speakers."),
     click.option("--audio-track", type=click.IntRange(0), metavar="N", help="From 1. Default, or 0: by its language."),
     click.option("--channel", metavar="left|right|centre|N|auto", help="Default: the centre, or else all mixed."),
+    click.option(
+        "--allow-shorter", is_flag=True, help="Let a changed file replace its recording even if it has less audio."
+    ),
     terminal.jobs,
     terminal.scheduler,
     terminal.device,

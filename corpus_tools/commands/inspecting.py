@@ -128,9 +128,14 @@ def segments(corpus: Path, status: Any, sample: int | None, reel: Path | None, a
 @click.argument("corpus", type=FOLDER)
 @click.option("--name", "renamings", nargs=2, multiple=True, metavar="SPEAKER NAME", help="Give a speaker a name.")
 @click.option("--merge", "merges", nargs=2, multiple=True, metavar="SPEAKER INTO", help="Make two speakers one.")
+@terminal.by
 @terminal.as_json
 def speakers(
-    corpus: Path, renamings: tuple[tuple[str, str], ...], merges: tuple[tuple[str, str], ...], as_json: bool
+    corpus: Path,
+    renamings: tuple[tuple[str, str], ...],
+    merges: tuple[tuple[str, str], ...],
+    by: str | None,
+    as_json: bool,
 ) -> None:
     """List, name and merge speakers.
 
@@ -141,7 +146,7 @@ def speakers(
 
     for pairs, change in ((merges, merge_speakers), (renamings, name_speaker)):
         for pair in pairs:
-            change(corpus, *pair)
+            change(corpus, *pair, by)
     rows = speakers(corpus)
     if as_json:
         print_json(row._asdict() for row in rows)

@@ -58,9 +58,12 @@ def transcribe(
     """
     from baselines.transcribe import transcriber
     from corpus_tools.export import transcriptions
+    from schemas.outputs import require_place
 
     if kind in ("srt", "textgrid") and len(files) > 1:
         raise click.UsageError(f"--format {kind} takes one file at a time.")
+    if lattices:
+        require_place(lattices / "lattice")
     recognise = transcriber(model, words=bool(nbest or lattices or kind == "ctm"), **options)
 
     def rows(file: Path) -> Iterator[dict[str, object]]:

@@ -55,6 +55,8 @@ def release(corpus: Path, output: Path, no_filters: bool, **options: Any) -> Non
     selection = take_selection(options) or (Selection() if no_filters else None)
     sizes = {split: size for split in SPLITS if (size := options.pop(f"{split}_size")) is not None}
     options |= {name: listed(options[name]) for name in ("test_speakers", "dev_speakers", "checked")}
+    if not set(options["checked"]) <= set(SPLITS):
+        raise click.UsageError(f"--checked takes splits: {', '.join(SPLITS)}.")
     with on_terminal() as progress:
         result = release(corpus, output, ReleaseOptions(sizes=sizes, selection=selection, **options), progress)
     info = result.info

@@ -130,8 +130,9 @@ def history(corpus: Path, number: int | None, by: str | None, as_json: bool) -> 
 @click.argument("corpus", type=FOLDER)
 @click.option("--size", type=click.IntRange(1, 1 << 30), metavar="N", help="Add N to the sample. A new one has 100.")
 @click.option("--new", "afresh", is_flag=True, help="Give up the audit so far, and draw another sample.")
+@terminal.by
 @terminal.as_json
-def audit(corpus: Path, size: int | None, afresh: bool, as_json: bool) -> None:
+def audit(corpus: Path, size: int | None, afresh: bool, by: str | None, as_json: bool) -> None:
     """Estimate the error rate from a sample checked by ear.
 
     This draws the sample and shows the estimate. Listen to it under Audit in `corpus review`.
@@ -141,7 +142,7 @@ def audit(corpus: Path, size: int | None, afresh: bool, as_json: bool) -> None:
     """
     from corpus_tools.review.audit import audit
 
-    found = audit(corpus, size, afresh)
+    found = audit(corpus, size, afresh, by)
     if as_json:
         print_json([found])
         return
@@ -155,7 +156,7 @@ def audit(corpus: Path, size: int | None, afresh: bool, as_json: bool) -> None:
 
 @click.command()
 @click.argument("source", type=FOLDER, metavar="CORPUS|RELEASE")
-@terminal.output("The report. An earlier one is replaced.", "FILE.html")
+@terminal.output("The report. An earlier one is replaced, unless it was edited.", "FILE.html")
 @click.option("--audio/--no-audio", default=True, help="Include a few samples to play. Default: yes.")
 def report(source: Path, output: Path, audio: bool) -> None:
     """Write a report to look at, as one HTML file.

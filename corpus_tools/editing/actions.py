@@ -2,17 +2,17 @@
 
 import getpass
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
 
 from msgspec.structs import replace
 
-from corpus_tools.editing.status import SPEAKER_REMOVED, reinstated
+from corpus_tools.editing.status import SPEAKER_REMOVED, held_for_review, reinstated, repeat_of
 from corpus_tools.store.database import Store
-from corpus_tools.store.facts import ALIASES, REMOVED_SPEAKERS, Fact, Value
-from corpus_tools.store.log import Effects, Logged
+from corpus_tools.store.facts import ALIASES, REMOVED_SOUNDS, REMOVED_SPEAKERS, Fact, Value
+from corpus_tools.store.log import Effects, Logged, SegmentChange
 from corpus_tools.store.recordings import Recording
 from schemas.errors import CorpusError, UsageError
 from schemas.files import digest_of
@@ -31,7 +31,9 @@ class Conflict(CorpusError):
 
 
 def signature(who: str | None) -> Check:
-    return Check(who or getpass.getuser(), datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"))
+    with suppress(KeyError, OSError):  # a container's user may have no name
+        who = who or getpass.getuser()
+    return Check(who or "unknown", datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"))
 
 
 def version_of(segment: Segment) -> str:
@@ -109,7 +111,7 @@ def require_unreleased(store: Store, recording: str) -> None:
 
 def _undo_effects(store: Store, action: Logged) -> list[Segment]:
     """Put back all but the segments, and return those that are held back by a removal or reservation that now ends."""
-    effects, removed, freed = action.effects, set(store.facts[REMOVED_SPEAKERS]), list[Segment]()
+    effects, removed, freed = action.effects, store.facts[REMOVED_SPEAKERS], list[Segment]()
     changed = store.log.restore_facts(action)
     for name, field_name, before, after in reversed(effects.recordings):
         changed += [f"fields of {name}"] * (getattr(store.recordings.get(name), field_name) != after)
@@ -117,15 +119,36 @@ def _undo_effects(store: Store, action: Logged) -> list[Segment]:
         if field_name == "reserved":
             require_unreleased(store, name)
             freed += [s for s in store.segments.select("review", name) if s.cause == "reserved" and not before]
+        if field_name == "removed":
+            store.facts[REMOVED_SOUNDS] = {
+                other: sound for other, sound in store.facts[REMOVED_SOUNDS].items() if other != name
+            }
+            freed += [segment for segment in store.segments.select("rejected") if segment.reason == repeat_of(name)]
     if effects.audit:
         changed += ["verdicts of the audit"] * (store.audit.rows() != effects.audit[1])
         store.audit.put(effects.audit[0])
     if changed:
         raise Conflict(f"The {changed[0]} have changed since “{action.what}”. Undo the later change first.")
     for renaming in effects.renamings:
+        if renaming.new in removed:
+            raise Conflict(f"“{action.what}” cannot be undone: {renaming.new} was removed since. Undo that first.")
         store.voices.take_back(renaming)
-    back = removed - set(store.facts[REMOVED_SPEAKERS])
-    return freed + [s for speaker in back for s in store.segments.of_speaker(speaker) if s.reason == SPEAKER_REMOVED]
+    if back := effects.removed_speaker:
+        store.facts[REMOVED_SPEAKERS] = [speaker for speaker in removed if speaker != back]
+        freed += [segment for segment in store.segments.of_speaker(back) if segment.reason == SPEAKER_REMOVED]
+    return freed
+
+
+def _under_present_names(store: Store, change: SegmentChange) -> Iterator[list[Segment]]:
+    """Yield both sides of a logged change with the names that their speakers have now."""
+    present = {old.speaker or "": now.speaker for old in change[1] if (now := store.segments.get(old.id))}
+    names = store.facts[ALIASES] | {name: now for name, now in present.items() if name and now}
+    return ([replace(s, speaker=names.get(s.speaker or "", s.speaker)) for s in side] for side in change)
+
+
+def _under_present_reservation(store: Store, segment: Segment) -> Segment:
+    split = store.recordings.require(segment.recording).reserved
+    return reinstated(segment) if segment.cause == "reserved" and not split else held_for_review(segment, split)
 
 
 def undo_action(
@@ -137,13 +160,12 @@ def undo_action(
         if not (
             action := next((one for one in done if one.number == number or (not number and one.who == check.by)), None)
         ):
-            raise UsageError("There is nothing to undo.")
+            raise UsageError(f"There is no action {number} left to undo." if number else "There is nothing to undo.")
         freed, gone, back = _undo_effects(store, action), list[Segment](), list[Segment]()
-        names, removed = store.facts[ALIASES], store.facts[REMOVED_SPEAKERS]
-        for sides in store.log.changes(action.number):
-            before, after = (
-                [replace(s, speaker=names.get(s.speaker or "", s.speaker)) for s in side] for side in sides
-            )
+        removed = store.facts[REMOVED_SPEAKERS]
+        for change in store.log.changes(action.number):
+            before, after = _under_present_names(store, change)
+            before = [_under_present_reservation(store, segment) for segment in before]
             if action.effects.is_derived and not all(_is_current(store, segment) for segment in after):
                 continue
             if any(segment.speaker in removed for segment in before):

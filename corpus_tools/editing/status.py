@@ -29,8 +29,12 @@ def held_for_review(segment: Segment, split: str | None) -> Segment:
     )
 
 
-def withdrawn(segment: Segment) -> Segment:
-    return replace(segment, status="rejected", cause="removed", reason=SPEAKER_REMOVED)
+def withdrawn(segment: Segment, reason: str = SPEAKER_REMOVED) -> Segment:
+    return replace(segment, status="rejected", cause="removed", reason=reason)
+
+
+def repeat_of(recording: str) -> str:
+    return f"a repeat of {recording}, which was removed"
 
 
 def reinstated(segment: Segment) -> Segment:

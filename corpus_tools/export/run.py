@@ -10,7 +10,8 @@ from corpus_tools.export.tracks import ExportSource, Track, of_corpus, of_releas
 from corpus_tools.store.database import DATABASE, Store
 from schemas.arguments import ExportFormat, StrPath, checked
 from schemas.errors import CorpusError, UsageError
-from schemas.files import atomic_write, require_new
+from schemas.files import atomic_write
+from schemas.outputs import DERIVED, require_new
 from schemas.progress import SILENT, Progress
 
 # Each writer takes what to export, a hidden folder to write in, and the final name of that, for paths in its files.
@@ -54,6 +55,7 @@ def export(
         progress.stage(f"Writing {kind}")
         folder = stack.enter_context(atomic_write(target))
         folder.mkdir()
+        (folder / DERIVED).touch()
         WRITERS[kind](replace(exported, tracks=counted), folder, target.resolve())
         if not count:
             raise CorpusError(f"{source}: has no accepted segments to export.")

@@ -1,6 +1,6 @@
 """What is exported, from a release or a corpus alike: pieces of audio with the segments in them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -8,8 +8,9 @@ from pathlib import Path
 import soundfile
 
 from annotation.audio.arrays import Audio
-from annotation.audio.media import read_flac
+from annotation.audio.media import read_flac, writing_audio
 from annotation.transcripts.tiers import Tiers
+from corpus_tools.editing.airings import Overrulings
 from corpus_tools.editing.ids import slug
 from corpus_tools.editing.tiers import moved, state_of, tiers_of
 from corpus_tools.query import as_said
@@ -19,7 +20,8 @@ from corpus_tools.store.exports import ExportedTiers
 from corpus_tools.store.recordings import audio_path, clip_of
 from g2p.lexicon.build import Tally, lexicon_entries
 from g2p.lexicon.formats import Entry, parse_lexicon
-from schemas.clock import RATE
+from schemas.clock import RATE, samples
+from schemas.records import Segment
 from schemas.release import Release, Utterance
 
 
@@ -41,7 +43,9 @@ class Track:
     def write_wav(self, path: Path) -> int:
         """Write the track as a WAV file, and return its number of samples."""
         path.parent.mkdir(parents=True, exist_ok=True)
-        soundfile.write(path, audio := self.audio(), RATE, "PCM_16")
+        audio = self.audio()
+        with writing_audio(path):
+            soundfile.write(path, audio, RATE, "PCM_16")
         return len(audio)
 
 
@@ -71,32 +75,46 @@ def of_release(folder: Path) -> ExportSource:
     )
 
 
+def _silenced(path: Path, removed: Sequence[Segment]) -> Audio:
+    """Read a whole recording, with silence in place of what was removed."""
+    audio = read_flac(path)
+    for segment in removed:
+        audio[samples(segment.start) : samples(segment.end)] = 0
+    return audio
+
+
 def of_corpus(store: Store, whole_recordings: bool, with_review: bool = False) -> ExportSource:
     """Return the accepted segments of a corpus for export. A corpus has no splits, so all is `train`."""
     statuses, names = ("accepted", "review") if with_review else ("accepted",), dict[str, str]()
+    overrulings = Overrulings(store)
+
+    def goes_out(segment: Segment) -> bool:
+        return segment.status in statuses and not overrulings.reason(segment)
 
     def tiers(track: Track) -> Tiers:
         """Return a track's tiers and remember them, so that `corpus apply` can tell what a person has changed."""
-        with store.transaction():
+        with store.transaction(write=not store.is_read_only):
             every = list(store.segments.select(recording=names[track.id]))
-            found = tiers_of((segment for segment in every if segment.status in statuses), with_review)
-            store.exports.add(ExportedTiers(names[track.id], track.id, 0.0, found, set(map(state_of, every))))
+            found = tiers_of([segment for segment in every if goes_out(segment)], with_review)
+            if not store.is_read_only:
+                store.exports.add(ExportedTiers(names[track.id], track.id, 0.0, found, set(map(state_of, every))))
         return found
 
     def tracks() -> Iterator[Track]:
         for name, recording in store.recordings.all().items():
-            path = audio_path(store.folder, recording)
-            chosen = (segment for segment in store.segments.select(recording=name) if segment.status in statuses)
-            utterances = [utterance_of(segment, "train", recording.sha256) for segment in chosen]
+            every = list(store.segments.select(recording=name))
+            utterances = [utterance_of(segment, "train", recording.sha256) for segment in filter(goes_out, every)]
             if whole_recordings and utterances:
                 names[slug(name)] = name
-                yield Track(slug(name), "train", 0.0, recording.seconds, utterances, partial(read_flac, path))
+                removed = list(filter(overrulings.is_removed, every))
+                audio = partial(_silenced, audio_path(store.folder, recording), removed)
+                yield Track(slug(name), "train", 0.0, recording.seconds, utterances, audio)
             else:
                 yield from (_clip(s, partial(clip_of, store.folder, recording, s.start, s.end)) for s in utterances)
 
     def lexicon() -> list[Entry]:
         tally = Tally()
-        for segment in store.segments.select("accepted"):
+        for segment in filter(goes_out, store.segments.select("accepted")):
             tally.add(as_said(segment.words), heard=True)
         return lexicon_entries(tally, store.language)
 

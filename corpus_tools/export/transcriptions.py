@@ -9,6 +9,7 @@ from annotation.transcripts.writers import srt_text
 from baselines.lm.subwords import rejoined
 from baselines.transcribe import RecognisedSegment, WordTranscriber
 from schemas.arguments import checked
+from schemas.outputs import replace_text
 
 
 def rows_of(
@@ -44,8 +45,7 @@ def format_transcription(
 @checked
 def write_lattices(segments: Sequence[RecognisedSegment], name: str, folder: Path) -> None:
     """Write each segment's lattice in HTK's format, named by the centisecond from which its times count."""
-    folder.mkdir(parents=True, exist_ok=True)
     for segment in segments:
         if segment.lattice:
             utterance = f"{'_'.join(name.split())}-{round(100 * segment.start):07d}"
-            (folder / f"{utterance}.lat").write_text(segment.lattice.as_slf(utterance), encoding="utf-8")
+            replace_text(folder / f"{utterance}.lat", segment.lattice.as_slf(utterance))

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from annotation.transcripts.cues import Cue
 from annotation.transcripts.readers import read_transcript
 from corpus_tools.inputs.sources import Source, find_sources, printable
+from corpus_tools.store.recordings import ManifestRow
 from g2p.language import get_language
 from schemas.errors import CorpusError, UsageError
 from schemas.release import Release
@@ -47,7 +48,7 @@ def _from_row(row: Row, folder: Path) -> Utterance:
     end = start + duration if end is None and start is not None and duration else end
     if (start or 0) < 0 or (end is not None and end <= (start or 0)):
         raise CorpusError(f"{row.place}: the utterance ends ({end}) before it starts ({start}). Correct the times.")
-    extra = tuple((name, value) for name, value in row.cells.items() if value and name and name not in _NOT_METADATA)
+    extra = tuple((name, value) for name, value in row.cells.items() if name and name not in _NOT_METADATA)
     return Utterance(
         audio, Cue(row.cells.get("text", ""), start, end, " ".join(row.cells.get("speaker", "").split()) or None), extra
     )
@@ -135,14 +136,26 @@ def _utterances(path: Path, lang: str, problems: list[str]) -> Iterator[Utteranc
 
 def read_utterances(paths: Sequence[Path], lang: str, problems: list[str]) -> list[Source]:
     """Return a source for each audio file that any of the paths lists, and add unusable rows to `problems`."""
-    sources: dict[Path, tuple[Source, dict[object, Cue]]] = {}
+    sources: dict[Path, tuple[Source, dict[tuple[float | None, float | None], tuple[Cue, dict[str, str]]]]] = {}
     for path in paths:
         known, count = len(problems), 0
         for audio, cue, metadata in _utterances(path, lang, problems):
-            source = Source(_named(audio, path if path.is_dir() else path.parent), audio, metadata=metadata)
-            cues, count = sources.setdefault(audio.resolve(), (source, {}))[1], count + 1
-            if cues.setdefault((cue.start, cue.end), cue) != cue:
+            source = Source(_named(audio, path if path.is_dir() else path.parent), audio)
+            listed, count = sources.setdefault(audio.resolve(), (source, {}))[1], count + 1
+            first, fields = listed.setdefault((cue.start, cue.end), (cue, {}))
+            if first != cue:
                 problems.append(f"{audio}: listed twice with different texts or speakers. The first is kept.")
+            for name, value in metadata:
+                if fields.setdefault(name, value) != value:
+                    problems.append(f"{audio}: listed twice with different values of {name}. Neither is kept.")
+                    fields[name] = ""
         if not count and len(problems) == known:
             problems.append(f"{path}: lists no utterances.")
-    return [replace(source, utterances=tuple(cues.values())) for source, cues in sources.values()]
+    return [
+        replace(
+            source,
+            utterances=tuple(cue for cue, _ in listed.values()),
+            rows=tuple(ManifestRow(*times, fields) for times, (_, fields) in listed.items()),
+        )
+        for source, listed in sources.values()
+    ]

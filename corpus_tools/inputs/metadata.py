@@ -55,10 +55,14 @@ def add_metadata(store: Store, path: Path) -> None:
     with store.transaction(durable=True):
         recordings, speakers, renamed = store.recordings.all(), store.facts.speaker_metadata(), store.facts[ALIASES]
         known, given = set(store.segments.speakers()), {name: dict(one.metadata) for name, one in recordings.items()}
+        stated: dict[tuple[str, str, str], str] = {}
         for row in rows:
             fields = {name: value for name, value in row.cells.items() if value and name}
             name, speaker = fields.pop("recording", ""), fields.pop("speaker", "")
             name = name if name in recordings else re.sub(r"\.\w{1,4}$", "", name.replace("\\", "/"))
+            for field, value in fields.items():
+                if stated.setdefault((name, "" if name else renamed.get(speaker, speaker), field), value) != value:
+                    raise CorpusError(f"{row.place}: an earlier row gives {name or speaker} another {field}. Keep one.")
             if name in recordings:
                 given[name].update(fields)
             elif not name and (speaker := renamed.get(speaker, speaker)) in known:

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from corpus_tools.editing.airings import Airing, Overrulings, airing_of, repeated
 from corpus_tools.query import metadata_lookup
-from corpus_tools.release.repeats import Airing, airing_of, repeats
 from corpus_tools.release.splits import REPEATED, TRAINING_ONLY, Assignment, SplitItem, assign
 from corpus_tools.store.database import Store
 from corpus_tools.store.facts import ALIASES, HELD_GROUPS
@@ -57,7 +57,10 @@ def _given_in_file(path: Path, lang: str) -> dict[str, Split]:
         )
         if not split or not key:
             raise CorpusError(f"{row.place}: a row needs an id, recording or speaker, and a split: train, dev or test.")
-        given[key] = split
+        if given.setdefault(key, split) != split:
+            raise CorpusError(
+                f"{row.place}: an earlier row puts {key.partition(':')[2]} in {given[key]}. Keep one of them."
+            )
     return given
 
 
@@ -65,6 +68,8 @@ def scheme_for(store: Store, options: ReleaseOptions, last: SplitScheme | None) 
     """Return the way to split a release. That of the last one holds, unless it is given up on purpose."""
     by = "file" if options.split_file else options.split
     given = _given_in_file(options.split_file, store.language.two_letters) if options.split_file else {}
+    if both := {*options.dev_speakers} & {*options.test_speakers}:
+        raise UsageError(f"{min(both)} is named for both dev and test. Choose one.")
     renamed = store.facts[ALIASES]
     given |= {f"speaker:{renamed.get(name, name)}": "dev" for name in options.dev_speakers}
     given |= {f"speaker:{renamed.get(name, name)}": "test" for name in options.test_speakers}
@@ -90,6 +95,20 @@ def scheme_for(store: Store, options: ReleaseOptions, last: SplitScheme | None) 
         )
     allowed = options.allow_shared_text or last.allow_shared_text
     return replace(last, given=given if by == "file" else last.given, allow_shared_text=allowed)
+
+
+def require_consistent(store: Store, scheme: SplitScheme, earlier: Mapping[str, Split], path: Path) -> None:
+    """Refuse a split file that gives one segment two splits, or another than it was released in or reserved for."""
+    reserved = _reserved(store.recordings.all())
+    for segment in store.segments.select("accepted"):
+        keys = (f"id:{segment.id}", f"recording:{segment.recording}", f"speaker:{segment.speaker}")
+        said = {scheme.given[key]: f"its {key.partition(':')[0]}" for key in keys if key in scheme.given}
+        fixed = {earlier.get(segment.id): "an earlier release", reserved.get(keys[1]): "`corpus reserve`"}
+        if said and len(ways := {split: why for split, why in (fixed | said).items() if split}) > 1:
+            where = ", and in ".join(f"{split} by {why}" for split, why in ways.items())
+            raise CorpusError(
+                f"{path}: {segment.id} is in {where}. Correct the file; --resplit frees released segments."
+            )
 
 
 def _frozen(store: Store, by: str) -> dict[str, Split]:
@@ -123,8 +142,11 @@ def choose(
 ) -> Assignment:
     """Give each accepted segment its split, or the reason why it is held out."""
     metadata, items, filtered = metadata_lookup(store, selection), list[SplitItem](), list[SplitItem]()
-    airings: dict[str, Airing] = {}
+    airings, overruled, overrulings = dict[str, Airing](), dict[str, str](), Overrulings(store)
     for segment in store.segments.select("accepted"):
+        if reason := overrulings.reason(segment):
+            overruled[segment.id] = reason
+            continue
         speaker = segment.speaker or ""
         fields = metadata(segment) | {"speaker": speaker, "recording": segment.recording, "random": "", "file": ""}
         if scheme.by not in fields:
@@ -135,15 +157,16 @@ def choose(
         limits = None if is_checked else TRAINING_ONLY.get(segment.origin), is_checked, fields[scheme.by]
         item = SplitItem(segment.id, segment.recording, speaker, segment.duration, words, *limits)
         (items if selection.admits(segment, fields) else filtered).append(item)
-        airings[item.id] = airing_of(segment)
+        airings[item.id] = airing_of(store.folder, overrulings.recordings[segment.recording], segment)
     scheme = replace(scheme, given=_reserved(store.recordings.all()) | dict(scheme.given))
     first_come = sorted(
         items, key=lambda item: (item.id not in earlier, item.given_by(scheme) in (None, "train"), not item.is_checked)
     )
-    repeated = repeats(store, (airings[item.id] for item in first_come)).keys() - earlier.keys()
+    repeats = [name for name in repeated(airings[item.id] for item in first_come) if name not in earlier]
+    left_out = overruled | dict.fromkeys(repeats, REPEATED) | {item.id: FILTERED for item in filtered}
     frozen = _frozen(store, scheme.by) if earlier else {}
-    assignment = assign([item for item in items if item.id not in repeated], scheme, earlier, frozen)
-    assignment.held_out.update(dict.fromkeys(repeated, REPEATED) | {item.id: FILTERED for item in filtered})
+    assignment = assign([item for item in items if item.id not in left_out], scheme, earlier, frozen)
+    assignment.held_out.update(left_out)
     if unchecked := [item.id for item in items if assignment.splits.get(item.id) in checked and not item.is_checked]:
         raise CorpusError(
             f"--checked {','.join(checked)}: no person has checked {len(unchecked)} of those segments, such "

@@ -16,10 +16,10 @@ from pathlib import Path
 import msgspec
 
 from annotation.audio.arrays import Audio
+from annotation.audio.fingerprints import fingerprint
 from annotation.audio.media import write_flac
 from corpus_tools.query import as_said
 from corpus_tools.release.changes import digest_segment
-from corpus_tools.release.fingerprints import fingerprint
 from corpus_tools.store.releases import SegmentDigest
 from g2p.lexicon.build import Tally
 from g2p.phones import triphones

@@ -1,6 +1,5 @@
 """Writing a release: whole or not at all, never over another, and the same bytes for the same corpus."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -12,21 +11,24 @@ import msgspec
 from annotation.acoustics.kinds import BUILTIN, model_kind
 from annotation.audio.arrays import Audio
 from corpus_tools.inputs.metadata import add_metadata
+from corpus_tools.query import metadata_lookup
 from corpus_tools.release import files
 from corpus_tools.release.card import About, card, croissant, read_about, second_opinion
 from corpus_tools.release.changes import changelog, compare, lexicon_of, next_version, parse_version, summary
-from corpus_tools.release.choose import ReleaseOptions, choose, scheme_for
+from corpus_tools.release.choose import ReleaseOptions, choose, require_consistent, scheme_for
+from corpus_tools.release.privacy import public_fields
 from corpus_tools.release.splits import Assignment
 from corpus_tools.store.database import Store
 from corpus_tools.store.facts import HELD_GROUPS
-from corpus_tools.store.recordings import Recording, clip_of
+from corpus_tools.store.recordings import Recording, clip_of, shared_fields
 from corpus_tools.store.releases import ReleaseEntry, Snapshot, SplitScheme
 from g2p.lexicon.build import lexicon_entries, lexicon_files
 from schemas.arguments import StrPath, checked
-from schemas.files import atomic_write, digest_of, file_names, remove, require_new, sha256_of, unfinished_beside
+from schemas.files import atomic_write, digest_of, file_names, remove, sha256_of, unfinished_beside
+from schemas.outputs import require_new
 from schemas.progress import SILENT, Progress
 from schemas.release import FINGERPRINTS, INFO, SPLITS, Info, Release, Split, Utterance, json_schemas
-from schemas.scores import read_scores
+from schemas.scores import digest_of_test_split, read_scores
 from schemas.selection import Selection
 from schemas.tables import format_table
 
@@ -50,15 +52,29 @@ def _utterances(store: Store, splits: Mapping[str, Split]) -> Iterator[Utterance
             yield files.utterance_of(segment, splits[segment.id], recordings[segment.recording].sha256)
 
 
-def _public(fields: Mapping[str, str]) -> dict[str, str]:
-    """Leave out the paths on someone's disk that a manifest's extra columns may hold."""
-    return {name: value for name, value in fields.items() if not re.match(r"/|~/|\\\\|file:|(?s:.):[\\/]", value)}
-
-
 def _source_of(recording: Recording) -> dict[str, str]:
     """Return what `corpus restore` needs to find the same sound again."""
     choice = {"audio_track": str(recording.choice.track or ""), "audio_channel": recording.choice.channel}
     return {"sha256": recording.sha256} | {name: value for name, value in choice.items() if value}
+
+
+def _segment_table(
+    store: Store,
+    splits: Mapping[str, Split],
+    recordings: Mapping[str, dict[str, str]],
+    speakers: Mapping[str, dict[str, str]],
+) -> dict[str, str]:
+    """Return segments.tsv, with the fields in which one recording's utterances differ, if there are any."""
+    metadata, rows = metadata_lookup(store, Selection()), {}
+    for name in (name for name in recordings if len(store.recordings.require(name).rows) > 1):
+        for segment in (segment for segment in store.segments.select("accepted", name) if segment.id in splits):
+            shown = {"id", *recordings[name], *speakers.get(segment.speaker or "", ())}
+            rows[segment.id] = {
+                field: value for field, value in public_fields(metadata(segment)).items() if field not in shown
+            }
+    columns = sorted({field for fields in rows.values() for field in fields})
+    cells = ([name, *(fields.get(column, "") for column in columns)] for name, fields in rows.items() if fields)
+    return {"segments.tsv": format_table([["id", *columns], *cells])} if columns else {}
 
 
 def _write_data(
@@ -77,11 +93,15 @@ def _write_data(
             remove(folder / f"{split}.jsonl")
         return statistics, snapshot, {}
     recordings, known = store.recordings.all(), store.facts.speaker_metadata()
-    speakers = {name: _public(known.get(name, {})) for name in statistics.names("speaker")}
-    given = {name: _public(recordings[name].metadata) for name in statistics.names("recording")}
+    speakers = {name: public_fields(known.get(name, {})) for name in statistics.names("speaker")}
+    given = {
+        name: public_fields(shared_fields(recordings[name].rows) | recordings[name].metadata)
+        for name in statistics.names("recording")
+    }
     sources = {name: fields | _source_of(recordings[name]) for name, fields in given.items()}
     tables = {"speaker": speakers, "recording": sources}
     files.write_texts(folder, {f"{kind}s.tsv": statistics.table(kind, rows) for kind, rows in tables.items()})
+    files.write_texts(folder, _segment_table(store, splits, given, speakers))
     return statistics, snapshot, {"Recordings": list(given.values()), "Speakers": list(speakers.values())}
 
 
@@ -94,6 +114,7 @@ def _entry(
     scheme: SplitScheme,
     selection: Selection,
     held_out: dict[str, int],
+    test_sha256: str,
 ) -> ReleaseEntry:
     """Return the history's entry for a release: the last again if nothing has changed, or else the next version."""
     past = store.releases.entries(options.lexicon_only)
@@ -105,11 +126,21 @@ def _entry(
         level = "patch" if changes.level == "none" and past[-1].digest != digest else changes.level
         version = next_version(past[-1].version, level, options.version)
         lines = summary(changes) or ["Only the description changed."]
-    scores = [list(msgspec.structs.astuple(score)) for entry in past for score in read_scores(Path(entry.place))]
+    scores = [score.row for entry in past for score in read_scores(Path(entry.place), entry.test_sha256)]
     scores = list({tuple(row[:3]): row for row in [*(past[-1].scores if past else []), *scores]}.values())
     today = datetime.now(UTC).date().isoformat()
     return ReleaseEntry(
-        version, today, options.lexicon_only, digest, lines, scheme, selection, scores, held_out, str(target.resolve())
+        version,
+        today,
+        options.lexicon_only,
+        digest,
+        lines,
+        scheme,
+        selection,
+        scores,
+        held_out,
+        str(target.resolve()),
+        test_sha256,
     )
 
 
@@ -164,6 +195,8 @@ def _choose(store: Store, options: ReleaseOptions) -> tuple[SplitScheme, Selecti
         return SplitScheme("file"), selection, choose(store, SplitScheme("file"), selection, {}, ())
     scheme = scheme_for(store, options, past[-1].scheme if past else None)
     earlier = {} if options.resplit else store.releases.splits()
+    if options.split_file:
+        require_consistent(store, scheme, earlier, options.split_file)
     return scheme, selection, choose(store, scheme, selection, earlier, options.checked)
 
 
@@ -174,8 +207,9 @@ def release(
     """Freeze the accepted segments of a corpus as a new folder."""
     options, target = options or ReleaseOptions(), Path(target)
     archive = target.resolve().with_name(f"{target.resolve().name}.zip") if options.archive else None
-    for path in filter(None, (target, archive)):
-        require_new(path, "a release")
+    require_new(target, "a release")
+    if archive:
+        require_new(archive, "a release", is_folder=False)
     if options.version:
         parse_version(options.version)
     with Store(corpus) as store, store.locked(progress.stage):
@@ -193,7 +227,9 @@ def release(
                 kind = model_kind(store.settings.acoustic_model)
                 digest = _digest(folder, about, *_notes(store), scheme.by, scheme.allow_shared_text, kind)
                 reasons = dict(sorted(Counter(held_out.values()).items()))
-                entry = _entry(store, options, target, snapshot, digest, scheme, selection, reasons)
+                entry = _entry(
+                    store, options, target, snapshot, digest, scheme, selection, reasons, digest_of_test_split(folder)
+                )
                 is_new = entry not in store.releases.entries(options.lexicon_only)
             info = Info(
                 name=about.name,

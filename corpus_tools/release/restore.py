@@ -9,16 +9,17 @@ import msgspec
 import numpy as np
 
 from annotation.audio.arrays import Audio, Floats
+from annotation.audio.fingerprints import STEP, best_match, changes, changes_throughout, envelope
 from annotation.audio.media import decode
 from corpus_tools.inputs.sources import find_sources
 from corpus_tools.release import files
-from corpus_tools.release.fingerprints import RANGE, STEP, best_match, changes, envelope
 from corpus_tools.release.verify import verify
 from g2p.language import get_language
 from schemas.arguments import StrPath, checked
 from schemas.clock import samples
 from schemas.errors import CorpusError
-from schemas.files import atomic_write, require_new, sha256_of
+from schemas.files import atomic_write, sha256_of
+from schemas.outputs import require_new
 from schemas.progress import SILENT, Progress
 from schemas.records import AudioChoice
 from schemas.release import FINGERPRINTS, INFO, Fingerprint, Release, Utterance, read_lines
@@ -70,8 +71,7 @@ def _restore_from(
     if digest in missing:
         starts = {segment.id: samples(segment.start) for segment in missing[digest]}
     else:
-        levels = envelope(audio)
-        copy = changes(levels, float(np.percentile(np.frombuffer(levels or b"\0", np.uint8), 99)) / 2 - RANGE)
+        copy = changes_throughout(envelope(audio))
         starts = {name: at for wanted in missing.values() for name, at in _starts_in(copy, wanted, prints).items()}
 
     def cut(segment: Utterance) -> Audio:

@@ -20,7 +20,7 @@ from g2p.lexicon.build import Tally
 from schemas.progress import Progress
 from schemas.records import Segment
 from schemas.release import Release, Utterance
-from schemas.scores import Score, read_scores
+from schemas.scores import Score, digest_of_test_split, read_scores
 
 SAMPLES = 4  # of each class
 RESOLUTION = 2000  # steps of a timeline
@@ -102,7 +102,11 @@ def of_corpus(folder: Path, progress: Progress) -> ReportData:
             survey.timelines[recording.name].seconds = recording.seconds
         survey.problems = [r.problem.replace(r.source, r.name) for r in recordings.values() if r.problem]
         survey.notes = [audit.sentence] if audit and audit.checked else []
-        survey.scores = [score for entry in store.releases.entries(False) for score in read_scores(Path(entry.place))]
+        survey.scores = [
+            score
+            for entry in store.releases.entries(False)
+            for score in read_scores(Path(entry.place), entry.test_sha256)
+        ]
         for segment in _counted(store.segments.select(), sum(share.segments for share in account.shares), progress):
             assert isinstance(segment, Segment)
             if segment.duration:
@@ -125,7 +129,7 @@ def of_release(folder: Path, progress: Progress) -> ReportData:
     survey.shares = [(split, split, figures.segments, figures.seconds) for split, figures in info.splits.items()]
     survey.notes = [f"Released {info.date}, split by {info.split_by}."]
     survey.notes += [f"Held out, {reason}: {count:,}." for reason, count in info.held_out.items()]
-    survey.scores = read_scores(folder)
+    survey.scores = read_scores(folder, digest_of_test_split(folder))
     for segment in _counted(release, sum(figures.segments for figures in info.splits.values()), progress):
         assert isinstance(segment, Utterance)
         survey.add(segment, segment.split, True)

@@ -17,13 +17,12 @@ from g2p.lexicon.build import RARE
 from schemas.arguments import StrPath, checked
 from schemas.clock import RATE, clock
 from schemas.errors import CorpusError
-from schemas.files import atomic_write
+from schemas.outputs import replace_text, require_replaceable
 from schemas.progress import SILENT, Progress
 from schemas.release import INFO
 
 HERE = Path(__file__).parent
 THEME = HERE.parent / "review/page/theme.css"
-SIGN = b'<meta name="generator" content="broadcast-corpus">'
 MOST_TIMELINES, MOST_SPEAKERS, CURVE_POINTS = 2000, 12, 200
 
 
@@ -91,14 +90,10 @@ def page_of(survey: ReportData, with_audio: bool) -> str:
 
 @checked
 def report(source: StrPath, output: StrPath, with_audio: bool = True, progress: Progress = SILENT) -> None:
-    """Write an HTML report on a corpus or a release. It replaces an earlier report, and no other file."""
+    """Write an HTML report on a corpus or a release. It replaces only an earlier report that is unchanged."""
     source, output = Path(source), Path(output)
-    if output.is_dir() or (output.exists() and output.stat().st_size and SIGN not in output.read_bytes()[:500]):
-        raise CorpusError(f"{output}: already exists, and is not a report. Name a new file.")
-    if any((folder / INFO).is_file() for folder in output.absolute().parents):
-        raise CorpusError(f"{output}: lies in a release, which never changes. Name a file outside it.")
+    require_replaceable(output)
     if not ((source / DATABASE).is_file() or (source / INFO).is_file()):
         raise CorpusError(f"{source}: neither a corpus nor a release.")
     survey = (of_corpus if (source / DATABASE).is_file() else of_release)(source, progress)
-    with atomic_write(output) as draft:
-        draft.write_text(page_of(survey, with_audio), encoding="utf-8")
+    replace_text(output, page_of(survey, with_audio))

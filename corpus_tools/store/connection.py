@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-FORMAT = 2
+# The tables of both are the same. The first change marks a store as the newer, so that version 0.1.0 leaves it alone.
+OLDEST_FORMAT, FORMAT = 2, 3
 # What lists and totals need of a segment is in its columns, and in an index, so that they read no bodies.
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value BLOB NOT NULL);
@@ -61,6 +62,8 @@ class Connection(sqlite3.Connection):
         self.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         self.execute("BEGIN IMMEDIATE" if write else "BEGIN")
         with self:
+            if write and self.value("PRAGMA user_version") < FORMAT:
+                self.execute(f"PRAGMA user_version = {FORMAT}")
             yield
 
     def column(self, query: str, *parameters: object) -> list[Any]:

@@ -1,5 +1,6 @@
 """Opening a corpus, which is one SQLite file and a FLAC file for each recording."""
 
+import os
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,7 +9,7 @@ from typing import Self
 
 from corpus_tools.store.adaptations import Adaptations
 from corpus_tools.store.audit import AuditSample
-from corpus_tools.store.connection import FORMAT, SCHEMA, Connection
+from corpus_tools.store.connection import FORMAT, OLDEST_FORMAT, SCHEMA, Connection
 from corpus_tools.store.exports import Exports
 from corpus_tools.store.facts import PRONUNCIATIONS, SETTINGS, Facts, Settings
 from corpus_tools.store.listing import Listing
@@ -20,8 +21,10 @@ from corpus_tools.store.voices import Voices
 from g2p.definition import Language
 from schemas.arguments import StrPath
 from schemas.errors import CorpusError
+from schemas.outputs import require_place
 
 DATABASE = "corpus.db"
+_READ_ONLY = "this corpus is read-only. It can be listed and exported; to change or release it, copy it first"
 PATIENCE = 60  # seconds to wait for another process's transaction
 
 
@@ -33,14 +36,17 @@ class Store:
         if not (folder / DATABASE).is_file():
             if not create:
                 raise CorpusError(f"{folder}: not a corpus. Give the folder that `corpus build -o` made.")
-            if folder.is_file() or (folder / "release.json").exists():
-                raise CorpusError(f"{folder}: is a file or a release. Name a folder for the corpus.")
+            require_place(folder / DATABASE)
             folder.mkdir(parents=True, exist_ok=True)
+        self.is_read_only = not all(os.access(path, os.W_OK) for path in (folder, folder / DATABASE) if path.exists())
+        # Without a write-ahead log nobody is writing, and SQLite must be told so, or it would try to make one.
+        mode = "" if not self.is_read_only else "?mode=ro" if (folder / f"{DATABASE}-wal").exists() else "?immutable=1"
         with self._explained():
-            self._db = db = sqlite3.connect(folder / DATABASE, PATIENCE, isolation_level=None, factory=Connection)
+            address = (folder / DATABASE).resolve().as_uri() + mode
+            self._db = db = sqlite3.connect(address, PATIENCE, isolation_level=None, factory=Connection, uri=True)
             if (version := db.value("PRAGMA user_version")) > FORMAT:
                 raise CorpusError(f"{folder}: made by a newer broadcast-corpus (format {version}). Upgrade to open it.")
-            if 0 < version < FORMAT:
+            if 0 < version < OLDEST_FORMAT:
                 raise CorpusError(
                     f"{folder}: has the unreleased store format {version}. Build it again in a new folder."
                 )
@@ -70,6 +76,8 @@ class Store:
         except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
             raise
         except sqlite3.DatabaseError as error:
+            if self.is_read_only and "readonly" in str(error):
+                raise CorpusError(f"{self.folder}: {_READ_ONLY}.") from error
             remedy = "Check the disk's free space and permissions, then run the same command again"
             raise CorpusError(f"{self.folder / DATABASE}: {error}. {remedy}.") from error
 
@@ -78,6 +86,8 @@ class Store:
         """Wait for other builds and releases of the corpus. The lock ends with its process, however that ends."""
         import filelock
 
+        if self.is_read_only:
+            raise CorpusError(f"{self.folder}: {_READ_ONLY}.")
         lock = filelock.FileLock(self.folder / "corpus.lock")
         try:
             lock.acquire(timeout=0)
@@ -88,6 +98,11 @@ class Store:
             yield
         finally:
             lock.release()
+
+    def purge(self) -> None:
+        """Rewrite the database and empty its log, so that nothing deleted can still be read from the files."""
+        self._db.execute("VACUUM")
+        self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     @property
     def settings(self) -> Settings:

@@ -30,6 +30,14 @@ class Settings(Struct, frozen=True):
         return get_language(self.lang).with_lexicon({**self.lexicon, **pronunciations})
 
 
+class RemovedSound(Struct, frozen=True):
+    """What is kept of a removed recording, to know it again. It holds no audio and no text."""
+
+    loudness: bytes
+    segments: list[tuple[float, float, tuple[tuple[int, float], ...]]]  # the start, end and runs of each
+    copies: list[str] = []  # the hashes of other files that have been found to have this sound
+
+
 @dataclass(frozen=True)
 class Fact(Generic[Value]):
     key: str  # in the table
@@ -40,6 +48,8 @@ SETTINGS = Fact("settings", Settings)
 PRONUNCIATIONS = Fact("pronunciations", dict[str, list[str]])  # those that were typed in review
 ALIASES = Fact("aliases", dict[str, str])  # the present name of each speaker who was renamed
 REMOVED_SPEAKERS = Fact("removed speakers", list[str])
+REMOVED_SOUNDS = Fact("removed sounds", dict[str, RemovedSound])  # by the name of the recording
+REMOVED_LABELS = Fact("removed labels", dict[str, str])  # the names that transcripts later gave to removed speakers
 LAST_SPEAKER_NUMBER = Fact("speakers", int)
 SPEAKER_METADATA = Fact("speaker metadata", dict[str, dict[str, str]])
 HELD_GROUPS = Fact("frozen", dict[str, Split])  # the speakers, or other groups, that have ever been in dev or test
@@ -57,6 +67,11 @@ class Facts(Table):
 
     def __setitem__(self, fact: Fact[Value], value: Value) -> None:
         self._db.execute("REPLACE INTO facts VALUES (?, ?)", (fact.key, msgspec.json.encode(value)))
+
+    def removed_names(self) -> dict[str, str]:
+        """Return each name that a removed speaker goes by, with the one under which they were removed."""
+        removed = {speaker: speaker for speaker in self[REMOVED_SPEAKERS]}
+        return {label: speaker for label, speaker in self[REMOVED_LABELS].items() if speaker in removed} | removed
 
     def speaker_metadata(self) -> dict[str, dict[str, str]]:
         """Return the user's fields for each speaker, by the speaker's present name."""

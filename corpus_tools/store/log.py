@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from corpus_tools.store.audit import AuditRow
 from corpus_tools.store.connection import Table
@@ -23,6 +24,7 @@ class Effects(Struct, omit_defaults=True):
     facts: dict[str, tuple[Any, Any]] = {}
     recordings: list[tuple[str, Literal["reserved", "removed", "metadata"], Any, Any]] = []  # the name and the field
     renamings: list[Renaming] = []
+    removed_speaker: str | None = None
     audit: tuple[list[AuditRow], list[AuditRow]] | None = None
     is_derived: bool = False  # its segments follow from the above, and one that has changed since is left as it is
     is_corpus_wide: bool = False  # the review page's undo key passes over it
@@ -77,7 +79,15 @@ class Log(Table):
     def mark_undone(self, number: int, check: Check) -> None:
         """Mark an action, and forget the audit's verdicts and the applied files that came with it."""
         self._db.execute("DELETE FROM exported WHERE action = ?", (number,))
-        self._db.execute("UPDATE audit SET is_wrong = NULL, action = NULL WHERE action = ?", (number,))
         self._db.execute(
             "UPDATE actions SET undone_by = ?, undone_at = ? WHERE number = ?", (check.by, check.at, number)
         )
+        undone = "SELECT number FROM actions WHERE undone_at NOT NULL"  # an earlier sample may just have come back
+        self._db.execute(f"UPDATE audit SET is_wrong = NULL, action = NULL WHERE action IN ({undone})")
+
+    def forget_metadata(self, recording: str) -> None:
+        """Delete a recording's metadata from the actions that have set it."""
+        for action in list(self.actions()):
+            kept = [change for change in action.effects.recordings if change[:2] != (recording, "metadata")]
+            if kept != action.effects.recordings:
+                self.finish(action.number, replace(action.effects, recordings=kept))

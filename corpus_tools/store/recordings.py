@@ -18,6 +18,20 @@ if TYPE_CHECKING:
     from annotation.audio.arrays import Audio
 
 
+class ManifestRow(NamedTuple):
+    """The further columns of one utterance in a manifest."""
+
+    start: float | None
+    end: float | None
+    fields: dict[str, str]
+
+
+def shared_fields(rows: Sequence[ManifestRow]) -> dict[str, str]:
+    """Return the fields that are the same in all of some rows."""
+    first = rows[0].fields if rows else {}
+    return {name: value for name, value in first.items() if value and all(r.fields.get(name) == value for r in rows)}
+
+
 class Recording(Struct, frozen=True, kw_only=True):
     name: str
     source: str  # the absolute path that it was last read from
@@ -33,6 +47,7 @@ class Recording(Struct, frozen=True, kw_only=True):
     reserved: str | None = None  # the split that it is kept for
     removed: bool = False
     metadata: dict[str, str] = {}
+    rows: list[ManifestRow] = []  # of an import; `metadata` wins over their fields
     choice: AudioChoice = AudioChoice()
     stamp: str = ""  # of the transcript's size and time and the settings; it saves reading the transcript again
 
@@ -95,8 +110,11 @@ class Recordings(Table):
 
     def erase(self, recording: Recording) -> None:
         """Delete a recording's text, metadata and segments, and all that was done to them. Its hash stays."""
-        self.put(replace(recording, problem=None, seconds=0.0, key="", stamp="", transcript_words=0, metadata={}), [])
-        for table in ("segments", "voices", "decisions", "exported"):
+        self.put(
+            replace(recording, problem=None, seconds=0.0, key="", stamp="", transcript_words=0, metadata={}, rows=[]),
+            [],
+        )
+        for table in ("segments", "decisions", "exported"):
             self._db.execute(f"DELETE FROM {table} WHERE recording = ?", (recording.name,))
 
     def drop_unused_audio(self, recording: Recording) -> None:

@@ -53,6 +53,11 @@ class ReleaseEntry(Struct, frozen=True):
     scores: list[list[str | float]]
     held_out: dict[str, int]
     place: str  # where it was written; `corpus eval` leaves its scores beside it
+    test_sha256: str = ""  # of its test.jsonl, without which a score is not one on this release
+
+
+def _pack(snapshot: Snapshot) -> bytes:
+    return zlib.compress(msgspec.json.encode(snapshot), 1)
 
 
 class Releases(Table):
@@ -71,8 +76,7 @@ class Releases(Table):
         return msgspec.json.decode(zlib.decompress(packed), type=Snapshot) if packed else Snapshot({}, {})
 
     def add(self, entry: ReleaseEntry, snapshot: Snapshot, resplit: bool) -> None:
-        packed = zlib.compress(msgspec.json.encode(snapshot), 1)
-        self._db.execute("INSERT INTO releases VALUES (NULL, ?, ?)", (msgspec.json.encode(entry), packed))
+        self._db.execute("INSERT INTO releases VALUES (NULL, ?, ?)", (msgspec.json.encode(entry), _pack(snapshot)))
         if resplit:
             self._db.execute("DELETE FROM splits")
         self.set_splits({name: mark.split for name, mark in snapshot.segments.items()})
@@ -90,3 +94,13 @@ class Releases(Table):
 
     def set_splits(self, splits: Mapping[str, Split]) -> None:
         self._db.executemany("REPLACE INTO splits VALUES (?, ?)", splits.items())
+
+    def forget_texts(self, id_prefix: str) -> None:
+        """Blank out the text of some segments in what is remembered of each release."""
+        for number, packed in self._db.execute("SELECT number, snapshot FROM releases").fetchall():
+            snapshot = msgspec.json.decode(zlib.decompress(packed), type=Snapshot)
+            gone = {
+                name: old._replace(text="") for name, old in snapshot.segments.items() if name.startswith(id_prefix)
+            }
+            snapshot.segments.update(gone)
+            self._db.execute("UPDATE releases SET snapshot = ? WHERE number = ?", (_pack(snapshot), number))

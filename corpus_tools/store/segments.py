@@ -50,6 +50,11 @@ class Segments(Table):
         where = "INDEXED BY listing WHERE instr(' ' || words || ' ', ?) AND end > start LIMIT ?"
         return list(self._read(where, f" {word} ", most))
 
+    def corrected(self) -> Iterator[Segment]:
+        """Yield the accepted segments that a person has both edited and checked."""
+        found = self._read("""WHERE status = 'accepted' AND instr(CAST(body AS TEXT), '"edited":{')""")
+        return (segment for segment in found if segment.checked and segment.edited)
+
     def of_speaker(self, speaker: str) -> list[Segment]:
         return list(self._read("WHERE speaker = ? ORDER BY recording, start", speaker))
 

@@ -50,7 +50,7 @@ def test_kneser_ney_on_a_case_worked_out_on_paper():
 @pytest.mark.parametrize("name", ["a.arpa", "a.arpa.gz"])
 def test_arpa_files_read_back_and_score_the_same_in_kenlm(smoothing, name, tmp_path):
     model, held_out = estimate(text(0, 500), 3, smoothing), text(1, 50, 33)
-    write_arpa(model, tmp_path / name)
+    write_arpa(model, tmp_path / name, name.endswith(".gz"))
     write_arpa(read_model(tmp_path / name), tmp_path / "again.arpa")
     theirs = needs.module("kenlm").Model(str(tmp_path / "again.arpa"))
     total, count = sum(theirs.score(" ".join(sentence)) for sentence in held_out), sum(len(s) + 1 for s in held_out)

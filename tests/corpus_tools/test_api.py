@@ -9,7 +9,7 @@ import pytest
 import soundfile
 
 import corpus_tools
-from corpus_tools import Corpus, CorpusError, Move, Release, UsageError, convert, score
+from corpus_tools import Corpus, CorpusError, Move, Release, UsageError, convert, normalize, score
 from corpus_tools.demo import BULLETINS
 from corpus_tools.query import segments
 from tests.made_up import add_recording
@@ -51,6 +51,12 @@ def test_each_name_is_there_and_documented(name):
         (lambda news, _: news.release("out", sizes={"valid": 0.1}), "sizes cannot be"),
         (lambda news, _: news.build(BULLETINS / "pl", vad="energy"), "Give 'silero' or 'webrtc'"),
         (lambda news, _: news.build(BULLETINS / "pl", device="gpu"), "Give 'cpu' or 'cuda'"),
+        (lambda news, _: news.build(BULLETINS / "pl", metadata="nope.tsv"), "nope.tsv: no such file"),
+        (lambda news, _: news.audit(2**70), "size cannot be"),
+        (lambda news, _: news.segments(where={"speaker": ["A"]}), "each item a pair of text"),
+        (lambda news, _: normalize(Path("text.txt"), "pl"), "Give text"),
+        (lambda news, _: Release(None), "Give a path"),
+        (lambda news, _: Corpus(None).status(), "Give a path"),
         (lambda news, _: news.export("csv", "out"), "Give 'kaldi' or"),
         (lambda news, _: convert(BULLETINS / "pl/bulletin.srt", "vtt"), "Give 'txt' or 'srt' or 'textgrid'"),
     ],
@@ -82,6 +88,7 @@ def test_a_notebook_may_give_strings_dicts_and_numpy_numbers(news, tmp_path):
 def test_a_part_of_a_release_is_not_taken_for_the_whole(released, tmp_path):
     with pytest.raises(UsageError, match="whole release"):
         Release(released).filter(lambda segment: not segment.tags).export("nemo", tmp_path / "out")
+    assert list(Release(released).split("train").split("test")) == []
 
 
 @pytest.mark.parametrize("lang", ["tr", "tr-TR", "TR", "tur", "Turkish", "tr_TR"])

@@ -13,10 +13,9 @@ from msgspec.structs import replace
 from corpus_tools.release import files
 from corpus_tools.release.verify import verify
 from corpus_tools.store.database import Store
-from schemas.files import file_names
 from schemas.release import Release
 from tests import needs
-from tests.made_up import add_recording, segment_of
+from tests.made_up import add_recording, contents, segment_of
 
 
 @pytest.fixture
@@ -27,10 +26,6 @@ def corpus(tmp_path):
             tmp_path / "corpus", f"day{day}", ["presenter"] * 6 + [f"guest{3 * day + n}" for n in range(3)] * 3
         )
     return tmp_path / "corpus"
-
-
-def contents(folder):
-    return {name: (folder / name).read_bytes() for name in file_names(folder)}
 
 
 def splits(folder):
@@ -269,7 +264,7 @@ def test_restore_gives_the_same_bytes_from_the_sources_and_the_same_cuts_from_an
     for segment in full:
         original, restored = full.audio(segment), near.audio(segment)
         assert abs(correlate(restored, original, "same").argmax() - len(original) // 2) < 0.02 * 16000
-    assert verify(built / "near") == []
+    assert [fault.rpartition(", but ")[2] for fault in verify(built / "near")] == ["restored from another encoding"]
     assert (
         "none of the files"
         in cli("restore", built / "bare", "--media", built / "short", "-o", built / "no", status=1).stderr
@@ -315,3 +310,36 @@ def test_what_is_removed_comes_back_neither_by_a_repeat_nor_by_a_decision(cli, c
 @pytest.mark.parametrize("options", [["--test-size", 200], ["--test-size", "inf"], ["--split", "split"]])
 def test_a_split_that_cannot_be_made_is_refused(cli, corpus, tmp_path, options):
     cli("release", corpus, "-o", tmp_path / "a", "--split", "random", *options, status=2)
+
+
+PRIVATE = [
+    "/home/anna/tv/a.ts", r"C:\Users\anna\a.ts", r"\\nas\anna", "//nas/anna/a.ts", "~/anna", "smb://nas/anna",
+    "file:///anna", "copied from /mnt/anna/tv", "anna@nas:tv", "http://192.168.0.4/anna", "https://anna:x@example.org",
+    "D:/anna", "../anna/a.ts", "http://nas.local/anna",
+]  # fmt: skip
+PUBLIC = ["https://example.org/users/tv/1", "14/03/2026", "news / weather", "AC/DC", "19:30", "Note: live", "n/a"]
+
+
+def test_metadata_with_a_path_or_share_stays_out_of_a_release(cli, corpus, tmp_path):
+    rows = [["recording", *(f"f{at}" for at in range(len(PRIVATE + PUBLIC)))], ["day0", *PRIVATE, *PUBLIC]]
+    (tmp_path / "about.tsv").write_text("".join("\t".join(row) + "\n" for row in rows))
+    cli("release", corpus, "-o", tmp_path / "r", "--metadata", tmp_path / "about.tsv")
+    assert not any(b"anna" in data for data in contents(tmp_path / "r").values())
+    assert set(PUBLIC) <= set(Release(tmp_path / "r").rows("recordings")[0].values())
+
+
+@pytest.mark.parametrize(
+    ("option", "table", "message"),
+    [
+        ("--split-file", "recording,split\nday0,test\nday0,train", "line 3: an earlier row puts day0 in test"),
+        (
+            "--split-file",
+            "recording,speaker,split\nday0,,test\n,presenter,train",
+            "in test by its recording, and in train",
+        ),
+        ("--metadata", "speaker,consent\nguest0,yes\nguest0,no", "line 3: an earlier row gives guest0 another consent"),
+    ],
+)
+def test_a_table_that_contradicts_itself_is_refused(cli, corpus, tmp_path, option, table, message):
+    (tmp_path / "table.csv").write_text(table)
+    assert message in cli("release", corpus, "-o", tmp_path / "r", option, tmp_path / "table.csv", status=1).stderr

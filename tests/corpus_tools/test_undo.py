@@ -2,7 +2,7 @@
 
 import pytest
 
-from corpus_tools import Corpus, CorpusError, UsageError
+from corpus_tools import Corpus, CorpusError, Split, UsageError
 from corpus_tools.editing.actions import signature, undo_action
 from corpus_tools.inputs.metadata import add_metadata
 from corpus_tools.store.database import Store
@@ -101,3 +101,70 @@ def test_a_removed_recording_is_built_again_only_once_that_is_undone(built):
     news.remove_recording("bulletin")
     assert news.build(built / "input").built == 0 and news.undo() == "remove recording bulletin"
     assert news.build(built / "input").built == 1 and [segment.text for segment in news.segments()] == texts
+
+
+def test_a_renaming_is_not_undone_under_a_removal(news):
+    news.name_speaker("A", "Ala")
+    news.remove_speaker("Ala")
+    with pytest.raises(CorpusError, match="Ala was removed since"):
+        news.undo(1)
+    assert [news.undo(), news.undo()] == ["remove speaker Ala", "rename A to Ala"]
+    assert [segment.speaker for segment in news.segments()] == list("ABA")
+
+
+def test_a_renaming_is_undone_also_in_later_parts_and_later_decisions_still_can_be(news):
+    news.name_speaker("A", "Ala")
+    news.decide(news.segments()[0].id, "rejected")
+    news.edit(news.segments()[1].id, Split(5.3))
+    news.undo(1)
+    assert [segment.speaker for segment in news.segments("all")] == list("ABAA")
+    news.undo(2)
+    news.undo(3)
+    assert [segment.speaker for segment in news.segments()] == list("ABA")
+
+
+def test_each_removal_of_a_speaker_is_undone_alone(news):
+    for speaker in "AAB":
+        news.remove_speaker(speaker)
+    assert len(news.history()) == 2 and news.undo(1) == "remove speaker A"
+    assert [segment.speaker for segment in news.segments()] == list("AA")
+
+
+def test_what_an_undo_brings_back_obeys_the_reservation_as_it_is_now(news):
+    news.remove_speaker("A")
+    news.reserve("monday", "test")
+    news.undo(1)
+    assert [segment.cause for segment in news.segments("all")] == ["reserved"] * 3
+    news.decide(news.segments("review")[0].id)
+    news.undo(2)
+    news.undo(3)
+    assert "reserved" not in [segment.cause for segment in news.segments("all")]
+
+
+def test_an_undone_verdict_does_not_return_with_its_sample(news):
+    news.audit(3)
+    news.decide(news.segments()[0].id, "rejected")
+    news.audit(2, afresh=True)
+    news.undo(2)
+    news.undo(3)
+    assert (news.audit().checked, news.audit().waiting) == (0, 3)
+
+
+def test_metadata_goes_with_its_recording_and_blocks_no_undo(news):
+    describe(news)
+    news.remove_recording("monday")
+    assert b"TVP" not in (news.folder / "corpus.db").read_bytes()
+    assert [news.undo(), news.undo()] == ["remove recording monday", "add the metadata of table.tsv"]
+
+
+def test_a_merge_is_undone_after_the_database_was_rewritten(news):
+    add_recording(news.folder, "tuesday", "C")
+    with Store(news) as store:
+        for recording, speaker in (("gone", "X"), ("monday", "A"), ("monday", "B")):
+            store.voices.add(recording, speaker, b"", 1.0)
+        store.voices.clear("gone")
+    news.merge_speakers("A", "B")
+    news.remove_recording("tuesday")
+    news.undo(1)
+    with Store(news) as store:
+        assert [speaker for speaker, _, _ in store.voices.all()] == ["A", "B"]

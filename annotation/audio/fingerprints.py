@@ -13,6 +13,7 @@ RANGE = 45  # dB below a clip's peak; what is quieter is the codec's to change
 # The correlation of the changes in loudness from which two clips are one, at lengths of one and three seconds.
 # Two people who say the same two words can reach 0.9.
 SAME = ((100, 300), (0.96, 0.8))
+PROBE, PROBES, COPIED = 1000, 12, 0.8  # a recording of so many steps is tried at so many places, and this share fits
 
 
 def envelope(audio: Audio) -> bytes:
@@ -52,3 +53,18 @@ def is_same_audio(first: bytes, second: bytes) -> bool:
     shorter, longer = sorted((changes(first), changes(second)), key=len)
     margin = min(len(shorter) // 5, 60)
     return best_match(shorter[margin : len(shorter) - margin], longer)[1] >= float(np.interp(len(shorter), *SAME))
+
+
+def changes_throughout(levels: bytes) -> Floats:
+    """Return the changes of a whole recording, in which one loud bang must not set the floor."""
+    return changes(levels, float(np.percentile(np.frombuffer(levels or b"\0", np.uint8), 99)) / 2 - RANGE)
+
+
+def is_copy(levels: bytes, original: bytes) -> bool:
+    """Return whether nearly all of a recording is found in another, however it was encoded or trimmed."""
+    if len(levels) < PROBE:
+        return len(levels) < 2 * len(original) and is_same_audio(levels, original)
+    copy, whole = changes_throughout(levels), changes_throughout(original)
+    probes = [copy[at : at + PROBE // 2] for at in np.linspace(0, len(copy) - PROBE // 2, PROBES).astype(int)]
+    found = [best_match(probe, whole)[1] >= SAME[1][1] for probe in probes if probe.any()]
+    return bool(found) and sum(found) >= COPIED * len(found)
