@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -25,12 +24,13 @@ from g2p.language import get_language, two_letters
 from schemas.arguments import DeviceName, StrPath, checked
 from schemas.errors import CorpusError, UsageError
 from schemas.files import sha256_of
-from schemas.outputs import is_replaceable, replace_text
+from schemas.outputs import free_name, replace_text
 from schemas.progress import SILENT, Progress
 from schemas.release import Release, Split, Utterance
 from schemas.scores import Score, add_score, digest_of_test_split
 from schemas.tables import format_table
 
+_NOT_NOTED = ("layers", "units", "labels", "context", "encoder")  # the title has these; the last is only a place
 TUNING_SEGMENTS = 100  # of dev, by which the language model's weight and the word penalty are chosen
 
 
@@ -194,10 +194,15 @@ def _save_hypotheses(results: Sequence[ScoredSegment], folder: Path, name: str) 
     header = ["id", "reference", "hypothesis", *["words_said", "words_recognised"] * bool(results[0].words)]
     rows = [[result.segment.id, *map(" ".join, (*result.labels, *(result.words or ())))] for result in results]
     with suppress(OSError, CorpusError):  # a model that someone else owns can still be scored
-        path = next(filter(is_replaceable, (folder / f"{name}{f'-{n}' * (n > 1)}.tsv" for n in count(1))))
-        replace_text(path, format_table([header, *rows]))
+        replace_text(path := free_name(folder / f"{name}.tsv"), format_table([header, *rows]))
         return path
     return None
+
+
+def _is_exact(release: Release, results: Sequence[ScoredSegment]) -> bool:
+    """Return whether the clips that were scored are the released ones, and no copies in another encoding."""
+    segments = {result.segment.id: result.segment for result in results}
+    return all(release.is_exact(segments[found.id], found) for found in release.fingerprints() if found.id in segments)
 
 
 def _run_name(description: hmm.HmmInfo | neural.NetworkInfo, options: EvalOptions) -> str:
@@ -205,13 +210,7 @@ def _run_name(description: hmm.HmmInfo | neural.NetworkInfo, options: EvalOption
     given, notes = description.options, []
     usual = TrainOptions(given.model).completed() if isinstance(given, TrainOptions) else hmm.HmmOptions()
     for name in given.__struct_fields__:
-        if getattr(given, name) != getattr(usual, name) and name not in (
-            "layers",
-            "units",
-            "labels",
-            "context",
-            "encoder",
-        ):
+        if getattr(given, name) != getattr(usual, name) and name not in _NOT_NOTED:
             notes.append(f"{name.replace('_', ' ')} {getattr(given, name)}")
     if given.model == "hmm":  # its phones are those of the words that a language model chose
         notes += [f"{name} {sha256_of(path)[:8]}" for name in ("lm", "rescore") if (path := getattr(options, name))]
@@ -232,7 +231,7 @@ def evaluate(
         for key in ((field, group) for field in options.by for group in _groups_of(result.segment, field, data)):
             groups[key].append(result)
     overall, words = _figures("all", "all", results), [result.words for result in results if result.words]
-    if options.split == "test" and not options.cache:
+    if options.split == "test" and not options.cache and _is_exact(data, results):
         with suppress(OSError):
             run, tested_on = _run_name(description, options), data.info.version
             figures = overall.ler, overall.test_cost, digest_of_test_split(data.folder)

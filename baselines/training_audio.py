@@ -8,10 +8,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from annotation.audio.airings import AiringIndex, Runs, runs_of
-from schemas.release import FINGERPRINTS, Fingerprint, Release, Utterance, read_lines
-
-SHARED = 0.3  # seconds; less is the margin between two neighbours
+from annotation.audio.airings import SHARED, AiringIndex, Runs, runs_of
+from schemas.release import Release, Utterance, read_lines
 
 
 class TrainingClip(NamedTuple):
@@ -27,7 +25,7 @@ class TrainingClip(NamedTuple):
 def _clips(release: Release, segments: Iterable[Utterance]) -> dict[str, TrainingClip]:
     """Describe some segments. They are read again, since their words may have been dropped to save memory."""
     wanted = {segment.id for segment in segments}
-    prints = {found.id: found for found in read_lines(release.folder / FINGERPRINTS, Fingerprint) if found.id in wanted}
+    prints = {found.id: found for found in release.fingerprints() if found.id in wanted}
     return {
         s.id: TrainingClip(
             s.split, s.source_sha256, s.start, s.end, found.sha256, runs_of(s.words, s.written), found.loudness

@@ -43,7 +43,7 @@ class _StagesOnly(Progress):
 
 def _run(lang: str, folder: Path, progress: Progress) -> Result:
     recordings, corpus, released, model = (folder / name for name in ("recordings", "corpus", "release", "lstm"))
-    require_replaceable(recordings, released, model, folder / "report.html")
+    require_replaceable(recordings, released, model)
     for made in (released, model):
         remove(made)
     shutil.copytree(BULLETINS / lang, recordings, copy_function=shutil.copyfile, dirs_exist_ok=True)

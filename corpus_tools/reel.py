@@ -1,7 +1,6 @@
 """Clips joined into one file for listening away from the screen, with a cue sheet."""
 
 from collections.abc import Iterable
-from itertools import filterfalse
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +8,6 @@ import soundfile
 
 from annotation.audio.arrays import Audio, to_audio, to_float
 from annotation.audio.media import writing_audio
-from corpus_tools.editing.airings import Overrulings
 from corpus_tools.store.database import Store
 from corpus_tools.store.recordings import clip_of
 from schemas.arguments import StrPath, checked
@@ -57,7 +55,7 @@ def write_reel(corpus: StrPath, segments: Iterable[Segment], path: StrPath) -> l
         require_new(output, "a reel", is_folder=False)
     with Store(corpus) as store:
         recordings = {name: store.recordings.require(name) for name in {segment.recording for segment in chosen}}
-        chosen = list(filterfalse(Overrulings(store).is_removed, chosen))
+        chosen = [segment for segment in chosen if (store.segments.get(segment.id) or segment).cause != "removed"]
     if not chosen:
         raise CorpusError(f"{corpus}: no segment with audio was chosen, so there is no reel.")
     with (

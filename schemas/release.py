@@ -1,5 +1,6 @@
 """A release: its records, their JSON Schemas, and the reader."""
 
+import hashlib
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -59,6 +60,10 @@ class Fingerprint(Struct, frozen=True, gc=False):
     id: str
     loudness: bytes
     sha256: str  # of the clip's samples, as 16-bit little-endian numbers
+
+
+def samples_digest(clip: "NDArray[Any]") -> str:
+    return hashlib.sha256(clip.astype("<i2").tobytes()).hexdigest()
 
 
 class SplitFigures(Struct, frozen=True):
@@ -221,6 +226,13 @@ class Release:
         except soundfile.SoundFileError as error:
             raise CorpusError(f"{self.audio_path(segment)}: missing or damaged. Run `corpus verify`.") from error
         return wave
+
+    def is_exact(self, segment: Utterance, fingerprint: Fingerprint) -> bool:
+        """Return whether a clip has the very samples that were released."""
+        return samples_digest(self.audio(segment) * 32768) == fingerprint.sha256
+
+    def fingerprints(self) -> Iterator[Fingerprint]:
+        return read_lines(self.folder / FINGERPRINTS, Fingerprint)
 
     def table(self) -> "pd.DataFrame":
         """Return a row for each segment, with its quality and metadata as columns."""

@@ -55,4 +55,4 @@ def add_recording(corpus, name, speakers, texts=None, sound=None, **fields):
 
 
 def contents(folder):
-    return {name: (folder / name).read_bytes() for name in file_names(folder)}
+    return {name: (folder / name).read_bytes() for name in file_names(folder) if (folder / name).is_file()}

@@ -9,8 +9,11 @@ from annotation.audio.fingerprints import is_same_audio
 from schemas.records import Word
 
 RUN = 4  # words; segments that share their first or last so many are candidates
+INNER = 3
 PACE = 0.09  # seconds by which such a run may differ in length
 RECENT, NEIGHBOURS = 200, 8  # of the last so many with a run, those nearest in its length are compared
+SHARED = 0.3  # seconds from which two stretches of one recording overlap; less is the margin between neighbours
+
 Runs = tuple[tuple[int, float], ...]  # for each run of words, a hash of it and its length in seconds
 Key = TypeVar("Key")
 
@@ -20,6 +23,12 @@ def runs_of(words: Sequence[Word], written: str) -> Runs:
     ends = [words[:RUN], words[-RUN:]] if len(words) > RUN else [words]
     named = [*((" ".join(word.text for word in run), run) for run in ends), *[(written, words)] * bool(written)]
     return tuple((zlib.crc32(text.encode()), round(run[-1].start - run[0].start, 3)) for text, run in named if run)
+
+
+def every_run(words: Sequence[Word], written: str) -> Runs:
+    """Return those runs and every three words in a row, by which a sound is found also inside a longer segment."""
+    inner = (run for at in range(len(words) - INNER + 1) for run in runs_of(words[at : at + INNER], ""))
+    return (*runs_of(words, written), *inner)
 
 
 class AiringIndex(Generic[Key]):

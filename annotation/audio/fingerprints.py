@@ -1,19 +1,17 @@
 """Knowing audio again by its loudness over time, which survives re-encoding and tells nothing of the words."""
 
-import hashlib
-
 import numpy as np
 
 from annotation.audio.arrays import Audio, Floats
 from annotation.audio.chunks import loudness
-from schemas.release import Fingerprint
+from schemas.release import Fingerprint, samples_digest
 
 STEP = 160  # samples
 RANGE = 45  # dB below a clip's peak; what is quieter is the codec's to change
 # The correlation of the changes in loudness from which two clips are one, at lengths of one and three seconds.
 # Two people who say the same two words can reach 0.9.
 SAME = ((100, 300), (0.96, 0.8))
-PROBE, PROBES, COPIED = 1000, 12, 0.8  # a recording of so many steps is tried at so many places, and this share fits
+PROBE, LIVELY = 500, 1.0  # a recording is tried so many steps at a time, where its level changes by so many dB
 
 
 def envelope(audio: Audio) -> bytes:
@@ -21,7 +19,7 @@ def envelope(audio: Audio) -> bytes:
 
 
 def fingerprint(name: str, clip: Audio) -> Fingerprint:
-    return Fingerprint(name, envelope(clip), hashlib.sha256(clip.astype("<i2").tobytes()).hexdigest())
+    return Fingerprint(name, envelope(clip), samples_digest(clip))
 
 
 def changes(levels: bytes, floor: float | None = None) -> Floats:
@@ -48,11 +46,15 @@ def best_match(part: Floats, whole: Floats) -> tuple[float, float]:
     return at, float(scores[at])
 
 
+def lies_in(part: Floats, whole: Floats) -> bool:
+    """Return whether a clip's changes in loudness, apart from its edges, are found among those of a longer sound."""
+    margin = min(len(part) // 5, 60)
+    return best_match(part[margin : len(part) - margin], whole)[1] >= float(np.interp(len(part), *SAME))
+
+
 def is_same_audio(first: bytes, second: bytes) -> bool:
     """Return whether two clips are one sound, though they may be cut differently or one be part of the other."""
-    shorter, longer = sorted((changes(first), changes(second)), key=len)
-    margin = min(len(shorter) // 5, 60)
-    return best_match(shorter[margin : len(shorter) - margin], longer)[1] >= float(np.interp(len(shorter), *SAME))
+    return lies_in(*sorted((changes(first), changes(second)), key=len))
 
 
 def changes_throughout(levels: bytes) -> Floats:
@@ -60,11 +62,10 @@ def changes_throughout(levels: bytes) -> Floats:
     return changes(levels, float(np.percentile(np.frombuffer(levels or b"\0", np.uint8), 99)) / 2 - RANGE)
 
 
-def is_copy(levels: bytes, original: bytes) -> bool:
-    """Return whether nearly all of a recording is found in another, however it was encoded or trimmed."""
-    if len(levels) < PROBE:
-        return len(levels) < 2 * len(original) and is_same_audio(levels, original)
-    copy, whole = changes_throughout(levels), changes_throughout(original)
-    probes = [copy[at : at + PROBE // 2] for at in np.linspace(0, len(copy) - PROBE // 2, PROBES).astype(int)]
-    found = [best_match(probe, whole)[1] >= SAME[1][1] for probe in probes if probe.any()]
-    return bool(found) and sum(found) >= COPIED * len(found)
+def is_copy(levels: bytes, original: Floats) -> bool:
+    """Return whether a recording has nothing that another, given by its changes, lacks. It may be trimmed."""
+    copy, whole = changes_throughout(levels), np.pad(original, PROBE)
+    probes = [
+        probe for probe in np.array_split(copy, max(len(copy) // PROBE, 1)) if len(probe) and probe.std() > LIVELY
+    ]
+    return bool(probes) and all(lies_in(probe, whole) for probe in probes)

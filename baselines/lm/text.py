@@ -80,7 +80,7 @@ def train_lm(
     """Train an n-gram model on texts, or on a release's training split. `units` is a subword vocabulary's size."""
     language = _language(sources := as_paths(sources), lang)
     if output:
-        require_replaceable(output)
+        require_replaceable(output, kind="arpa")
     if units and (vocabulary or vocabulary_size):
         raise UsageError("--subwords sets the vocabulary itself. Leave out --vocabulary and --vocabulary-size.")
     sentences = (sentence for source in sources for sentence in _sentences(source, language, "train"))
@@ -92,7 +92,7 @@ def train_lm(
     else:
         model = estimate(sentences, order, smoothing, vocabulary_size, words)
     if output:
-        with replacing(output) as draft:
+        with replacing(output, "arpa") as draft:
             write_arpa(model, draft, output.suffix == ".gz")
     return model
 

@@ -150,17 +150,17 @@ class Engine:
     def _loss(self, job: Job, result: BuiltRecording) -> str | None:
         """Say why a new copy of a recording may not take the place of the stored audio, if it has less."""
         old, new = self.store.recordings.get(job.source.name), result.recording
-        if not old or old.sha256 == new.sha256 or self.allow_shorter:
+        if not old or old.audio == new.audio:
             return None
         before, after = (
             sum(segment.duration for segment in segments)
             for segments in (self.store.segments.select("all", old.name), result.segments)
         )
-        if new.seconds >= old.seconds - LEEWAY and after >= LEAST_KEPT * before - LEEWAY:
+        if self.allow_shorter or (new.seconds >= old.seconds - LEEWAY and after >= LEAST_KEPT * before - LEEWAY):
             return new.problem
         return (
             f"{job.source.media}: it now has {after:.0f} s of speech in {new.seconds:.0f} s, and had {before:.0f} s in "
-            f"{old.seconds:.0f} s. Copy it again, or pass --allow-shorter."
+            f"{old.seconds:.0f} s. To take it all the same, pass --allow-shorter."
         )
 
     def _commit(self, job: Job, result: BuiltRecording | str, pinned: list[Segment], linker: SpeakerLinker) -> bool:

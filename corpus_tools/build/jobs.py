@@ -81,9 +81,13 @@ def _with_earlier(cues: Sequence[Cue], earlier: Sequence[Cue]) -> list[Cue]:
     return sorted([*others, *cues], key=lambda cue: cue.start or 0)
 
 
-def _with_rows(rows: Sequence[ManifestRow], cues: Sequence[Cue], old: Recording) -> dict[str, Any]:
+def _with_rows(
+    rows: Sequence[ManifestRow], cues: Sequence[Cue], old: Recording, old_cues: Sequence[Cue]
+) -> dict[str, Any]:
     """Return a recording's rows and metadata after an import. A cell that is new or changed wins over both."""
-    earlier, changed = {row[:2]: row.fields for row in old.rows}, set[str]()
+    same_speaker = {cue[1:4] for cue in old_cues} & {cue[1:4] for cue in cues}  # another's fields are not inherited
+    times = {turn[:2] for turn in same_speaker}
+    earlier, changed = {row[:2]: row.fields for row in old.rows if row[:2] in times}, set[str]()
     for start, end, fields in rows:
         known = earlier.get((start, end), {})
         changed |= {name for name, value in fields.items() if known.get(name) != value}
@@ -164,7 +168,7 @@ class _Planner:
             elif source.utterances and old.imported:
                 cues = _with_earlier(cues, store.recordings.cues(old.name))
             if source.utterances:
-                files |= _with_rows(source.rows, cues, old)
+                files |= _with_rows(source.rows, cues, old, store.recordings.cues(old.name))
             if choice != old.choice and pinned_segments(store, old.name):
                 problem = f"{source.media}: parts of it are checked or released, so it keeps its track and channel."
             if has_result and problem:

@@ -58,12 +58,11 @@ def transcribe(
     """
     from baselines.transcribe import transcriber
     from corpus_tools.export import transcriptions
-    from schemas.outputs import require_place
 
     if kind in ("srt", "textgrid") and len(files) > 1:
         raise click.UsageError(f"--format {kind} takes one file at a time.")
     if lattices:
-        require_place(lattices / "lattice")
+        transcriptions.require_room_for_lattices([file.stem for file in files], lattices)
     recognise = transcriber(model, words=bool(nbest or lattices or kind == "ctm"), **options)
 
     def rows(file: Path) -> Iterator[dict[str, object]]:

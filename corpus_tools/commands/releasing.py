@@ -70,7 +70,7 @@ def release(corpus: Path, output: Path, no_filters: bool, **options: Any) -> Non
         ]
         print_table([["", "h:mm:ss", "segments", "words", "speakers"], *rows])
         for reason, count in Counter(result.held_out.values()).items():
-            click.echo(f"Held out, {reason}: {counted(count, 'segment')} (listed in {corpus / 'held-out.tsv'})")
+            click.echo(f"Held out, {reason}: {counted(count, 'segment')} (listed in {result.held_out_file})")
     if result.archive:
         click.echo(f"To upload: {result.archive}")
     if info.content == "corpus":

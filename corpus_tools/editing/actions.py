@@ -83,9 +83,9 @@ class Action:
     def change_each(self, segments: Iterable[Segment], change: Callable[[Segment], Segment]) -> None:
         """Change segments one by one. Undoing this will leave alone any that has changed again since."""
         self.effects.is_derived = True
-        for old in [segment for segment in segments if segment.cause != "removed"]:
-            if (new := change(old)) != old:
-                self.change([old], [new])
+        changed = [(old, new) for old in segments if old.cause != "removed" and (new := change(old)) != old]
+        for old, new in changed:
+            self.change([old], [new])
 
     def set_fact(self, fact: Fact[Value], value: Value) -> None:
         self.effects.facts[fact.key] = (self.store.facts.find(fact), value)

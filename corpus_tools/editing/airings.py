@@ -1,25 +1,27 @@
 """Letting a decision on one airing of a sound cover the others."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
-from itertools import chain
+from itertools import chain, groupby
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from annotation.audio.airings import AiringIndex, Runs, runs_of
-from annotation.audio.fingerprints import STEP, envelope
+from annotation.audio.airings import AiringIndex, Runs, every_run
+from annotation.audio.fingerprints import STEP, changes, changes_throughout, envelope, lies_in
 from annotation.audio.media import read_flac
+from corpus_tools.editing.status import repeat_of, withdrawn
 from corpus_tools.store.database import Store
-from corpus_tools.store.facts import REMOVED_SOUNDS, RemovedSound
+from corpus_tools.store.facts import REMOVED_SOUNDS, REMOVED_SPEAKERS
 from corpus_tools.store.recordings import Recording, audio_path
 from schemas.clock import Span, samples
 from schemas.marks import spoken_words
-from schemas.records import Segment
+from schemas.records import Segment, Word
 
 REMOVED = "another airing of it, or its speaker, was removed"
 REJECTED, CORRECTED = "a person rejected another airing of it", "a person corrected another airing of it"
+RunFinder = Callable[[Sequence[Word], str], Runs]
 SAME_LENGTH = 1.0  # seconds; an edited segment that differs by more from its twin was cut, and not corrected
 
 
@@ -36,9 +38,9 @@ def _loudness(path: Path, span: Span) -> bytes:
     return envelope(read_flac(path, span))
 
 
-def airing_of(corpus: Path, recording: Recording, segment: Segment) -> Airing:
+def airing_of(corpus: Path, recording: Recording, segment: Segment, runs: RunFinder = every_run) -> Airing:
     loudness = partial(_loudness, audio_path(corpus, recording), Span(samples(segment.start), samples(segment.end)))
-    return Airing(segment.id, runs_of(segment.words, segment.written), loudness)
+    return Airing(segment.id, runs(segment.words, segment.written), loudness)
 
 
 def repeated(airings: Iterable[Airing]) -> Iterator[str]:
@@ -51,39 +53,55 @@ def repeated(airings: Iterable[Airing]) -> Iterator[str]:
             index.add(*airing)
 
 
-def removed_index(sounds: Mapping[str, RemovedSound]) -> AiringIndex[str]:
-    """Index the segments that removed recordings had, by the name of the recording."""
-    index = AiringIndex[str]()
-    for name, sound in sounds.items():
-        for start, end, runs in sound.segments:
-            index.add(name, runs, partial(bytes, sound.loudness[samples(start) // STEP : samples(end) // STEP]))
-    return index
+class Removals:
+    """The sound of the recordings and the speakers that were removed."""
+
+    def __init__(self, store: Store) -> None:
+        self.folder, self.speakers, sounds = store.folder, store.facts.removed_names(), store.facts[REMOVED_SOUNDS]
+        self.wholes = {name: changes_throughout(sound.loudness) for name, sound in sounds.items()}
+        self.of_recordings, self.of_speakers = AiringIndex[str](), AiringIndex[str]()
+        for name, sound in sounds.items():
+            for start, end, runs in sound.segments:
+                self.of_recordings.add(
+                    name, runs, partial(bytes, sound.loudness[samples(start) // STEP : samples(end) // STEP])
+                )
+        for speaker in store.facts[REMOVED_SPEAKERS]:
+            for name, segments in groupby(store.segments.of_speaker(speaker), lambda segment: segment.recording):
+                recording = store.recordings.require(name)
+                for segment in segments:
+                    self.of_speakers.add(speaker, *airing_of(self.folder, recording, segment)[1:])
+
+    def applied(self, recording: Recording, segment: Segment) -> Segment:
+        """Return a segment as it is, or rejected if its speaker or another airing of its sound was removed."""
+        if segment.cause == "removed" or not segment.duration or not (self.speakers or self.wholes):
+            return segment
+        _, runs, loudness = airing_of(self.folder, recording, segment)
+        if speaker := self.speakers.get(segment.speaker or "") or next(self.of_speakers.find(runs, loudness), None):
+            return withdrawn(replace(segment, speaker=speaker))
+        by_sound = (name for name, whole in self.wholes.items() if lies_in(changes(loudness()), whole))
+        name = next(self.of_recordings.find(runs, loudness) if segment.words else by_sound, None)
+        return withdrawn(segment, repeat_of(name)) if name else segment
 
 
 class Overrulings:
     """What people have removed, rejected or corrected, by its sound. Releases and exports leave out its repeats."""
 
     def __init__(self, store: Store) -> None:
-        self.folder, self.recordings, self.names = store.folder, store.recordings.all(), store.facts.removed_names()
-        self.removed, self.decided = removed_index(store.facts[REMOVED_SOUNDS]), AiringIndex[Segment]()
+        self.folder, self.recordings, self.removals = store.folder, store.recordings.all(), Removals(store)
+        self.decided = AiringIndex[Segment]()
         for segment in chain(store.segments.select("rejected"), store.segments.corrected()):
-            _, runs, loudness = airing_of(self.folder, self.recordings[segment.recording], segment)
-            if segment.cause == "removed":
-                self.removed.add(segment.recording, runs, loudness)
-            elif segment.checked:
+            if segment.checked:
+                _, runs, loudness = airing_of(self.folder, self.recordings[segment.recording], segment)
                 self.decided.add(replace(segment, words=()), runs, loudness)
-
-    def is_removed(self, segment: Segment) -> bool:
-        """Return whether a segment, its speaker or another airing of its sound was removed."""
-        _, runs, loudness = airing_of(self.folder, self.recordings[segment.recording], segment)
-        return segment.cause == "removed" or segment.speaker in self.names or any(self.removed.find(runs, loudness))
 
     def reason(self, segment: Segment) -> str | None:
         """Say why a segment may not go out. A person's own verdict on it yields only to a removal."""
-        if self.is_removed(segment):
+        recording = self.recordings[segment.recording]
+        if self.removals.applied(recording, segment).cause == "removed":  # version 0.1.0 marked fewer repeats
             return REMOVED
-        _, runs, loudness = airing_of(self.folder, self.recordings[segment.recording], segment)
-        for twin in () if segment.checked else self.decided.find(runs, loudness):
+        if segment.checked or not self.decided.by_run:
+            return None
+        for twin in self.decided.find(*airing_of(self.folder, recording, segment)[1:]):
             if twin.status == "rejected":
                 return REJECTED
             is_reworded = spoken_words(twin.text) != spoken_words(segment.text)

@@ -10,7 +10,7 @@ import soundfile
 from annotation.audio.arrays import Audio
 from annotation.audio.media import read_flac, writing_audio
 from annotation.transcripts.tiers import Tiers
-from corpus_tools.editing.airings import Overrulings
+from corpus_tools.editing.airings import REMOVED, Overrulings
 from corpus_tools.editing.ids import slug
 from corpus_tools.editing.tiers import moved, state_of, tiers_of
 from corpus_tools.query import as_said
@@ -106,7 +106,7 @@ def of_corpus(store: Store, whole_recordings: bool, with_review: bool = False) -
             utterances = [utterance_of(segment, "train", recording.sha256) for segment in filter(goes_out, every)]
             if whole_recordings and utterances:
                 names[slug(name)] = name
-                removed = list(filter(overrulings.is_removed, every))
+                removed = [s for s in every if s.cause == "removed" or (s.words and overrulings.reason(s) == REMOVED)]
                 audio = partial(_silenced, audio_path(store.folder, recording), removed)
                 yield Track(slug(name), "train", 0.0, recording.seconds, utterances, audio)
             else:

@@ -9,7 +9,12 @@ from annotation.transcripts.writers import srt_text
 from baselines.lm.subwords import rejoined
 from baselines.transcribe import RecognisedSegment, WordTranscriber
 from schemas.arguments import checked
-from schemas.outputs import replace_text
+from schemas.errors import UsageError
+from schemas.outputs import replace_text, require_place, require_replaceable
+
+
+def _identifier(name: str) -> str:
+    return "_".join(name.split())
 
 
 def rows_of(
@@ -33,13 +38,19 @@ def format_transcription(
     """Write the recognised segments of the file called `name` as ctm, srt or textgrid."""
     words = [Interval(start, end, text) for segment in segments for text, start, end in segment.words]
     if kind == "ctm":
-        return "".join(
-            f"{'_'.join(name.split())} 1 {start:.2f} {end - start:.2f} {text}\n" for start, end, text in words
-        )
+        return "".join(f"{_identifier(name)} 1 {start:.2f} {end - start:.2f} {text}\n" for start, end, text in words)
     sentences = [Interval(segment.start, segment.end, segment.text) for segment in segments]
     if kind == "srt":
         return srt_text(sentences)
     return textgrid_text({"sentence": sentences, "word": words}, max([0.001, *(segment.end for segment in segments)]))
+
+
+def require_room_for_lattices(names: Sequence[str], folder: Path) -> None:
+    """Refuse a folder in which the lattices of these files would replace each other's, or one that was edited."""
+    if len(stems := {_identifier(name) for name in names}) < len(names):
+        raise UsageError(f"{folder}: two files have one name, and so would their lattices. Give each its own folder.")
+    require_place(folder / "lattice")
+    require_replaceable(*(path for path in folder.glob("*.lat") if path.stem.rpartition("-")[0] in stems))
 
 
 @checked
@@ -47,5 +58,5 @@ def write_lattices(segments: Sequence[RecognisedSegment], name: str, folder: Pat
     """Write each segment's lattice in HTK's format, named by the centisecond from which its times count."""
     for segment in segments:
         if segment.lattice:
-            utterance = f"{'_'.join(name.split())}-{round(100 * segment.start):07d}"
+            utterance = f"{_identifier(name)}-{round(100 * segment.start):07d}"
             replace_text(folder / f"{utterance}.lat", segment.lattice.as_slf(utterance))

@@ -64,6 +64,10 @@ def add_metadata(store: Store, path: Path) -> None:
                 if stated.setdefault((name, "" if name else renamed.get(speaker, speaker), field), value) != value:
                     raise CorpusError(f"{row.place}: an earlier row gives {name or speaker} another {field}. Keep one.")
             if name in recordings:
+                for field in (f for f in fields if len({one.fields.get(f, "") for one in recordings[name].rows}) > 1):
+                    raise CorpusError(
+                        f"{row.place}: the utterances of {name} differ in {field}. Correct their manifest."
+                    )
                 given[name].update(fields)
             elif not name and (speaker := renamed.get(speaker, speaker)) in known:
                 speakers.setdefault(speaker, {}).update(fields)

@@ -15,7 +15,7 @@ from corpus_tools.store.database import DATABASE
 from corpus_tools.store.recordings import ManifestRow, Recording
 from schemas.errors import UsageError
 from schemas.files import sha256_of
-from schemas.outputs import DERIVED
+from schemas.outputs import DERIVED, is_release
 
 # FFmpeg reads too many kinds of file to list, so anything is tried that is not known to be something else.
 NOT_MEDIA = frozenset(
@@ -97,7 +97,7 @@ def _in_folder(root: Path, tags: Sequence[str], corpus: Path | None) -> Iterator
     for place, folders, names in os.walk(root, followlinks=True, onerror=closed.append):
         folder = Path(place)
         is_other_corpus = DATABASE in names and folder.resolve() not in open_corpora
-        is_output = {"SHA256SUMS", "release.json"} <= set(names) or (DERIVED in names and folder != root)
+        is_output = is_release(folder) or (DERIVED in names and folder != root)
         if is_other_corpus or is_output or folder.resolve() in seen:
             folders.clear()  # the last of these is a link in a circle
             continue

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from corpus_tools.release.privacy import is_private
 from g2p.language import two_letters
 from schemas.errors import CorpusError
 from schemas.release import SPLITS, Info
@@ -44,6 +45,8 @@ def read_about(corpus: Path, lang: str) -> About:
     }
     if unknown := fields.keys() - set(About.__struct_fields__):
         raise CorpusError(f"{path}: {min(unknown)} is not a field. They are {', '.join(About.__struct_fields__)}.")
+    for name in (name for name in ("name", "sources", "address", "description") if is_private(fields.get(name, ""))):
+        raise CorpusError(f"{path}: {name} holds a path or a local address, which the card would show. Reword it.")
     return About(**default | {name: value for name, value in fields.items() if value})
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from annotation.audio.airings import runs_of
 from corpus_tools.editing.airings import Airing, Overrulings, airing_of, repeated
 from corpus_tools.query import metadata_lookup
 from corpus_tools.release.splits import REPEATED, TRAINING_ONLY, Assignment, SplitItem, assign
@@ -157,7 +158,7 @@ def choose(
         limits = None if is_checked else TRAINING_ONLY.get(segment.origin), is_checked, fields[scheme.by]
         item = SplitItem(segment.id, segment.recording, speaker, segment.duration, words, *limits)
         (items if selection.admits(segment, fields) else filtered).append(item)
-        airings[item.id] = airing_of(store.folder, overrulings.recordings[segment.recording], segment)
+        airings[item.id] = airing_of(store.folder, overrulings.recordings[segment.recording], segment, runs_of)
     scheme = replace(scheme, given=_reserved(store.recordings.all()) | dict(scheme.given))
     first_come = sorted(
         items, key=lambda item: (item.id not in earlier, item.given_by(scheme) in (None, "train"), not item.is_checked)

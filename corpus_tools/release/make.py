@@ -16,7 +16,7 @@ from corpus_tools.release import files
 from corpus_tools.release.card import About, card, croissant, read_about, second_opinion
 from corpus_tools.release.changes import changelog, compare, lexicon_of, next_version, parse_version, summary
 from corpus_tools.release.choose import ReleaseOptions, choose, require_consistent, scheme_for
-from corpus_tools.release.privacy import public_fields
+from corpus_tools.release.privacy import private_fields, public_fields
 from corpus_tools.release.splits import Assignment
 from corpus_tools.store.database import Store
 from corpus_tools.store.facts import HELD_GROUPS
@@ -25,7 +25,7 @@ from corpus_tools.store.releases import ReleaseEntry, Snapshot, SplitScheme
 from g2p.lexicon.build import lexicon_entries, lexicon_files
 from schemas.arguments import StrPath, checked
 from schemas.files import atomic_write, digest_of, file_names, remove, sha256_of, unfinished_beside
-from schemas.outputs import require_new
+from schemas.outputs import LEDGER, free_name, note_written, replace_text, require_new
 from schemas.progress import SILENT, Progress
 from schemas.release import FINGERPRINTS, INFO, SPLITS, Info, Release, Split, Utterance, json_schemas
 from schemas.scores import digest_of_test_split, read_scores
@@ -43,6 +43,7 @@ class Released:
     changelog: list[str]
     held_out: Mapping[str, str]  # the reason for each accepted segment that is not in it
     archive: Path | None
+    held_out_file: Path | None
 
 
 def _utterances(store: Store, splits: Mapping[str, Split]) -> Iterator[Utterance]:
@@ -200,14 +201,26 @@ def _choose(store: Store, options: ReleaseOptions) -> tuple[SplitScheme, Selecti
     return scheme, selection, choose(store, scheme, selection, earlier, options.checked)
 
 
+def _list_held_out(corpus: Path, held_out: Mapping[str, str]) -> Path:
+    path, header = corpus / "held-out.tsv", ("id", "reason")
+    if (
+        path.is_file()
+        and not (corpus / LEDGER).exists()
+        and path.read_bytes().startswith(format_table([header]).encode())
+    ):
+        note_written(path)  # version 0.1.0 wrote it, and kept no ledger
+    replace_text(path := free_name(path), format_table([header, *sorted(held_out.items())]))
+    return path
+
+
 @checked
 def release(
     corpus: StrPath, target: StrPath, options: ReleaseOptions | None = None, progress: Progress = SILENT
 ) -> Released:
     """Freeze the accepted segments of a corpus as a new folder."""
     options, target = options or ReleaseOptions(), Path(target)
-    archive = target.resolve().with_name(f"{target.resolve().name}.zip") if options.archive else None
     require_new(target, "a release")
+    archive = target.resolve().with_name(f"{target.resolve().name}.zip") if options.archive else None
     if archive:
         require_new(archive, "a release", is_folder=False)
     if options.version:
@@ -215,6 +228,8 @@ def release(
     with Store(corpus) as store, store.locked(progress.stage):
         if options.metadata:
             add_metadata(store, options.metadata)
+        for name in private_fields(store):
+            progress.say(f"The field {name} is left out where it holds a path or a local address.")
         about = read_about(store.folder, store.settings.lang)
         for leftover in unfinished_beside(target):
             remove(leftover)
@@ -250,10 +265,7 @@ def release(
                     store.releases.add(entry, snapshot, options.resplit)
                 if not options.lexicon_only:
                     store.facts[HELD_GROUPS] = frozen
-        if not options.lexicon_only:
-            files.write_texts(
-                store.folder, {"held-out.tsv": format_table([("id", "reason"), *sorted(held_out.items())])}
-            )
+        listed_in = None if options.lexicon_only else _list_held_out(store.folder, held_out)
     if archive:
         files.write_archive(target, archive, f"{about.name if about.name.isidentifier() else 'corpus'}-{info.version}")
-    return Released(info, is_new, entry.changelog, held_out, archive)
+    return Released(info, is_new, entry.changelog, held_out, archive, listed_in)

@@ -5,12 +5,15 @@ import re
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
+from corpus_tools.store.database import Store
+
 _WEB_ADDRESS = re.compile(r"https?://[^\s\"'<>]+", re.IGNORECASE)
 _PATH = re.compile(
-    r"""(?:^|[\s"'=:;,(\[])(?:/+[^\s/]+/|~[\w.-]*/|\.\.?/|[a-z]:/)  # /home/x, //nas/x, ~/x, ../x, C:/x
-    | ^/[^\s/] | \\  # /x, and any backslash: C:\x, \\nas\x
-    | \b[a-z][\w+.-]+:/ | \bfile: | \S@[\w.-]+:  # smb://nas, nas:/x, me@host:x
-    | (?:^|/)(?:home|users)/ | \$\{?home | %\w+%""",
+    r"""(?<![\w/])(?:/+[^\s/]+/[^\s/]|/(?:home|users|mnt|media|volumes)\b|~[\w.-]*/|\.\.?/|[a-z]:/)  # /a/b, ~/a, C:/a
+    | \\  # C:\a, \\nas\a
+    | \b[a-z][\w+.-]+:(?:/|[\w.-]+/[\w.-]+/) | \S@[\w.-]+:\S  # smb://nas, nas:a/b/c, me@host:a
+    | (?:\b\d{1,3}(?:\.\d{1,3}){3}|\.(?:local|lan|internal))/  # a share on a host of the local network
+    | \b(?:home|users)/[^\s/]+/ | \$\{?home | %\w+%""",
     re.IGNORECASE | re.VERBOSE,
 )
 _LOCAL_DOMAINS = (".local", ".lan", ".home", ".internal", ".localdomain", ".home.arpa", ".corp", ".intranet")
@@ -38,3 +41,11 @@ def is_private(text: str) -> bool:
 
 def public_fields(fields: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in fields.items() if not (is_private(name) or is_private(value))}
+
+
+def private_fields(store: Store) -> list[str]:
+    """Return the names of the fields of which a release leaves out any value."""
+    recordings = store.recordings.all().values()
+    tables = [*(r.metadata for r in recordings), *(row.fields for r in recordings for row in r.rows)]
+    pairs = {pair for fields in (*tables, *store.facts.speaker_metadata().values()) for pair in fields.items()}
+    return sorted({name for name, value in pairs if not public_fields({name: value})})

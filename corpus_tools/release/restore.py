@@ -22,7 +22,7 @@ from schemas.files import atomic_write, sha256_of
 from schemas.outputs import require_new
 from schemas.progress import SILENT, Progress
 from schemas.records import AudioChoice
-from schemas.release import FINGERPRINTS, INFO, Fingerprint, Release, Utterance, read_lines
+from schemas.release import INFO, Fingerprint, Release, Utterance, samples_digest
 
 FOUND = 0.7  # the correlation from which a clip counts as found in another encoding
 NEARBY = 50  # steps around the place where the last clip's offset puts this one
@@ -54,6 +54,23 @@ def _starts_in(copy: Floats, segments: Sequence[Utterance], prints: Mapping[str,
     return found
 
 
+def _to_the_sample(
+    audio: Audio, starts: dict[str, int], segments: Sequence[Utterance], prints: Mapping[str, Fingerprint]
+) -> None:
+    """Move each start to where the very samples of its clip lie, if the copy is a lossless one."""
+    offset, misses = 0, 0
+    for segment in segments:
+        first, length = samples(segment.start), samples(segment.end) - samples(segment.start)
+        near = range(starts[segment.id] - STEP, starts[segment.id] + STEP) if misses < PROBES else ()
+        exact = (
+            at for at in (first + offset, *near) if samples_digest(audio[at:][:length]) == prints[segment.id].sha256
+        )
+        if (at := next(exact, None)) is None:
+            misses += 1
+        else:
+            starts[segment.id], offset, misses = at, at - first, 0
+
+
 def _restore_from(
     media: Path,
     release: Release,
@@ -80,6 +97,7 @@ def _restore_from(
         return clip if digest == segment.source_sha256 else np.pad(clip, (0, length - len(clip)))
 
     segments = [segment for wanted in missing.values() for segment in wanted if segment.id in starts]
+    _to_the_sample(audio, starts, segments, prints)
     for name in {segment.source_sha256 for segment in segments}:
         missing[name] = [segment for segment in missing[name] if segment.id not in starts]
         if not missing[name]:
@@ -96,7 +114,7 @@ def restore(source: StrPath, media: StrPath, target: StrPath, progress: Progress
         raise CorpusError(f"{source}: there is no audio to restore. This is for releases made with --no-audio.")
     if faults := verify(source):
         raise CorpusError(f"{source}: damaged ({faults[0]}). Get an undamaged copy.")
-    prints = {found.id: found for found in read_lines(release.folder / FINGERPRINTS, Fingerprint)}
+    prints = {found.id: found for found in release.fingerprints()}
     missing: dict[str, list[Utterance]] = defaultdict(list)
     for segment in release:
         missing[segment.source_sha256].append(segment)

@@ -2,28 +2,19 @@
 
 import hashlib
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from schemas.arguments import StrPath, checked
 from schemas.clock import RATE, samples
 from schemas.errors import CorpusError
 from schemas.files import file_names
 from schemas.marks import is_broken, spoken_words
-from schemas.release import (
-    CHECKSUM_LINE,
-    CHECKSUMS,
-    FINGERPRINTS,
-    INFO,
-    SPLITS,
-    Fingerprint,
-    Release,
-    Utterance,
-    is_inside,
-    read_lines,
-)
+from schemas.release import CHECKSUM_LINE, CHECKSUMS, INFO, SPLITS, Release, Utterance, is_inside
 
 CHUNK = 200  # files that a thread takes at once
 
@@ -64,18 +55,11 @@ def _file_faults(folder: Path, lengths: dict[str, int | None]) -> Iterator[str]:
                 lengths[name] = length
 
 
-def _samples_digest(clip: Path) -> str:
-    from annotation.audio.fingerprints import fingerprint
-    from annotation.audio.media import read_flac
-
-    return fingerprint("", read_flac(clip)).sha256
-
-
 def _content_faults(release: Release, lengths: Mapping[str, int | None], reported: set[str]) -> Iterator[str]:
     info, lexicon = release.info, {row.get("word") for row in release.rows("lexicon")}
     places: dict[tuple[str, str], set[str]] = defaultdict(set)
     counts, ids, unknown = dict.fromkeys(SPLITS, 0), dict[str, str](), set[str]()
-    firsts: dict[str, Utterance] = {}
+    clips: dict[str, Utterance] = {}
     for segment in release:
         counts[segment.split] += 1
         if segment.id in ids:
@@ -87,7 +71,7 @@ def _content_faults(release: Release, lengths: Mapping[str, int | None], reporte
             elif abs((lengths[segment.audio] or 0) - samples(segment.duration)) > RATE // 1000:
                 yield f"{segment.audio}: not {segment.duration} s of 16 kHz mono FLAC, as the manifest says"
             else:
-                firsts.setdefault(segment.source_sha256, segment)
+                clips[segment.id] = replace(segment, words=(), events=(), monophones="", triphones="")
         words = spoken_words(segment.text)
         unknown.update(word for word in words if word not in lexicon and not is_broken(word))
         if info.split_by not in ("random", "file"):
@@ -96,12 +80,14 @@ def _content_faults(release: Release, lengths: Mapping[str, int | None], reporte
             places[info.split_by, group].add(segment.split)
         if not info.shared_text_allowed:
             places["text", " ".join(words)].add("test" if segment.split == "test" else "train or dev")
-    probes = {segment.id: segment for segment in firsts.values()}  # a recording is restored from one file
+    inexact = Counter[str]()
     yield from (f"lexicon.tsv: lacks the word {word}" for word in sorted(unknown))
-    for found in read_lines(release.folder / FINGERPRINTS, Fingerprint) if info.content != "lexicon" else ():
+    for found in release.fingerprints() if info.content != "lexicon" else ():
         places["audio", found.sha256].add(ids.get(found.id, ""))
-        if (first := probes.get(found.id)) and _samples_digest(release.audio_path(first)) != found.sha256:
-            yield f"{first.recording}: its clips are not the released samples, but restored from another encoding"
+        if (clip := clips.get(found.id)) and not release.is_exact(clip, found):
+            inexact[clip.recording] += 1
+    for name, count in inexact.items():
+        yield f"{name}: {count} of its clips are not the released samples, but restored from another encoding"
     for (kind, name), splits in places.items():
         if len(splits) > 1:
             yield f"leak: the {kind} “{name}” is in {' and in '.join(sorted(splits))}"

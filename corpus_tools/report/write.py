@@ -92,8 +92,8 @@ def page_of(survey: ReportData, with_audio: bool) -> str:
 def report(source: StrPath, output: StrPath, with_audio: bool = True, progress: Progress = SILENT) -> None:
     """Write an HTML report on a corpus or a release. It replaces only an earlier report that is unchanged."""
     source, output = Path(source), Path(output)
-    require_replaceable(output)
+    require_replaceable(output, kind="report")
     if not ((source / DATABASE).is_file() or (source / INFO).is_file()):
         raise CorpusError(f"{source}: neither a corpus nor a release.")
     survey = (of_corpus if (source / DATABASE).is_file() else of_release)(source, progress)
-    replace_text(output, page_of(survey, with_audio))
+    replace_text(output, page_of(survey, with_audio), "report")

@@ -1,7 +1,7 @@
 """The releases that a corpus remembers, and the split that each released segment is in for good."""
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -95,12 +95,13 @@ class Releases(Table):
     def set_splits(self, splits: Mapping[str, Split]) -> None:
         self._db.executemany("REPLACE INTO splits VALUES (?, ?)", splits.items())
 
-    def forget_texts(self, id_prefix: str) -> None:
-        """Blank out the text of some segments in what is remembered of each release."""
+    def forget_texts(self, id_prefix: str, words: Collection[str]) -> None:
+        """Blank out some segments' text and some words in what is remembered of each release. Their number stays."""
         for number, packed in self._db.execute("SELECT number, snapshot FROM releases").fetchall():
             snapshot = msgspec.json.decode(zlib.decompress(packed), type=Snapshot)
-            gone = {
-                name: old._replace(text="") for name, old in snapshot.segments.items() if name.startswith(id_prefix)
-            }
-            snapshot.segments.update(gone)
+            for name in (name for name in snapshot.segments if name.startswith(id_prefix)):
+                snapshot.segments[name] = snapshot.segments[name]._replace(text="")
+            for at, word in enumerate(snapshot.lexicon.keys() & words):
+                del snapshot.lexicon[word]
+                snapshot.lexicon[f"{id_prefix}{at}"] = ["forgotten"]
             self._db.execute("UPDATE releases SET snapshot = ? WHERE number = ?", (_pack(snapshot), number))

@@ -1,6 +1,6 @@
 """The segments of a corpus, and their totals."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 import msgspec
@@ -54,6 +54,13 @@ class Segments(Table):
         """Yield the accepted segments that a person has both edited and checked."""
         found = self._read("""WHERE status = 'accepted' AND instr(CAST(body AS TEXT), '"edited":{')""")
         return (segment for segment in found if segment.checked and segment.edited)
+
+    def words_only_in(self, recordings: Collection[str]) -> set[str]:
+        """Return the words that some recordings have and no other has."""
+        found = {True: set[str](), False: set[str]()}
+        for recording, words in self._db.execute("SELECT recording, words FROM segments INDEXED BY listing"):
+            found[recording in recordings].update(words.split())
+        return found[True] - found[False]
 
     def of_speaker(self, speaker: str) -> list[Segment]:
         return list(self._read("WHERE speaker = ? ORDER BY recording, start", speaker))

@@ -80,9 +80,11 @@ def plant(folder, names):
 def test_a_bad_place_is_refused_with_one_line_before_any_work(write_to, name, released, tmp_path):
     plant(tmp_path, ["notes.txt"])
     shutil.copytree(released, tmp_path / "release")
+    (tmp_path / "loop").symlink_to("loop")
     (tmp_path / "link").symlink_to(tmp_path / "release/audio")
     before = contents(tmp_path)
     for place in (
+        "loop",
         "notes.txt",
         "notes.txt/below",
         "release",
@@ -170,8 +172,15 @@ def test_a_read_only_corpus_is_listed_and_exported_and_left_as_it_is(tmp_path, m
 def test_loops_are_compiled_where_no_cache_can_be_written(released, tmp_path):
     code = (
         "import numba.core.caching as caching; caching.CacheImpl._locator_classes = []; import corpus_tools, sys; "
-        "corpus_tools.train_lm(sys.argv[1], None, output='lm'); "
+        "corpus_tools.train_lm(sys.argv[1], 'lm'); "
         "print(corpus_tools.perplexity('lm', sys.argv[1]).sentences)"
     )
     printed = subprocess.check_output([sys.executable, "-c", code, released], cwd=tmp_path)
     assert int(printed) == Release(released).info.splits["test"].segments
+
+
+def test_one_kind_of_output_does_not_replace_another_and_an_empty_file_is_free(write_to, tmp_path):
+    (tmp_path / "out").touch()
+    write_to("report", tmp_path / "out", 0)
+    write_to("lm train", tmp_path / "out", 1)
+    write_to("lm train", "corpus/corpus.toml", 1)

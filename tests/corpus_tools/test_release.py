@@ -259,6 +259,11 @@ def test_restore_gives_the_same_bytes_from_the_sources_and_the_same_cuts_from_an
             ],
             check=True,
         )
+    audio = soundfile.read(next((built / "corpus/audio").iterdir()), dtype="int16")[0]
+    soundfile.write(built / "lossless.wav", audio[777:], 16000)
+    cli("restore", built / "bare", "--media", built / "lossless.wav", "-o", built / "exact")
+    assert contents(built / "exact") == contents(built / "full")
+    soundfile.write(built / "copy/a part.wav", audio[: 30 * 16000], 16000)
     cli("restore", built / "bare", "--media", built / "copy", "-o", built / "near")
     full, near = Release(built / "full"), Release(built / "near")
     for segment in full:
@@ -315,9 +320,11 @@ def test_a_split_that_cannot_be_made_is_refused(cli, corpus, tmp_path, options):
 PRIVATE = [
     "/home/anna/tv/a.ts", r"C:\Users\anna\a.ts", r"\\nas\anna", "//nas/anna/a.ts", "~/anna", "smb://nas/anna",
     "file:///anna", "copied from /mnt/anna/tv", "anna@nas:tv", "http://192.168.0.4/anna", "https://anna:x@example.org",
-    "D:/anna", "../anna/a.ts", "http://nas.local/anna",
+    "D:/anna", "../anna/a.ts", "http://nas.local/anna", "„/srv/anna/a.wav”", "a|/srv/anna/a", "nas.local/anna",
+    "192.168.1.5/anna", "nas01:share/anna/a.wav",
 ]  # fmt: skip
 PUBLIC = ["https://example.org/users/tv/1", "14/03/2026", "news / weather", "AC/DC", "19:30", "Note: live", "n/a"]
+PUBLIC += ["Home/Garden", "Case file: Smith", "/r/ uvular", "kontakt@example.org: redakcja"]
 
 
 def test_metadata_with_a_path_or_share_stays_out_of_a_release(cli, corpus, tmp_path):
@@ -343,3 +350,10 @@ def test_metadata_with_a_path_or_share_stays_out_of_a_release(cli, corpus, tmp_p
 def test_a_table_that_contradicts_itself_is_refused(cli, corpus, tmp_path, option, table, message):
     (tmp_path / "table.csv").write_text(table)
     assert message in cli("release", corpus, "-o", tmp_path / "r", option, tmp_path / "table.csv", status=1).stderr
+
+
+def test_an_edited_list_of_what_was_held_out_stays(cli, corpus, tmp_path):
+    cli("release", corpus, "-o", tmp_path / "a")
+    (corpus / "held-out.tsv").write_text("id\treason\tmy notes\n")
+    cli("release", corpus, "-o", tmp_path / "b")
+    assert "my notes" in (corpus / "held-out.tsv").read_text() and (corpus / "held-out-2.tsv").exists()

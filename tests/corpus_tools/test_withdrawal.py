@@ -5,7 +5,8 @@ import shutil
 import pytest
 import soundfile
 
-from corpus_tools import Corpus, Release
+from corpus_tools import Corpus, CorpusError, Release
+from corpus_tools.store.database import Store
 from tests.made_up import add_recording, contents
 
 
@@ -42,7 +43,8 @@ def test_a_removed_recording_is_known_by_its_sound_and_its_text_is_gone(empty, p
     empty.export("textgrid", tmp_path / "grids")
     empty.release(tmp_path / "release", split="random")
     empty.remove_recording("monday")
-    stored = b"".join(contents(empty.folder).values())
+    with Store(empty) as store:
+        stored = b"".join([*contents(empty.folder).values(), repr(store.releases.last_snapshot(False)).encode()])
     assert [word.text for s in ewa[:5] for word in s.words if len(word.text) > 6 and word.text.encode() in stored] == []
     with soundfile.SoundFile(folder / "monday.wav", "r+") as file:
         file.title = "tagged"
@@ -123,6 +125,48 @@ def test_each_row_of_a_manifest_keeps_its_fields(empty, programmes, built_once, 
     (tmp_path / "rows.tsv").write_text("".join(["audio\ttext\tstart\tend\tconsent\tchannel\n", *lines]), "utf-8")
     empty.import_utterances(tmp_path / "rows.tsv")
     assert [s.start for s in empty.segments(where={"consent": "yes"})] == [s.start for s, said in rows if said == "yes"]
+    (tmp_path / "all.tsv").write_text("recording\tconsent\nbulletin\tyes\n")
+    with pytest.raises(CorpusError, match="differ in consent"):
+        empty.import_utterances(tmp_path / "rows.tsv", metadata=tmp_path / "all.tsv")
     release = Release(empty.release(tmp_path / "release", split="random"))
     found = [release.metadata(segment) for segment in sorted(release, key=lambda segment: segment.start)]
     assert [(fields.get("consent", ""), fields["channel"]) for fields in found] == [(said, "TVP") for _, said in rows]
+    (tmp_path / "again.tsv").write_text(
+        "audio\ttext\tstart\tend\tspeaker\n" + lines[0].replace("yes\tTVP", "Zofia"), "utf-8"
+    )
+    empty.import_utterances(tmp_path / "again.tsv")
+    assert len(empty.segments(where={"consent": "yes"})) == 2
+
+
+def test_removed_sound_is_found_without_words_and_new_speech_beside_it_is_kept(empty, programmes, voices, tmp_path):
+    ewa, jan = voices
+    programmes.write(tmp_path / "monday.wav", ewa[:10])
+    empty.build(tmp_path / "monday.wav")
+    empty.remove_recording("monday")
+    programmes.write(tmp_path / "in/longer.wav", [*ewa[:10], jan[0]])
+    programmes.write(tmp_path / "in/untexted.wav", [*jan[1:4], *ewa[2:4]])
+    programmes.write_text(tmp_path / "in/untexted.wav", jan[1:4])
+    empty.build(tmp_path / "in")
+    assert said(empty.segments()) == said(jan[:4]) and empty.segments("review") == []
+
+
+def test_a_removal_or_rejection_covers_a_sentence_under_another_name_or_in_a_longer_clip(
+    empty, programmes, voices, tmp_path
+):
+    ewa, jan = voices
+    programmes.write(tmp_path / "monday.wav", [ewa[0], jan[1], jan[2]], labelled=True)
+    empty.build(tmp_path / "monday.wav")
+    programmes.write(tmp_path / "clips/host.wav", ewa[:1])
+    programmes.write(tmp_path / "clips/long.wav", [jan[0], jan[1], jan[3]])
+    rows = [
+        f"{name}.wav\t{' '.join((tmp_path / f'clips/{name}.txt').read_text('utf-8').split())}\t{name}\n"
+        for name in ("host", "long")
+    ]
+    (tmp_path / "clips/manifest.tsv").write_text("".join(["audio\ttext\tspeaker\n", *rows]), "utf-8")
+    empty.import_utterances(tmp_path / "clips")
+    empty.decide(empty.segments(where={"speaker": "JAN"})[0].id, "rejected")
+    empty.remove_speaker("EWA")
+    assert [segment.recording for segment in empty.segments()] == ["long", "monday"]
+    assert empty.export("nemo", tmp_path / "nemo") == 1
+    empty.undo()
+    assert [segment.speaker for segment in empty.segments(where={"recording": "host"})] == ["host"]
