@@ -1,4 +1,4 @@
-"""Noise events and speakers."""
+"""Noise events."""
 
 from collections import Counter
 from pathlib import Path
@@ -115,21 +115,9 @@ def main() -> None:
     rows = []
     for lang, name in LANGUAGES.items():
         builds = [built(mixed(lang, seed), lang) for seed in SEEDS]
-        voices = np.mean([pooled([build])["speakers"] for build in builds])
         clean = built(mixed(lang, SEEDS[0], style="clean"), lang).accepted
         false = np.mean([bool({"#fil#", "#music#"} & set(segment["tags"])) for segment in clean])
-        rows.append(
-            [
-                name,
-                *(pooled(builds)["tags"][tag] for tag in ("music", "sta", "int")),
-                float(voices),
-                percent(float(false)),
-            ]
-        )
-    table(
-        "Events and speakers",
-        ["", "F1 music", "F1 sta", "F1 int", "speakers, B-cubed F1", "clean segments with #fil# or #music#"],
-        rows,
-    )
+        rows.append([name, *(pooled(builds)["tags"][tag] for tag in ("music", "sta", "int")), percent(float(false))])
+    table("Events", ["", "F1 music", "F1 sta", "F1 int", "clean segments with #fil# or #music#"], rows)
     fillers()
     tagging()

@@ -2,9 +2,11 @@
 
 import unicodedata
 
-from corpus_tools.editing.actions import acting, signature
+from annotation.transcripts.labels import folded
+from corpus_tools.editing.actions import Conflict, acting, signature
+from corpus_tools.editing.names import present_names
 from corpus_tools.store.database import Store
-from corpus_tools.store.facts import ALIASES, REMOVED_SPEAKERS
+from corpus_tools.store.facts import ALIASES, PUBLIC_IDS, REMOVED_SPEAKERS
 from corpus_tools.store.segments import SpeakerRow
 from schemas.arguments import StrPath, checked
 from schemas.errors import UsageError
@@ -17,20 +19,28 @@ LONGEST_NAME = 200
 def speakers(corpus: StrPath) -> list[SpeakerRow]:
     """Return who is heard in the accepted segments, the busiest first."""
     with Store(corpus) as store:
-        return store.segments.speaker_rows()
+        ids = store.facts[PUBLIC_IDS]
+        return [row._replace(released_as=ids.get(row.speaker)) for row in store.segments.speaker_rows()]
 
 
 def require_speaker(store: Store, speaker: str) -> None:
     if not store.voices.has(speaker):
-        raise UsageError(f"{store.folder}: no speaker {speaker}. `corpus speakers {store.folder}` lists them.")
+        present = present_names(store).get(speaker)
+        remedy = f"They are called {present}" if present else f"`corpus speakers {store.folder}` lists them"
+        raise UsageError(f"{store.folder}: no speaker {speaker}. {remedy}.")
 
 
-def speaker_name(store: Store, typed: str) -> str:
-    """Return a name as it is stored; or, if that speaker has been renamed, their present one."""
+def _tidy(store: Store, typed: str) -> str:
     name = " ".join(unicodedata.normalize("NFC", typed).split())
     if not 0 < len(name) <= LONGEST_NAME:
         raise UsageError(f"A speaker's name has from 1 to {LONGEST_NAME} characters.")
-    name = store.facts[ALIASES].get(name, name)
+    return name
+
+
+def speaker_name(store: Store, typed: str) -> str:
+    """Return the speaker who has a name in any case, or has had it; or else the name itself."""
+    name, spellings = _tidy(store, typed), {one: one for one in store.voices.names()} | present_names(store)
+    name = spellings.get(name) or {folded(one): present for one, present in spellings.items()}.get(folded(name), name)
     if name in store.facts[REMOVED_SPEAKERS]:
         raise UsageError(f"{name} was removed. Withdraw the other speaker too with `corpus remove --speaker`.")
     return name
@@ -38,10 +48,16 @@ def speaker_name(store: Store, typed: str) -> str:
 
 def rename(store: Store, old: str, typed: str, check: Check) -> int:
     """Rename a speaker, also in later builds, and return the action. If the name is in use, the two become one."""
-    new = speaker_name(store, typed)
-    new = " ".join(typed.split()) if new == old else new  # back to an earlier name
+    typed, new = _tidy(store, typed), speaker_name(store, typed)
+    if new != old and folded(new) != folded(typed):
+        raise UsageError(
+            f"{typed} is an earlier name or the id of {new}. Give another; or give {new}, to merge the two."
+        )
+    new = typed if new == old else new  # back to an earlier name, or another spelling
     with acting(store, f"rename {old} to {new}", check) as action:
-        require_speaker(store, speaker_name(store, old))
+        if (present := speaker_name(store, old)) != old:
+            raise Conflict(f"Not saved: {old} has been renamed to {present} in the meantime.")
+        require_speaker(store, old)
         action.effects.renamings.append(store.voices.rename(old, new))
         renamed = {name: new if target == old else target for name, target in store.facts[ALIASES].items()} | {old: new}
         action.set_fact(ALIASES, {name: target for name, target in renamed.items() if name != new})
@@ -53,7 +69,8 @@ def name_speaker(corpus: StrPath, speaker: str, name: str, who: str | None = Non
     """Give a speaker a name that is not in use. Later builds keep to it."""
     with Store(corpus) as store:
         require_speaker(store, speaker)
-        if (present := speaker_name(store, name)) != speaker and store.voices.has(present):
+        present = speaker_name(store, name)
+        if present != speaker and store.voices.has(present) and folded(present) == folded(name):
             raise UsageError(f"{name!r}: this name is in use. If the two are one person, use --merge.")
         rename(store, speaker, name, signature(who))
 

@@ -30,10 +30,11 @@ def coloured(wave: Floats, rng: Rng, depth: float = 5.0) -> Floats:
     return np.asarray(signal.oaconvolve(wave, taps.astype(np.float32), "same"), np.float32)
 
 
-def reverberant(wave: Floats, rng: Rng) -> Floats:
-    length = int(rng.uniform(0.1, 0.6) * RATE)
+def reverberant(wave: Floats, rng: Rng, longest: float = 0.6, wettest: float = 2) -> Floats:
+    """Put a sound in a room that rings for up to `longest` seconds, at least `wettest` dB below the direct sound."""
+    length = int(rng.uniform(0.1, longest) * RATE)
     response = rng.standard_normal(length) * 10 ** (-3 * np.arange(length) / length)
-    response *= 10 ** (-rng.uniform(2, 15) / 20) / np.linalg.norm(response)
+    response *= 10 ** (-rng.uniform(wettest, 15) / 20) / np.linalg.norm(response)
     response[0] = 1
     return np.asarray(signal.oaconvolve(wave, response.astype(np.float32))[: len(wave)], np.float32)
 

@@ -56,20 +56,22 @@ def _polish(text: str) -> list[list[int]]:
     return [[unit for phone in word[0].split() for unit in units_of(POLISH[phone])] for word in variants if word]
 
 
-def _clip(folder: Path, row: list[str]) -> Clip:
+def _clip(folder: Path, row: list[str], pronounced: bool) -> Clip:
     audio, text, speaker, start, end = row
     language = folder.name.partition("-")[0]
-    words = [] if language == NO_VOICE else _polish(text) if language == "pl" else espeak(text, language)
+    words = (
+        [] if language == NO_VOICE or not pronounced else _polish(text) if language == "pl" else espeak(text, language)
+    )
     speech = (samples(float(start)), samples(float(end)))
     return Clip(to_float(decode(folder / audio)), speech, [word for word in words if word], language, speaker, text)
 
 
-def open_speech(data: Path) -> list[Clip]:
-    """Load all of `speech/open`. A clip whose text could not be pronounced has no words."""
+def open_speech(data: Path, pronounced: bool = True) -> list[Clip]:
+    """Load all of `speech/open`. A clip whose text could not or was not to be `pronounced` has no words."""
     manifests = sorted((data / "speech" / "open").glob("*/manifest.tsv"))
     rows = [(manifest.parent, row) for manifest in manifests for row in read_rows(manifest)[1:]]
     with ThreadPoolExecutor() as pool:
-        return list(pool.map(lambda job: _clip(*job), rows))
+        return list(pool.map(lambda job: _clip(job[0], job[1], pronounced), rows))
 
 
 def open_sounds(data: Path) -> dict[str, list[Floats]]:

@@ -94,6 +94,7 @@ class Info(Struct, frozen=True, kw_only=True):
     shared_text_allowed: bool
     splits: dict[Split, SplitFigures]
     held_out: dict[str, int]  # accepted segments that are not in the release, by reason
+    unnamed_speakers: int | None = None  # in a split by speaker, those that only the machine has found
 
 
 def json_schemas() -> dict[str, Any]:

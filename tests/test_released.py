@@ -95,3 +95,12 @@ def test_reading_leaves_a_store_as_it_is_and_a_change_marks_its_format():
     assert stored_format() == 2
     corpus.decide(first.id, "rejected")
     assert stored_format() == 3
+
+
+def test_its_speakers_keep_their_ids_and_are_known_in_new_recordings(programmes):
+    corpus = Corpus("corpus")
+    before = corpus.segments("all")
+    programmes.write(Path("later.wav"), programmes.voices[0][-4:])
+    corpus.build("later.wav")
+    assert [segment for segment in corpus.segments("all") if segment.recording != "later"] == before
+    assert {segment.speaker for segment in corpus.segments()} == {segment.speaker for segment in before} - {None}

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from annotation.acoustics.inventory import EVENT_KINDS
+from annotation.acoustics.kinds import VOICE_WIDTH
 from annotation.acoustics.model import AcousticModel
 from annotation.audio.arrays import Audio, Floats, Mask, to_float
 from annotation.audio.chunks import chunks_of, loudness, quietness
@@ -31,6 +32,7 @@ class EncodedRecording:
     states: Tensor  # the input of the phone network's blocks
     events: Floats  # probabilities of EVENT_KINDS
     shapes: NDArray[np.float16]  # of the spectrum, for telling voices apart
+    voice: NDArray[np.float16]  # likewise, from the encoder; zero if it has no such features
     cepstra: NDArray[np.float16]  # [frames, 2, 13]: two 10 ms steps a frame
     treble: Floats  # the share of the power that is above TREBLE
     clipped: Floats  # the share of samples that are at the peak
@@ -58,17 +60,20 @@ def encode(
         return np.zeros((count, *shape), dtype)  # unlike torch's zeros, these take memory only once they are written
 
     states = torch.from_numpy(zeros(model.phones.shape.width, dtype=np.int16)).view(torch.bfloat16)
-    spectra = zeros(BANDS, dtype=np.float16), zeros(2, CEPSTRA, dtype=np.float16), zeros(), zeros()
+    spectra = *(zeros(*shape, dtype=np.float16) for shape in ((BANDS,), (VOICE_WIDTH,), (2, CEPSTRA))), zeros(), zeros()
     quiet, events = quietness(speech, levels), zeros(len(EVENT_KINDS))
     encoded = EncodedRecording(speech, levels, quiet, zeros(dtype=bool), states, events, *spectra)
 
     def encode_chunk(chunk: Span) -> None:
         part, wave = encoded.part(chunk), to_float(audio[chunk.start * FRAME : chunk.end * FRAME])
         with torch.no_grad(), model.device.autocast():
-            features = padded(model.encoder(wave))
+            features, voice = model.encoder.with_voice(wave)
+            features = padded(features)
             part.states[:] = model.phones.project(features)[: chunk.length]
             sounds = model.sounds(features)[: chunk.length].float().cpu()
         part.is_encoded[:] = True
+        if voice is not None:
+            part.voice[:] = voice.float().numpy()
         part.events[:], part.shapes[:] = sounds.sigmoid().numpy(), spectrum_shapes(mel := log_mel(wave))
         part.cepstra[:] = cepstra(halve_bands(mel)).view(-1, 2, CEPSTRA).numpy()
         # Each chunk's spectrum is raised to one level, so the first cepstrum gets its own level back.

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+VOICE_WIDTH = 192  # of the features by which an encoder tells voices apart
 WEIGHTS = Path(__file__).parent / "weights"  # the folder of those that ship with the package
 BUILTIN, ON_WHISPER = "builtin", "whisper"
 

@@ -9,26 +9,34 @@ from msgspec.structs import replace
 from annotation.acoustics.encoding import EncodedRecording
 from annotation.alignment.viterbi import AlignedWord
 from annotation.audio.arrays import Floats
-from annotation.tagging.voices import VOICE_WIDTH, embed_voice
-from schemas.clock import Span, frames
+from annotation.tagging.clustering import clearly_apart, cluster, sums_of
+from annotation.tagging.likeness import WIDTH, as_voices, log_odds
+from annotation.tagging.voices import embed_voice
+from annotation.transcripts.labels import folded, is_numbered, is_role
+from schemas.clock import Span, frame_seconds, frames
 from schemas.records import Segment
 
-SAME_VOICE = 0.33  # mean cosine between two groups' segments, from which they are one person's
-OTHER_VOICE, ENOUGH = 0.0, frames(1.2)  # two stretches of at least this length that are less alike are two people's
-SAME_AS_KNOWN, LITTLE, PLENTY = 0.26, 8.0, 30.0  # the same between so few seconds of speech and so many
-LONGEST = 8.0  # seconds; a longer segment tells no more about a voice
+OTHER_VOICE, ENOUGH = -2.5, frames(1.2)  # two stretches of at least this length with lower log-odds are two people's
+# The log-odds for the same speaker as before: after a pause that is shorter than NEAR seconds, and inside a sentence.
+NEXT_SENTENCE, SAME_SENTENCE, NEAR = 2.0, 5.0, 2.0
+_UNNAMED = "\t"  # starts the label of a voice that has no name, since no name holds a tab
 
 
-class Voice(NamedTuple):
-    """A group of segments. The mean of their unit vectors is the shorter, the more they differ."""
+class RecordingVoices(NamedTuple):
+    """The voice of each speaker's label in a recording, and the times and embedding of each of its segments."""
 
-    mean: Floats
-    weight: float
-    is_named: bool
+    speakers: dict[str, Floats]
+    roles: set[str]  # the labels of voices that the transcript tells apart without naming them
+    times: Floats  # [segments, 2]
+    embeddings: Floats
 
 
-def voice_in(encoded: EncodedRecording, span: Span) -> Floats:
-    return embed_voice(encoded.shapes[span.slice], encoded.levels[span.slice])
+def is_named(label: str) -> bool:
+    return not label.startswith(_UNNAMED)
+
+
+def _embedding(encoded: EncodedRecording, span: Span) -> Floats:
+    return embed_voice(encoded.shapes[span.slice], encoded.levels[span.slice], encoded.voice[span.slice])
 
 
 def voice_changes(
@@ -42,7 +50,9 @@ def voice_changes(
             Span(aligned[index].start, aligned[words.end - 1].end),
         )
         if cuts[index] and min(side.length for side in sides) >= ENOUGH:
-            likeness[index] = float(voice_in(encoded, sides[0]) @ voice_in(encoded, sides[1]))
+            lengths = np.array([frame_seconds(side.length) for side in sides], np.float32)
+            voices = as_voices(np.array([_embedding(encoded, side) for side in sides]), lengths)
+            likeness[index] = float(log_odds(voices[0], voices[1:])[0])
     cut = min(likeness, key=likeness.__getitem__, default=None)
     if cut is None or likeness[cut] > OTHER_VOICE:
         return []
@@ -52,56 +62,42 @@ def voice_changes(
     return [*before, cut, *after]
 
 
-def best_match(mean: Floats, weight: float, means: Floats, weights: Floats) -> int | None:
-    """Return which of some groups a voice belongs to, if any.
+def _bonds(segments: Sequence[Segment]) -> Floats:
+    def bond(before: Segment, segment: Segment) -> float:
+        runs_on = segment.written[:1].islower() and before.written[-1:] not in ".!?…" and is_punctuated
+        return 0.0 if segment.start - before.end > NEAR else SAME_SENTENCE if runs_on else NEXT_SENTENCE
 
-    A few seconds say little about a voice. Left as a speaker of their own, they would carry a presenter into the
-    test set, so they join a well-known speaker more readily.
-    """
-    needed = np.where((weight < LITTLE) & (weights >= PLENTY), SAME_AS_KNOWN, SAME_VOICE)
-    margins = np.einsum("ij,j->i", means, mean) - needed
-    return int(margins.argmax()) if len(margins) and margins.max() >= 0 else None
+    is_punctuated = any(segment.written.endswith(".") for segment in segments)
+    return np.array([0, *map(bond, segments, segments[1:])], np.float32)
 
 
-def cluster(vectors: Floats, weights: Floats) -> list[int]:
-    """Average linkage on cosines, by nearest-neighbour chains: no matrix of all pairs is held."""
-    means, weights = vectors.copy(), weights.copy()
-    owner, is_open, chain = np.arange(len(vectors)), np.ones(len(vectors), bool), list[int]()
-    while is_open.any():
-        chain = chain or [int(is_open.argmax())]
-        likeness = np.where(is_open, np.einsum("ij,j->i", means, means[chain[-1]]), -1)
-        likeness[chain[-1]] = -1
-        nearest = int(likeness.argmax())
-        if likeness[nearest] < SAME_VOICE:
-            is_open[chain.pop()] = False
-        elif len(chain) > 1 and likeness[chain[-2]] >= likeness[nearest] - 1e-6:
-            pair = sorted((chain.pop(), chain.pop()))
-            means[pair[0]], weights[pair[0]] = np.average(means[pair], 0, weights[pair]), weights[pair].sum()
-            owner[owner == pair[1]], is_open[pair[1]] = pair[0], False
-        else:
-            chain.append(nearest)
-    groups = np.unique(owner)
-    large = groups[weights[groups] >= PLENTY]
-    for group in groups[weights[groups] < LITTLE]:
-        if (match := best_match(means[group], weights[group], means[large], weights[large])) is not None:
-            owner[owner == group] = large[match]
-    return [int(index) for index in owner]
+def _given_labels(segments: Sequence[Segment], voices: Floats, lang: str) -> list[str | None]:
+    """Return each segment's label in one spelling. A role is no name, and is two if two people clearly have it."""
+    spellings: dict[str, str] = {}
+    labels = [s.speaker and spellings.setdefault(folded(s.speaker), s.speaker) for s in segments]
+    for role in (label for label in spellings.values() if is_role(label, lang) and segments[0].origin != "import"):
+        rows = [row for row, label in enumerate(labels) if label == role]
+        for row, part in zip(rows, [0] * len(rows) if is_numbered(role) else clearly_apart(voices[rows]), strict=True):
+            labels[row] = f"{_UNNAMED}{role} {part}"
+    return labels
 
 
-def with_speakers(segments: Sequence[Segment], encoded: EncodedRecording) -> tuple[list[Segment], dict[str, Voice]]:
-    """Label each unnamed segment with a speaker of this recording, and return the voice of each label too."""
-    spoken = [at for at, s in enumerate(segments) if encoded.is_encoded[frames(s.start) : frames(s.end)].any()]
-    spans = [Span(frames(segments[at].start), frames(segments[at].end)) for at in spoken]
-    vectors = np.array([voice_in(encoded, span) for span in spans], np.float32).reshape(-1, VOICE_WIDTH)
-    weights = np.array([min(segments[at].duration, LONGEST) for at in spoken], np.float32)
-    unnamed = [row for row, at in enumerate(spoken) if not segments[at].speaker]
-    labels = [segments[at].speaker or "" for at in spoken]
-    for row, group in zip(unnamed, cluster(vectors[unnamed], weights[unnamed]), strict=True):
-        labels[row] = f"\t{group}"  # no name holds a tab
-    voices = {}
-    for label in dict.fromkeys(labels):
-        rows = [row for row, other in enumerate(labels) if other == label]
-        mean = np.average(vectors[rows], 0, weights[rows]).astype(np.float32)
-        voices[label] = Voice(mean, float(weights[rows].sum()), not label.startswith("\t"))
-    label_of = dict(zip(spoken, labels, strict=True))
-    return [replace(segment, speaker=label_of.get(at, segment.speaker)) for at, segment in enumerate(segments)], voices
+def with_speakers(
+    segments: Sequence[Segment], encoded: EncodedRecording, lang: str
+) -> tuple[list[Segment], RecordingVoices]:
+    """Give each segment a speaker of this recording. A transcript's label spreads to the segments in its voice."""
+    spans = {at: Span(frames(segment.start), frames(segment.end)) for at, segment in enumerate(segments)}
+    spans = {at: span for at, span in spans.items() if encoded.is_encoded[span.slice].any()}
+    spoken = [segments[at] for at in spans]
+    times = np.array([(segment.start, segment.end) for segment in spoken], np.float32).reshape(-1, 2)
+    embeddings = np.array([_embedding(encoded, span) for span in spans.values()], np.float32).reshape(-1, WIDTH)
+    voices = as_voices(embeddings, times[:, 1] - times[:, 0])
+    given = _given_labels(spoken, voices, lang)
+    numbers = {label: number for number, label in enumerate(dict.fromkeys([None, *given]))}
+    groups = cluster(voices, _bonds(spoken), [numbers[label] for label in given])
+    labels = {group: f"{_UNNAMED}{group}" for group in groups}
+    labels |= {group: label for group, label in zip(groups, given, strict=True) if label}
+    labelled = {at: replace(segments[at], speaker=labels[group]) for at, group in zip(spans, groups, strict=True)}
+    speakers = {labels[group]: voice for group, voice in enumerate(sums_of(voices, groups))}
+    roles = {label for label in given if label and not is_named(label)}
+    return [labelled.get(at, s) for at, s in enumerate(segments)], RecordingVoices(speakers, roles, times, embeddings)

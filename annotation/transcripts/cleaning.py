@@ -2,11 +2,11 @@
 
 import html
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from annotation.transcripts.cues import Cue
+from annotation.transcripts.labels import Labels, unbracketed
 from g2p.data import read_rows
 from schemas.marks import MARKS
 
@@ -17,7 +17,7 @@ _MARKUP = re.compile(r"<rt>[^<>]{0,200}</rt>|<(?!disfluency>)/?[A-Za-z][^<>]{0,2
 _NOTE = re.compile(r"\[([^\[\]]{0,200})\]|\(([^()]{0,200})\)|\*([^*\s][^*]{0,60}[^*\s])\*(?!\w)")
 _LYRIC = re.compile(r"[♪♫][^♪♫]*[♪♫]|[♪♫].*|^# [^#]*#?$")
 _DASH = re.compile(r"^(?:[-–—‐]+(?!\d)|>>+)\s*")
-_LABEL = re.compile(r"^(?:(?:prof|dr|red|ks|min)\.? ){0,3}([^\W\d_][\w.'’-]*(?: [\w.'’-]+){0,3}) {0,3}:(?:\s+|$)")
+_FINISHED = re.compile(r"""[.!?…]["'”’»)]*(?: #\w+#)*$""")
 _CREDITED = (
     r"napisy\w*|tłumaczeni[ae]|korekta|synchro\w*|tekst(?: polski)?|poprawki|opracowanie|çeviri|çevirmen|"
     r"çeviren|altyazı\w*|senkron|subtitles?|caption(?:s|ed|ing)|sous-titrage|translat\w+|sync\w*|correct\w+"
@@ -27,6 +27,7 @@ _CREDIT = re.compile(
     rf"({_CREDITED})(\W+(\w+ )?({_CREDITED})){{0,3}} ?(:|by\b| - )|.*(opensubtitles|napiprojekt|napisy24|amara\.org))",
     re.IGNORECASE,
 )
+RUN_ON = 3  # further cues over which a label holds while its sentence goes on
 CREDIT_CUES = 8  # credits are looked for in this many cues at each end
 
 
@@ -65,39 +66,36 @@ def _without_rolling(cues: Sequence[Cue]) -> Iterator[Cue]:
         yield cue._replace(text=" ".join(cue_words[count:]).replace(" >>", "\n>>")) if rolling else cue
 
 
-def _is_name(label: str, recurs: bool, line: str) -> bool:
-    """Return whether a label is a name: `SPİKER:` in lower-case text, or `Anna Nowak:` if it or others come again."""
-    is_titled = all(word[0].isupper() or word.isdecimal() for word in label.split())
-    return is_titled and (recurs or (label.isupper() and not line[len(label) :].isupper()))
-
-
 def what_is_said(cues: Sequence[Cue], is_subtitle: bool) -> list[Cue]:
-    """Clean cues of all that is not said, split two speakers' turns, and drop a cue repeated at the same time."""
+    """Clean cues of all that is not said, split two speakers' turns, and drop a cue repeated at the same time.
+
+    A label covers its own cue and the rest of its sentence. Later sentences are known by their voice.
+    """
     timed = is_subtitle and all(cue.start is not None for cue in cues)
     cues = list(_without_rolling(list(dict.fromkeys(cues)))) if timed else cues
     plain = []
     for index, cue in enumerate(cues):
-        voice = _VOICE.search(cue.text)
-        text = html.unescape(_MARKUP.sub("", _VOICE.sub(r"\n\1\t", cue.text) if voice else cue.text))
+        voice = _VOICE.search(text := unbracketed(cue.text))
+        text = html.unescape(_MARKUP.sub("", _VOICE.sub(r"\n\1\t", text)))
         text = _UNSEEN.sub("", text)
         if is_subtitle and min(index, len(cues) - 1 - index) < CREDIT_CUES and _CREDIT.match(text):
             continue
         text = _NOTE.sub(lambda match: _note(match, is_subtitle), _LYRIC.sub(" #music# ", text))
         plain.append((cue, bool(voice), [line.strip(" /") for line in text.split("\n") if line.strip(" /")]))
-    labels = Counter(m[1] for _, _, lines in plain for line in lines if (m := _LABEL.match(_DASH.sub("", line))))
-    repeated = sum(count for label, count in labels.items() if count > 1 and label.istitle())
-    is_dialogue = not is_subtitle and repeated >= len(plain) / 5
+    labels = Labels([_DASH.sub("", line) for _, _, lines in plain for line in lines])
     said: list[Cue] = []
-    speaker, turn = None, False
+    speaker, turn, left = None, False, 0
     for cue, has_voices, lines in plain:
-        speaker, turn, opens = cue.speaker or speaker, turn or cue.new_turn, True
+        runs_on = left > 0 and not cue.new_turn and not (said and not turn and _FINISHED.search(said[-1].text))
+        speaker, left = cue.speaker or (speaker if runs_on else None), RUN_ON if cue.speaker else left - 1
+        turn, opens = turn or cue.new_turn, True
         for line in lines:
             rest = _DASH.sub("", line)
-            label = _LABEL.match(rest)
+            label, after = labels.split(rest)
             if has_voices and "\t" in rest:
-                speaker, _, rest = rest.partition("\t")
-            elif label and _is_name(label[1], labels[label[1]] > 1 or (is_dialogue and " " in label[1]), rest):
-                speaker, rest, turn = label[1], rest[label.end() :], True
+                label, _, after = rest.partition("\t")
+            if label:
+                speaker, rest, turn, left = label, after, turn or label != speaker, RUN_ON
             elif rest != line and is_subtitle:
                 speaker, turn = cue.speaker, True
             if rest := " ".join(rest.split()):

@@ -47,14 +47,21 @@ def _as_written(said: Sequence[Cue]) -> list[Cue]:
 
 
 @checked
-def convert(path: StrPath, kind: Literal["txt", "srt", "textgrid"], lang: str | None = None) -> str:
-    """Return what is said in a transcript, or in the subtitles inside a media file, as txt, srt or textgrid."""
+def convert(
+    path: StrPath, kind: Literal["txt", "srt", "textgrid"], lang: str | None = None, labels: bool = False
+) -> str:
+    """Return what is said in a transcript, or in the subtitles inside a media file, as txt, srt or textgrid.
+
+    With `labels`, each turn has the speaker's label and the noise marks that were taken from it.
+    """
     path, tags = Path(path), get_language(lang).tags if lang else ()
     is_media = path.suffix.lower() not in EXTENSIONS and _has_length(path)
     transcript = read_embedded(path, tags) if is_media else read_transcript(path, two_letters(lang))
     if not transcript:
         raise CorpusError(f"{path}: this recording has no subtitles inside it.")
-    cues = _as_written(transcript.cues)
+    cues = list(transcript.cues) if labels else _as_written(transcript.cues)
+    if labels and kind != "textgrid":
+        cues = [cue._replace(text=f"{cue.speaker}: {cue.text}") if cue.speaker else cue for cue in cues]
     if kind == "txt":
         return "".join(f"{cue.text}\n" for cue in cues)
     timed = _timed(cues, path)

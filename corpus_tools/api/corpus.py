@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from corpus_tools import decisions, query, removal, speakers, status
 from corpus_tools.api.release import Release, SegmentFolder
-from corpus_tools.review import apply, audit, edits, pronouncing
+from corpus_tools.review import apply, audit, edits, merges, pronouncing
 from schemas.arguments import Count, DeviceName, StrPath, checked_value, record_of
 from schemas.progress import SILENT, Progress
 from schemas.records import AnyStatus, Segment
@@ -79,6 +79,7 @@ class Corpus(SegmentFolder):
     reserve = decisions.reserve
     name_speaker = speakers.name_speaker
     merge_speakers = speakers.merge_speakers
+    likely_merges = merges.likely_merges
     speakers = speakers.speakers
     remove_recording = removal.remove_recording
     remove_speaker = removal.remove_speaker

@@ -21,6 +21,7 @@ from corpus_tools.build.sampling import SAMPLE_SECONDS, SampledRecording, in_sam
 from corpus_tools.build.withdrawal import Withdrawals
 from corpus_tools.build.workers import in_order
 from corpus_tools.editing.status import held_for_review
+from corpus_tools.editing.voices import VOICE_BYTES, add_missing_voices
 from corpus_tools.inputs.sources import Source
 from corpus_tools.store.database import Store
 from corpus_tools.store.recordings import Recording
@@ -132,6 +133,7 @@ class Engine:
 
     def run(self, jobs: Sequence[Job]) -> Iterator[str | None]:
         """Build and commit the recordings in order, and yield the problem or None of each that was not removed."""
+        add_missing_voices(self.store, self.store.voices.outdated(VOICE_BYTES), self.progress)
         linker, tasks = SpeakerLinker(self.store), map(self._task, self.prefetcher.ahead_of(jobs))
         self.progress.stage(f"Building {len(jobs)} recording{'s' * (len(jobs) != 1)}", len(jobs))
         for (job, pinned, _), result in in_order(self.workers.recordings, self._work, tasks, self.workers.width):

@@ -1,14 +1,22 @@
 """Linking each recording's voices to the speakers that the corpus knows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Sequence
 
 import numpy as np
 from msgspec.structs import replace
 
-from annotation.tagging.speakers import Voice, best_match
+from annotation.audio.arrays import Floats
+from annotation.tagging.clustering import SAME_VOICE
+from annotation.tagging.likeness import crowding, log_odds, weight_of
+from annotation.tagging.speakers import RecordingVoices, is_named
+from annotation.transcripts.labels import folded
+from corpus_tools.editing.names import is_id, unused_ids
+from corpus_tools.editing.voices import packed, speaker_voices
 from corpus_tools.store.database import Store
 from corpus_tools.store.facts import ALIASES, LAST_SPEAKER_NUMBER, REMOVED_LABELS
 from schemas.records import Segment
+
+WARINESS = 1.5  # log-odds in favour of a removed speaker, for a voice without a name
 
 
 class SpeakerLinker:
@@ -18,50 +26,56 @@ class SpeakerLinker:
         self.store, self.version = store, -1
 
     def _load(self) -> None:
-        self.sums: dict[str, np.ndarray] = {}  # the weighted sum of each speaker's means, and last the weight
-        for speaker, mean, weight in self.store.voices.all():
-            self.sums[speaker] = self.sums.get(speaker, 0) + np.r_[np.frombuffer(mean, np.float32), 1] * weight
+        self.voices, renamed = speaker_voices(self.store), self.store.facts[ALIASES]
+        self.spellings = {folded(name): name for name in self.store.voices.names()}
+        self.spellings |= {folded(former): present for former, present in renamed.items()}
 
-    def _nearest(self, voice: Voice) -> str | None:
-        names = list(self.sums)
-        if not names:
+    def _nearest(self, voice: Floats, barred: Container[str] = (), wary_of: Container[str] = ()) -> str | None:
+        if not (names := [name for name in self.voices if name not in barred]):
             return None
-        sums = np.array([self.sums[name] for name in names])
-        match = best_match(voice.mean, voice.weight, sums[:, :-1] / sums[:, -1:], sums[:, -1])
-        return None if match is None else names[match]
+        scores = log_odds(voice, np.array([self.voices[name] for name in names]))
+        scores += [WARINESS * (name in wary_of) for name in names]
+        return names[scores.argmax()] if scores.max() >= SAME_VOICE + crowding(len(names)) / 2 else None
 
     def _new_id(self) -> str:
-        number = self.store.facts[LAST_SPEAKER_NUMBER] + 1
-        while (name := f"S{number:04d}") in self.sums or name in self.store.facts[ALIASES]:
-            number += 1
-        self.store.facts[LAST_SPEAKER_NUMBER] = number
-        return name
+        speaker = next(unused_ids(self.store))
+        self.store.facts[LAST_SPEAKER_NUMBER] = int(speaker[1:])
+        return speaker
 
-    def _unless_removed(self, name: str, voice: Voice, earlier: str | None) -> str:
-        """Return a transcript's name for a voice; or the removed speaker who had that name, its time or its sound."""
-        removed = self.store.facts.removed_names()
+    def _by_name(self, label: str, voice: Floats, earlier: str | None) -> str:
+        """Return the speaker of a name in any case; or the removed one who had that name, its time or its sound."""
+        name, removed = self.spellings.setdefault(folded(label), label), self.store.facts.removed_names()
         if earlier in removed and name not in removed:
             self.store.facts[REMOVED_LABELS] |= {name: removed[earlier]}
         known = (name, earlier, self._nearest(voice) if removed else None)
         return next((removed[one] for one in known if one in removed), name)
 
-    def link(self, recording: str, segments: Sequence[Segment], voices: Mapping[str, Voice]) -> list[Segment]:
+    def link(self, recording: str, segments: Sequence[Segment], voices: RecordingVoices) -> list[Segment]:
         """Give segments their speakers, inside the recording's transaction. A voice that was there keeps its id."""
-        if (version := self.store.voices.version()) != self.version:
+        store, ids, told_apart = self.store, dict[str, str](), set[str]()
+        if (version := store.voices.version()) != self.version:
             self._load()
-        named, earlier, ids = self.store.facts[ALIASES], self._earlier(recording, segments), dict[str, str]()
-        had_voices = self.store.voices.clear(recording)
-        for label, voice in sorted(voices.items(), key=lambda pair: -pair[1].weight):
-            if voice.is_named:
-                speaker = self._unless_removed(named.get(label, label), voice, earlier.get(label))
+        earlier, removed = self._earlier(recording, segments), store.facts.removed_names()
+        settled = {*store.facts[ALIASES].values(), *removed}  # by a person; a transcript's name spreads by voice alone
+        had_voices = store.voices.clear(recording)
+        for label, voice in sorted(
+            voices.speakers.items(), key=lambda pair: (not is_named(pair[0]), -weight_of(pair[1]))
+        ):
+            before, barred = earlier.get(label, ""), told_apart if label in voices.roles else ()
+            if is_named(label):
+                speaker = self._by_name(label, voice, before)
+            elif before in settled or (is_id(before) and before not in barred):
+                speaker = before
             else:
-                speaker = earlier.get(label) or self._nearest(voice) or self._new_id()
-            ids[label] = speaker = named.get(speaker, speaker)
-            self.store.voices.add(recording, speaker, voice.mean.tobytes(), voice.weight)
-            self.sums[speaker] = self.sums.get(speaker, 0) + np.r_[voice.mean, 1] * voice.weight
-        self.version = -1 if had_voices else version
+                speaker = self._nearest(voice, barred, removed) or self._new_id()
+            if is_named(label) or label in voices.roles:
+                told_apart.add(speaker)
+            ids[label], self.voices[speaker] = speaker, self.voices.get(speaker, 0) + voice
+            store.voices.add(recording, speaker, voice.tobytes(), float(weight_of(voice)))
+        store.voices.put_embeddings(recording, packed(voices.times, voices.embeddings))
+        self.version, renamed = -1 if had_voices else version, store.facts[ALIASES]
         return [
-            replace(s, speaker=ids.get(s.speaker, named.get(s.speaker, s.speaker))) if s.speaker else s
+            replace(s, speaker=ids.get(s.speaker, renamed.get(s.speaker, s.speaker))) if s.speaker else s
             for s in segments
         ]
 

@@ -9,7 +9,7 @@ from annotation.acoustics.encoding import EncodedRecording
 from annotation.alignment.text import AlignmentText, prepare_text
 from annotation.annotate import Annotator, annotate, annotate_trusted
 from annotation.opinion.recognise import SecondOpinion
-from annotation.tagging.speakers import Voice, with_speakers
+from annotation.tagging.speakers import RecordingVoices, with_speakers
 from annotation.transcripts.cues import Cue, Transcript
 from corpus_tools.build.jobs import Job
 from corpus_tools.build.pinned import with_pinned
@@ -22,7 +22,7 @@ from schemas.records import Segment
 class BuiltRecording(NamedTuple):
     recording: Recording
     segments: list[Segment]
-    voices: dict[str, Voice]  # by the segments' labels
+    voices: RecordingVoices
 
 
 def _unmatched(job: Job, segments: Sequence[Segment]) -> str:
@@ -53,7 +53,7 @@ def build_recording(
         segments, is_matched = annotate(encoded, reference, annotator, fixed, opinion)
         if not is_matched:
             recording = replace(recording, problem=_unmatched(job, segments))
-    segments, voices = with_speakers(segments, encoded)
+    segments, voices = with_speakers(segments, encoded, annotator.language.two_letters)
     segments = with_pinned(assign_ids(segments, recording.name), pinned, reference.text, annotator.language)
     words = sum(segment.transcript_words for segment in segments)
     return BuiltRecording(replace(recording, transcript_words=words), segments, voices)

@@ -1,5 +1,6 @@
 """Commands that show what a corpus holds."""
 
+import shlex
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
@@ -124,16 +125,39 @@ def segments(corpus: Path, status: Any, sample: int | None, reel: Path | None, a
         click.echo(format_table([(*row, s.suggestion)]), nl=False)
 
 
+def _print_merges(corpus: Path, reel: Path | None, as_json: bool) -> None:
+    from corpus_tools.reel import write_reel
+    from corpus_tools.review.merges import likely_merges
+
+    with terminal.on_terminal() as progress:
+        pairs = likely_merges(corpus, progress=progress)
+    if reel and pairs:
+        write_reel(corpus, [segment for pair in pairs for segment in pair.samples], reel)
+    if as_json:
+        print_json(pair._asdict() | {"samples": [segment.id for segment in pair.samples]} for pair in pairs)
+    elif pairs:
+        print_table(
+            [["speaker", "may be", "probability"], *([*pair[:2], f"{pair.probability:.2f}"] for pair in pairs)], 2
+        )
+        click.echo(f"\nListen with --reel, or with V in `corpus review`. Then: --merge {shlex.join(pairs[0][:2])}")
+    else:
+        click.echo("No two speakers sound alike.")
+
+
 @click.command()
 @click.argument("corpus", type=FOLDER)
 @click.option("--name", "renamings", nargs=2, multiple=True, metavar="SPEAKER NAME", help="Give a speaker a name.")
 @click.option("--merge", "merges", nargs=2, multiple=True, metavar="SPEAKER INTO", help="Make two speakers one.")
+@click.option("--suggest", is_flag=True, help="List the speakers who are likely to be one person.")
+@click.option("--reel", type=PATH, metavar="FILE", help="With that: join a sentence of both voices of each pair.")
 @terminal.by
 @terminal.as_json
 def speakers(
     corpus: Path,
     renamings: tuple[tuple[str, str], ...],
     merges: tuple[tuple[str, str], ...],
+    suggest: bool,
+    reel: Path | None,
     by: str | None,
     as_json: bool,
 ) -> None:
@@ -141,18 +165,29 @@ def speakers(
 
     \b
     corpus speakers news --merge S0005 S0001 --name S0001 Presenter
+    corpus speakers news --suggest --reel pairs.mp3
     """
     from corpus_tools.speakers import merge_speakers, name_speaker, speakers
 
     for pairs, change in ((merges, merge_speakers), (renamings, name_speaker)):
         for pair in pairs:
             change(corpus, *pair, by)
+    if suggest or reel:
+        _print_merges(corpus, reel, as_json)
+        return
     rows = speakers(corpus)
     if as_json:
         print_json(row._asdict() for row in rows)
     else:
-        cells = ([row.speaker, row.segments, clock(row.seconds), row.recordings] for row in rows)
-        print_table([["speaker", "segments", "h:mm:ss", "recordings"], *cells])
+        cells = ([row.speaker, row.segments, clock(row.seconds), row.recordings, row.released_as or ""] for row in rows)
+        print_table(
+            [
+                ["speaker", "segments", "h:mm:ss", "recordings", "released as" * any(row.released_as for row in rows)],
+                *cells,
+            ]
+        )
+        if len(rows) > 1:
+            click.echo(f"\nWho may be one person:  corpus speakers {shlex.quote(str(corpus))} --suggest", err=True)
 
 
 COMMANDS: list[click.Command] = [status, segments, speakers]

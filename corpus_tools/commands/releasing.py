@@ -37,6 +37,7 @@ SIZE = click.FloatRange(0)
 @click.option("--no-filters", is_flag=True, help="Drop the filters of the last release, which otherwise hold.")
 @click.option("--audio/--no-audio", default=True, help="Without audio, readers restore it from their own copies.")
 @click.option("--lexicon-only", is_flag=True, help="Release the lexicon alone, with versions of its own.")
+@click.option("--speaker-names", is_flag=True, help="Show the speakers' names. Default: ids such as S0001.")
 @click.option("--archive", is_flag=True, help="Also write RELEASE.zip, to upload.")
 def release(corpus: Path, output: Path, no_filters: bool, **options: Any) -> None:
     """Freeze the accepted segments as a versioned release.
@@ -85,10 +86,10 @@ def verify(release: Path) -> None:
     \b
     corpus verify news-1.0.0
     """
-    from corpus_tools.release.verify import verify
+    from corpus_tools.release.verify import verify, what_was_checked
 
     faults = verify(release)
-    click.echo("\n".join(faults) or f"{release}: every file is as released, and no split leaks.")
+    click.echo("\n".join(faults) or f"{release}: every file is as released. {what_was_checked(release)}")
     raise click.exceptions.Exit(bool(faults))
 
 

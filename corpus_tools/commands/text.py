@@ -54,13 +54,14 @@ def g2p(file: Path | None, lang: str, alphabet: Any, lexicon: Path | None) -> No
 @click.argument("file", type=FILE)
 @click.option("--to", "kind", type=click.Choice(["txt", "srt", "textgrid"]), default="txt", show_default=True)
 @click.option("--lang", metavar="CODE", help="Helps to tell older encodings apart.")
-def convert(file: Path, kind: Any, lang: str | None) -> None:
+@click.option("--labels", is_flag=True, help="Show the speakers' labels and the noise notes that were taken.")
+def convert(file: Path, kind: Any, lang: str | None, labels: bool) -> None:
     """Print what a build takes from a transcript.
 
     \b
     corpus convert news.srt --to txt
     """
-    click.echo(api.convert(file, kind, lang), nl=False)
+    click.echo(api.convert(file, kind, lang, labels), nl=False)
 
 
 @click.group()

@@ -1,14 +1,15 @@
 """Utterances that are already cut: manifests, Common Voice, Kaldi directories, folders of clips, and our releases."""
 
 import os
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from annotation.transcripts.cues import Cue
+from annotation.transcripts.labels import folded
 from annotation.transcripts.readers import read_transcript
+from corpus_tools.editing.names import is_id
 from corpus_tools.inputs.sources import Source, find_sources, printable
 from corpus_tools.store.recordings import ManifestRow
 from g2p.language import get_language
@@ -28,7 +29,6 @@ COLUMNS: dict[str, tuple[str, ...]] = {
 }
 # In a folder, the first of these that is there.
 MANIFESTS = ("manifest.tsv", "manifest.csv", "manifest.jsonl", "validated.tsv", "metadata.csv", "metadata.jsonl")
-_DOTTED = str.maketrans("İı", "ii")
 _NOT_METADATA = {*COLUMNS, "id", "up_votes", "down_votes", "sentence_id", "segment"}
 
 
@@ -65,7 +65,7 @@ def from_manifest(
     spellings: dict[str, str] = {}
     for row in read_table(path, columns, ("audio", "text"), lang):
         typed = row.cells.get("speaker", "")
-        row.cells["speaker"] = spellings.setdefault(typed.translate(_DOTTED).casefold().rstrip("."), typed)
+        row.cells["speaker"] = spellings.setdefault(folded(typed), typed)
         try:
             yield _from_row(row, path.parent)
         except CorpusError as error:
@@ -99,8 +99,7 @@ def _from_kaldi(folder: Path, lang: str, problems: list[str]) -> Iterator[Uttera
 def _from_release(folder: Path) -> Iterator[Utterance]:
     release = Release(folder)
     for segment in release.segments():
-        is_numbered = re.fullmatch(r"S\d{4,}", segment.speaker)  # another corpus's S0001 is someone else
-        speaker = f"{release.info.name} {segment.speaker}" if is_numbered else segment.speaker
+        speaker = f"{release.info.name} " * is_id(segment.speaker) + segment.speaker  # our own S0001 is someone else
         yield Utterance(release.audio_path(segment), Cue(segment.text, speaker=speaker))
 
 

@@ -103,6 +103,21 @@ _FILES = """\
 - Check the files with `sha256sum -c SHA256SUMS`."""
 
 
+def split_rule(info: Info) -> str:
+    """Say what the splits keep apart, and how far that goes."""
+    if info.split_by != "speaker":
+        return _SPLIT_RULES.get(info.split_by, f"No {info.split_by} is in two splits, but one voice may be.")
+    checked, total = "No speaker's label is in two splits.", sum(figures.speakers for figures in info.splits.values())
+    if info.unnamed_speakers == 0:
+        return f"{checked} People have named every speaker, and different names were taken for different persons."
+    if info.unnamed_speakers is None:
+        return f"{checked} Speakers without a name were found by machine, and one person may have two labels."
+    return (
+        f"{checked} {info.unnamed_speakers} of the {total} speakers were found by machine, and named by nobody. "
+        "Voices that it found alike were kept on one side or held out; it can miss one person in two guises."
+    )
+
+
 def second_opinion(recognisers: Sequence[str]) -> str:
     """Return the card's sentences on the recognisers that checked and repaired the transcripts."""
     return (
@@ -120,7 +135,7 @@ def card(
     scores: Sequence[Sequence[object]],
 ) -> str:
     """Write the dataset card. `notes` say more on how it was made, and `scores` are the baselines' rows."""
-    rule = _SPLIT_RULES.get(info.split_by, f"No {_plain(info.split_by)} is in two splits.")
+    rule = _plain(split_rule(info))
     shared = " A test sentence's text may be in train too."
     rule += shared if info.shared_text_allowed else " No test sentence's text is in train or dev."
     held = "".join(f"- Held out, {reason}: {count}\n" for reason, count in sorted(info.held_out.items()))

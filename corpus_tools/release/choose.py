@@ -6,8 +6,10 @@ from pathlib import Path
 
 from annotation.audio.airings import runs_of
 from corpus_tools.editing.airings import Airing, Overrulings, airing_of, repeated
+from corpus_tools.editing.names import present_names
 from corpus_tools.query import metadata_lookup
-from corpus_tools.release.splits import REPEATED, TRAINING_ONLY, Assignment, SplitItem, assign
+from corpus_tools.release.splits import REPEATED, SAME_VOICE, TRAINING_ONLY, Assignment, SplitItem, assign
+from corpus_tools.release.voices import SpeakerVoices, needs_voices
 from corpus_tools.store.database import Store
 from corpus_tools.store.facts import ALIASES, HELD_GROUPS
 from corpus_tools.store.recordings import Recording
@@ -40,6 +42,7 @@ class ReleaseOptions:
     audio: bool = True
     lexicon_only: bool = False
     archive: bool = False
+    speaker_names: bool = False  # show names in place of ids
 
 
 Options = ReleaseOptions  # its name in version 0.1
@@ -71,7 +74,7 @@ def scheme_for(store: Store, options: ReleaseOptions, last: SplitScheme | None) 
     given = _given_in_file(options.split_file, store.language.two_letters) if options.split_file else {}
     if both := {*options.dev_speakers} & {*options.test_speakers}:
         raise UsageError(f"{min(both)} is named for both dev and test. Choose one.")
-    renamed = store.facts[ALIASES]
+    renamed = present_names(store)
     given |= {f"speaker:{renamed.get(name, name)}": "dev" for name in options.dev_speakers}
     given |= {f"speaker:{renamed.get(name, name)}": "test" for name in options.test_speakers}
     for key in given:
@@ -132,6 +135,11 @@ def _require_held_splits(
     present = set(assignment.splits.values())
     for split in set(scheme.given.values()) - present - {"train"} if not earlier else ():
         raise CorpusError(f"Nothing is accepted in what is set aside for {split}. Check its segments first.")
+    if "train" not in present and SAME_VOICE in assignment.held_out.values():
+        raise UsageError(
+            "All that is left for training may be by a speaker of dev or test. Name the speakers who are different "
+            "people with `corpus speakers --name`, or choose --split recording or --split random."
+        )
     if "test" in earlier.values() and "test" not in present:
         raise CorpusError(
             f"{store.folder}: all of the test set is withdrawn or filtered out. Pass --resplit to draw a new one."
@@ -166,7 +174,8 @@ def choose(
     repeats = [name for name in repeated(airings[item.id] for item in first_come) if name not in earlier]
     left_out = overruled | dict.fromkeys(repeats, REPEATED) | {item.id: FILTERED for item in filtered}
     frozen = _frozen(store, scheme.by) if earlier else {}
-    assignment = assign([item for item in items if item.id not in left_out], scheme, earlier, frozen)
+    voices = SpeakerVoices(store) if scheme.by == "speaker" and needs_voices(store) else None
+    assignment = assign([item for item in items if item.id not in left_out], scheme, earlier, frozen, voices)
     assignment.held_out.update(left_out)
     if unchecked := [item.id for item in items if assignment.splits.get(item.id) in checked and not item.is_checked]:
         raise CorpusError(

@@ -1,25 +1,29 @@
 """Writing a release: whole or not at all, never over another, and the same bytes for the same corpus."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from annotation.acoustics.kinds import BUILTIN, model_kind
 from annotation.audio.arrays import Audio
+from corpus_tools.editing.names import is_id, public_ids
+from corpus_tools.editing.voices import add_missing_voices
 from corpus_tools.inputs.metadata import add_metadata
 from corpus_tools.query import metadata_lookup
 from corpus_tools.release import files
 from corpus_tools.release.card import About, card, croissant, read_about, second_opinion
 from corpus_tools.release.changes import changelog, compare, lexicon_of, next_version, parse_version, summary
 from corpus_tools.release.choose import ReleaseOptions, choose, require_consistent, scheme_for
-from corpus_tools.release.privacy import private_fields, public_fields
+from corpus_tools.release.privacy import hidden_names, is_private, private_fields, public_fields
 from corpus_tools.release.splits import Assignment
+from corpus_tools.release.voices import needs_voices
 from corpus_tools.store.database import Store
-from corpus_tools.store.facts import HELD_GROUPS
+from corpus_tools.store.facts import HELD_GROUPS, PUBLIC_IDS
 from corpus_tools.store.recordings import Recording, clip_of, shared_fields
 from corpus_tools.store.releases import ReleaseEntry, Snapshot, SplitScheme
 from g2p.lexicon.build import lexicon_entries, lexicon_files
@@ -46,10 +50,11 @@ class Released:
     held_out_file: Path | None
 
 
-def _utterances(store: Store, splits: Mapping[str, Split]) -> Iterator[Utterance]:
+def _utterances(store: Store, splits: Mapping[str, Split], shown: Mapping[str, str]) -> Iterator[Utterance]:
     recordings = store.recordings.all()
     for segment in store.segments.select("accepted"):
         if segment.id in splits:
+            segment = replace(segment, speaker=shown.get(segment.speaker or ""))
             yield files.utterance_of(segment, splits[segment.id], recordings[segment.recording].sha256)
 
 
@@ -60,18 +65,15 @@ def _source_of(recording: Recording) -> dict[str, str]:
 
 
 def _segment_table(
-    store: Store,
-    splits: Mapping[str, Split],
-    recordings: Mapping[str, dict[str, str]],
-    speakers: Mapping[str, dict[str, str]],
+    store: Store, splits: Mapping[str, Split], recordings: Mapping[str, dict[str, str]], hidden: Collection[str]
 ) -> dict[str, str]:
     """Return segments.tsv, with the fields in which one recording's utterances differ, if there are any."""
-    metadata, rows = metadata_lookup(store, Selection()), {}
+    metadata, speakers, rows = metadata_lookup(store, Selection()), store.facts.speaker_metadata(), {}
     for name in (name for name in recordings if len(store.recordings.require(name).rows) > 1):
         for segment in (segment for segment in store.segments.select("accepted", name) if segment.id in splits):
             shown = {"id", *recordings[name], *speakers.get(segment.speaker or "", ())}
             rows[segment.id] = {
-                field: value for field, value in public_fields(metadata(segment)).items() if field not in shown
+                field: value for field, value in public_fields(metadata(segment), hidden).items() if field not in shown
             }
     columns = sorted({field for fields in rows.values() for field in fields})
     cells = ([name, *(fields.get(column, "") for column in columns)] for name, fields in rows.items() if fields)
@@ -79,10 +81,10 @@ def _segment_table(
 
 
 def _write_data(
-    store: Store, folder: Path, splits: Mapping[str, Split], lexicon_only: bool
+    store: Store, folder: Path, splits: Mapping[str, Split], shown: Mapping[str, str], lexicon_only: bool
 ) -> tuple[files.ReleaseStatistics, Snapshot, dict[str, list[dict[str, str]]]]:
     """Write all that does not depend on the version, and return its statistics, snapshot and metadata."""
-    statistics = files.write_manifests(folder, _utterances(store, splits))
+    statistics = files.write_manifests(folder, _utterances(store, splits, shown))
     tally = statistics.whole_tally()
     entries = lexicon_entries(tally, store.language)
     files.write_texts(folder, lexicon_files(tally, entries))
@@ -93,16 +95,17 @@ def _write_data(
         for split in SPLITS:
             remove(folder / f"{split}.jsonl")
         return statistics, snapshot, {}
-    recordings, known = store.recordings.all(), store.facts.speaker_metadata()
-    speakers = {name: public_fields(known.get(name, {})) for name in statistics.names("speaker")}
+    recordings, known, hidden = store.recordings.all(), store.facts.speaker_metadata(), hidden_names(shown)
+    fields = {one: public_fields(known.get(name, {}), hidden) for name, one in shown.items()}
+    speakers = {one: fields.get(one, {}) for one in statistics.names("speaker")}
     given = {
-        name: public_fields(shared_fields(recordings[name].rows) | recordings[name].metadata)
+        name: public_fields(shared_fields(recordings[name].rows) | recordings[name].metadata, hidden)
         for name in statistics.names("recording")
     }
     sources = {name: fields | _source_of(recordings[name]) for name, fields in given.items()}
     tables = {"speaker": speakers, "recording": sources}
     files.write_texts(folder, {f"{kind}s.tsv": statistics.table(kind, rows) for kind, rows in tables.items()})
-    files.write_texts(folder, _segment_table(store, splits, given, speakers))
+    files.write_texts(folder, _segment_table(store, splits, given, hidden))
     return statistics, snapshot, {"Recordings": list(given.values()), "Speakers": list(speakers.values())}
 
 
@@ -231,16 +234,25 @@ def release(
         for name in private_fields(store):
             progress.say(f"The field {name} is left out where it holds a path or a local address.")
         about = read_about(store.folder, store.settings.lang)
+        if needs_voices(store):
+            add_missing_voices(store, (r.name for r in store.recordings.all().values() if r.seconds), progress)
         for leftover in unfinished_beside(target):
             remove(leftover)
         with atomic_write(target) as folder:
             with store.transaction(write=False):
                 progress.stage("Choosing and splitting")
                 scheme, selection, (splits, held_out, frozen) = _choose(store, options)
+                ids = public_ids(store, store.segments.speakers())
+                shown = {
+                    name: name if options.speaker_names and not is_private(name) else one for name, one in ids.items()
+                }
                 folder.mkdir()
-                statistics, snapshot, metadata = _write_data(store, folder, splits, options.lexicon_only)
+                statistics, snapshot, metadata = _write_data(store, folder, splits, shown, options.lexicon_only)
                 kind = model_kind(store.settings.acoustic_model)
-                digest = _digest(folder, about, *_notes(store), scheme.by, scheme.allow_shared_text, kind)
+                found = sum(name in ids and is_id(name) for name in statistics.names("speaker"))
+                unnamed = found if scheme.by == "speaker" else None
+                notes = [*_notes(store), *[found] * (scheme.by == "speaker")]
+                digest = _digest(folder, about, *notes, scheme.by, scheme.allow_shared_text, kind)
                 reasons = dict(sorted(Counter(held_out.values()).items()))
                 entry = _entry(
                     store, options, target, snapshot, digest, scheme, selection, reasons, digest_of_test_split(folder)
@@ -256,11 +268,13 @@ def release(
                 shared_text_allowed=scheme.allow_shared_text,
                 splits={split: statistics.figures(split) for split in SPLITS},
                 held_out=entry.held_out,
+                unnamed_speakers=unnamed,
             )
             _write_description(store, folder, info, about, entry, metadata)
             hashes = {} if options.lexicon_only else _write_audio(store, folder, options.audio, len(splits), progress)
             files.write_checksums(folder, hashes)
             with store.transaction():  # before the folder appears: a kill in between leaves a version to write again
+                store.facts[PUBLIC_IDS] |= {name: one for name, one in ids.items() if name != one}
                 if is_new:
                     store.releases.add(entry, snapshot, options.resplit)
                 if not options.lexicon_only:

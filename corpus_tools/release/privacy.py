@@ -1,10 +1,11 @@
-"""Keeping paths on someone's disk or network out of the metadata that a release shows."""
+"""Keeping names, and paths on someone's disk or network, out of the metadata that a release shows."""
 
 import ipaddress
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from urllib.parse import urlsplit
 
+from annotation.transcripts.labels import folded
 from corpus_tools.store.database import Store
 
 _WEB_ADDRESS = re.compile(r"https?://[^\s\"'<>]+", re.IGNORECASE)
@@ -16,6 +17,8 @@ _PATH = re.compile(
     | \b(?:home|users)/[^\s/]+/ | \$\{?home | %\w+%""",
     re.IGNORECASE | re.VERBOSE,
 )
+_NAME_FIELD = re.compile(r"(first|last|full|real|given|family|sur|speaker)?_?name|imię|nazwisko|ad|adı|soyad\w*|isim")
+SHORTEST_NAME = 3  # letters; a shorter label, such as F, may be any field's value
 _LOCAL_DOMAINS = (".local", ".lan", ".home", ".internal", ".localdomain", ".home.arpa", ".corp", ".intranet")
 
 
@@ -39,8 +42,22 @@ def is_private(text: str) -> bool:
     )
 
 
-def public_fields(fields: Mapping[str, str]) -> dict[str, str]:
-    return {name: value for name, value in fields.items() if not (is_private(name) or is_private(value))}
+def hidden_names(shown: Mapping[str, str]) -> set[str]:
+    """Return the names, in any case, of the speakers for whom a release shows something else."""
+    return {folded(name) for name, one in shown.items() if name != one and len(name) >= SHORTEST_NAME}
+
+
+def public_fields(fields: Mapping[str, str], hidden: Collection[str] = ()) -> dict[str, str]:
+    """Return the fields that hold no path, and that do not give away a `hidden` name."""
+
+    def names_someone(name: str, value: str) -> bool:
+        return bool(hidden) and (folded(value) in hidden or bool(_NAME_FIELD.fullmatch(name)))
+
+    return {
+        name: value
+        for name, value in fields.items()
+        if not (is_private(name) or is_private(value) or names_someone(name, value))
+    }
 
 
 def private_fields(store: Store) -> list[str]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+from corpus_tools.release.voices import SpeakerVoices
 from corpus_tools.store.releases import SplitScheme
 from schemas.errors import UsageError
 from schemas.release import Split
@@ -21,6 +22,7 @@ TRAINING_ONLY = {
     "draft": "a machine's draft is for training only",
     "repaired": "a machine's repair is for training only",
 }
+SAME_VOICE = "it may be by a speaker of another split"
 REPEATED = "a repeated airing"
 
 
@@ -78,14 +80,15 @@ def _is_kept_for_training(why: str, item: SplitItem, split: Split) -> bool:
     return item.training_only == why and split != "train"
 
 
-def _first_draw(items: Sequence[SplitItem], scheme: SplitScheme, settled: set[Split]) -> dict[str, Split]:
-    """Draw dev and test for a first release, unless they are `settled` already."""
+def _first_draw(
+    items: Sequence[SplitItem], scheme: SplitScheme, settled: set[Split], kin: Mapping[str, str]
+) -> dict[str, Split]:
+    """Draw dev and test for a first release, unless they are `settled` already. Groups of one `kin` go together."""
     groups: dict[str, list[SplitItem]] = defaultdict(list)
     for item in items:
         if not item.training_only:
-            groups[item.group if scheme.is_grouped else item.id if scheme.allow_shared_text else item.words].append(
-                item
-            )
+            sentence = item.id if scheme.allow_shared_text else item.words
+            groups[kin.get(item.group, item.group) if scheme.is_grouped else sentence].append(item)
     by_count = any(size >= 1 for size in scheme.sizes.values())
     sizes = {split: scheme.sizes.get(split, USUAL_SHARE) for split in HELD_SPLITS if split not in settled}
     if by_count and "dev" in sizes and "dev" not in scheme.sizes and scheme.sizes.get("train", 0) >= 1:
@@ -96,6 +99,7 @@ def _first_draw(items: Sequence[SplitItem], scheme: SplitScheme, settled: set[Sp
         what = f"{scheme.by}{'s' * (len(groups) != 1)}" if scheme.is_grouped else "different sentences"
         choices = "--split recording or --split random" if scheme.by == "speaker" else "--split random"
         remedy = f"Choose {choices}, which put one voice on both sides" if scheme.is_grouped else "Add recordings"
+        what += " whose voices clearly differ" * (len(set(kin.values())) < len(kin))
         raise UsageError(
             f"The corpus has {len(groups)} {what}, too few for train, dev and test. {remedy}; or --dev-size "
             "0 for no dev set."
@@ -110,7 +114,11 @@ def _first_draw(items: Sequence[SplitItem], scheme: SplitScheme, settled: set[Sp
 
 
 def assign(
-    items: Sequence[SplitItem], scheme: SplitScheme, earlier: Mapping[str, Split], frozen: Mapping[str, Split]
+    items: Sequence[SplitItem],
+    scheme: SplitScheme,
+    earlier: Mapping[str, Split],
+    frozen: Mapping[str, Split],
+    voices: SpeakerVoices | None = None,
 ) -> Assignment:
     """Split segments. `earlier` has the split of all that was ever released, and `frozen` the dev and test groups."""
     if earlier and scheme.by != "file":  # naming a test speaker does not reopen the test set to their later speech
@@ -119,17 +127,20 @@ def assign(
         )
     splits = {item.id: fixed for item in items if (fixed := earlier.get(item.id) or item.given_by(scheme))}
     if not earlier and scheme.by != "file":
-        taken = {item.group for item in items if item.id in splits and scheme.is_grouped}
-        free = [item for item in items if item.id not in splits and item.group not in taken]
-        splits |= _first_draw(free, scheme, set(scheme.given.values()))
+        kin = voices.kin() if voices else {}
+        taken = {kin.get(item.group, item.group) for item in items if item.id in splits and scheme.is_grouped}
+        free = [item for item in items if item.id not in splits and kin.get(item.group, item.group) not in taken]
+        splits |= _first_draw(free, scheme, set(scheme.given.values()), kin)
     home = dict(frozen)
     for split in ("dev", "test") if scheme.is_grouped else ():
         home |= {item.group: split for item in items if splits.get(item.id) == split and home.get(item.group) != "test"}
     test_texts = set() if scheme.allow_shared_text else {item.words for item in items if splits.get(item.id) == "test"}
+    doubtful = voices.doubtful(home, earlier) if voices else set()
     rules: list[tuple[str, Callable[[SplitItem, Split], bool]]] = [
         *((why, partial(_is_kept_for_training, why)) for why in TRAINING_ONLY.values()),
         (LATER_SPEECH, lambda item, _: item.group in home and item.id not in splits and bool(earlier)),
         (OTHER_SIDE, lambda item, split: home.get(item.group, split) != split),
+        (SAME_VOICE, lambda item, _: item.id in doubtful),
         (SHARED_TEXT, lambda item, split: split != "test" and item.words in test_texts),
     ]
     result = Assignment({}, {}, home)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from corpus_tools.release.card import split_rule
 from schemas.arguments import StrPath, checked
 from schemas.clock import RATE, samples
 from schemas.errors import CorpusError
@@ -110,3 +111,10 @@ def verify(folder: StrPath) -> list[str]:
     except CorpusError as error:
         faults.append(str(error))
     return faults
+
+
+def what_was_checked(folder: Path) -> str:
+    """Say what `verify` has found of the splits of a release in which it found no fault."""
+    info = Release(folder).info
+    shared = f"No clip{'' if info.shared_text_allowed else ' or test text'} is in two splits."
+    return "It has no splits." if info.content == "lexicon" else f"{shared} {split_rule(info)}"

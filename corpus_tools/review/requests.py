@@ -10,6 +10,7 @@ from corpus_tools.editing.actions import Conflict, signature, undo_action, versi
 from corpus_tools.editing.realign import Realigner
 from corpus_tools.review import audit, pronouncing
 from corpus_tools.review.edits import Edit, Seconds, apply_edit
+from corpus_tools.review.merges import likely_merges
 from corpus_tools.speakers import rename
 from corpus_tools.store.database import Store
 from corpus_tools.store.listing import Filters, row_of
@@ -121,6 +122,7 @@ class ReviewApi:
                 Naming,
                 lambda store, asked: {"action": rename(store, asked.speaker, asked.name, signature(who))},
             ),
+            "merges": (Nothing, lambda _, __: [pair._asdict() for pair in likely_merges(corpus)]),
             "word": (Pronouncing, lambda store, asked: pronouncing.entry_of(store, asked.word)),
             "pronounce": (Pronouncing, self.pronounce),
             "progress": (Nothing, lambda _, __: self.counted.state),

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-# The tables of both are the same. The first change marks a store as the newer, so that version 0.1.0 leaves it alone.
+# The older lacks the table of embeddings. Its first change makes it the newer, which version 0.1.0 leaves alone.
 OLDEST_FORMAT, FORMAT = 2, 3
 # What lists and totals need of a segment is in its columns, and in an index, so that they read no bodies.
 SCHEMA = """
@@ -29,6 +29,7 @@ CREATE TABLE IF NOT EXISTS voices (
     recording TEXT NOT NULL, speaker TEXT NOT NULL, mean BLOB NOT NULL, weight REAL NOT NULL
 );
 CREATE INDEX IF NOT EXISTS voices_of ON voices (recording);
+CREATE TABLE IF NOT EXISTS embeddings (recording TEXT PRIMARY KEY, body BLOB NOT NULL);
 CREATE TABLE IF NOT EXISTS actions (
     number INTEGER PRIMARY KEY, what TEXT NOT NULL, who TEXT NOT NULL, at TEXT NOT NULL, effects BLOB NOT NULL,
     undone_by TEXT, undone_at TEXT
@@ -63,7 +64,8 @@ class Connection(sqlite3.Connection):
         self.execute("BEGIN IMMEDIATE" if write else "BEGIN")
         with self:
             if write and self.value("PRAGMA user_version") < FORMAT:
-                self.execute(f"PRAGMA user_version = {FORMAT}")
+                for statement in (*SCHEMA.split(";"), f"PRAGMA user_version = {FORMAT}"):
+                    self.execute(statement)
             yield
 
     def column(self, query: str, *parameters: object) -> list[Any]:

@@ -51,6 +51,7 @@ REMOVED_SPEAKERS = Fact("removed speakers", list[str])
 REMOVED_SOUNDS = Fact("removed sounds", dict[str, RemovedSound])  # by the name of the recording
 REMOVED_LABELS = Fact("removed labels", dict[str, str])  # the names that transcripts later gave to removed speakers
 LAST_SPEAKER_NUMBER = Fact("speakers", int)
+PUBLIC_IDS = Fact("public ids", dict[str, str])  # the id that releases show in place of each name
 SPEAKER_METADATA = Fact("speaker metadata", dict[str, dict[str, str]])
 HELD_GROUPS = Fact("frozen", dict[str, Split])  # the speakers, or other groups, that have ever been in dev or test
 AUDIT_DRAWN = Fact("audit", tuple[str, int])  # the date, and the number of accepted segments then

@@ -114,7 +114,7 @@ class Recordings(Table):
             replace(recording, problem=None, seconds=0.0, key="", stamp="", transcript_words=0, metadata={}, rows=[]),
             [],
         )
-        for table in ("segments", "decisions", "exported"):
+        for table in ("segments", "decisions", "exported", "embeddings"):
             self._db.execute(f"DELETE FROM {table} WHERE recording = ?", (recording.name,))
 
     def drop_unused_audio(self, recording: Recording) -> None:

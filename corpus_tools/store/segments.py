@@ -20,6 +20,7 @@ class SpeakerRow(NamedTuple):
     segments: int
     seconds: float
     recordings: int
+    released_as: str | None = None  # the id that releases show in place of a name
 
 
 def _row(s: Segment) -> tuple[object, ...]:

@@ -1,8 +1,10 @@
-"""The voice embedding of each speaker in each recording, and giving a speaker another name."""
+"""The voice of each speaker and segment in each recording, and giving a speaker another name."""
+
+from collections.abc import Mapping
 
 from msgspec import Struct
 
-from corpus_tools.store.connection import Table
+from corpus_tools.store.connection import FORMAT, Table
 from corpus_tools.store.facts import REMOVED_SPEAKERS, Facts
 
 
@@ -15,22 +17,49 @@ class Renaming(Struct, frozen=True):
 
 
 class Voices(Table):
-    def all(self) -> list[tuple[str, bytes, float]]:
-        """Return each speaker, mean embedding and weight, in the order in which they were added."""
-        return self._db.execute("SELECT speaker, mean, weight FROM voices ORDER BY rowid").fetchall()
+    def all(self, size: int) -> list[tuple[str, bytes]]:
+        """Return the speaker and the bytes of each voice that has this size, in the order in which they were added."""
+        return self._db.execute(
+            "SELECT speaker, mean FROM voices WHERE length(mean) = ? ORDER BY rowid", (size,)
+        ).fetchall()
+
+    def outdated(self, size: int) -> list[str]:
+        """Return the recordings that have audio, and voices of another size, which an earlier version has made."""
+        query = (
+            "SELECT DISTINCT name FROM voices JOIN recordings ON name = recording WHERE length(mean) != ? AND seconds"
+        )
+        return self._db.column(query, size)
+
+    def renew(self, recording: str, voices: Mapping[str, bytes]) -> None:
+        """Replace a recording's voices, in their own rows, which the log refers to."""
+        marks = ", ".join("?" * len(voices))
+        self._db.execute(f"DELETE FROM voices WHERE recording = ? AND speaker NOT IN ({marks})", (recording, *voices))
+        rows = ((voice, recording, speaker) for speaker, voice in voices.items())
+        self._db.executemany("UPDATE voices SET mean = ? WHERE recording = ? AND speaker = ?", rows)
+
+    def embeddings(self, recording: str) -> bytes | None:
+        """Return the times and embeddings of a recording's segments, unless an earlier version has built it."""
+        has_table = self._db.value("PRAGMA user_version") == FORMAT
+        return self._db.value("SELECT body FROM embeddings WHERE recording = ?", recording) if has_table else None
+
+    def put_embeddings(self, recording: str, packed: bytes) -> None:
+        self._db.execute("REPLACE INTO embeddings VALUES (?, ?)", (recording, packed))
 
     def version(self) -> int:
         """Return a number that changes whenever another connection writes to the corpus."""
         return int(self._db.value("PRAGMA data_version"))
 
-    def add(self, recording: str, speaker: str, mean: bytes, weight: float) -> None:
-        self._db.execute("INSERT INTO voices VALUES (?, ?, ?, ?)", (recording, speaker, mean, weight))
+    def add(self, recording: str, speaker: str, voice: bytes, weight: float) -> None:
+        self._db.execute("INSERT INTO voices VALUES (?, ?, ?, ?)", (recording, speaker, voice, weight))
 
     def clear(self, recording: str) -> bool:
         """Delete a recording's voices, and return whether it had any. Removed speakers' stay, to know them by."""
         removed = Facts(self._db, self._folder)[REMOVED_SPEAKERS]
         query = f"DELETE FROM voices WHERE recording = ? AND speaker NOT IN ({', '.join('?' * len(removed))})"
         return bool(self._db.execute(query, (recording, *removed)).rowcount)
+
+    def names(self) -> list[str]:
+        return self._db.column("SELECT speaker FROM voices UNION SELECT speaker FROM segments WHERE speaker NOT NULL")
 
     def has(self, speaker: str) -> bool:
         """Return whether a speaker has a segment, or a voice, which outlasts the removal of their recordings."""

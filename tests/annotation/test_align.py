@@ -15,7 +15,8 @@ from annotation.alignment.viterbi import align, force_align
 from annotation.confidence.errors import ErrorProbabilities
 from annotation.confidence.windows import HEAD, TAIL
 from annotation.segmentation.cuts import with_skips
-from annotation.tagging.speakers import cluster
+from annotation.tagging.clustering import cluster
+from annotation.tagging.likeness import WIDTH, as_voices
 from g2p.tokens import Break
 
 WORDS = 6  # in a sentence
@@ -129,10 +130,9 @@ def test_a_phone_that_the_inventory_lacks_takes_a_near_one():
 def test_voices_are_grouped_without_knowing_their_number(seed):
     rng = np.random.default_rng(seed)
     speakers = rng.integers(5, size=40)
-    vectors = np.eye(96)[speakers] + 0.06 * rng.standard_normal((40, 96))
-    groups = cluster(
-        (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32), np.ones(40, np.float32)
-    )
+    vectors = rng.standard_normal((5, WIDTH))[speakers] + 0.7 * rng.standard_normal((40, WIDTH))
+    voices = as_voices(vectors / np.linalg.norm(vectors, axis=1, keepdims=True), rng.uniform(2, 8, 40))
+    groups = cluster(voices, np.full(40, 2.0), [0] * 40)
     assert len(set(zip(groups, speakers, strict=True))) == len(set(groups)) == len(set(speakers))
 
 

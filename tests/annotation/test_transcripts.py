@@ -25,14 +25,14 @@ def test_only_what_is_said_is_taken_from_cues(tmp_path):
         "<i>Dzień</i> {\\an8}dobry &amp; cześć",
         "1989",
         "- Tak?\n- Nie.",
-        "SPIKER: Witam (śmiech) was",
+        "SPIKER: Witam (śmiech) was.",
         "[muzyka]",
         "♪ la la ♪",
         "Tłumaczenie: ktoś",
     )
     assert said(text, tmp_path) == [
-        ("Dzień dobry & cześć", None), ("1989", None), ("Tak?", None), ("Nie.", None), ("Witam #spk# was", "SPIKER"),
-        ("#music#", "SPIKER"), ("#music#", "SPIKER"),
+        ("Dzień dobry & cześć", None), ("1989", None), ("Tak?", None), ("Nie.", None), ("Witam #spk# was.", "SPIKER"),
+        ("#music#", None), ("#music#", None),
     ]  # fmt: skip
 
 
@@ -49,7 +49,7 @@ def test_plain_text_keeps_brackets_that_are_said_and_drops_stamps_and_labels(tmp
     assert said(text, tmp_path, "a.txt") == [
         ("Rok (1850) był zimny.", "Gość"),
         ("O 19:30 wyszedł.", "Gość"),
-        ("Uwaga: koniec.", "Gość"),
+        ("Uwaga: koniec.", None),
     ]
 
 

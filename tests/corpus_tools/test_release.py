@@ -10,6 +10,7 @@ import pytest
 import soundfile
 from msgspec.structs import replace
 
+from corpus_tools import Corpus
 from corpus_tools.release import files
 from corpus_tools.release.verify import verify
 from corpus_tools.store.database import Store
@@ -33,7 +34,9 @@ def splits(folder):
 
 
 def speakers(folder, split):
-    return {segment.speaker for segment in Release(folder).split(split)}
+    """The names, in the corpus beside a release, of the speakers of one split."""
+    names = {row.released_as: row.speaker for row in Corpus(folder.parent / "corpus").speakers()}
+    return {names[segment.speaker] for segment in Release(folder).split(split)}
 
 
 def correct(corpus, name, text):
@@ -105,7 +108,17 @@ def test_versions_follow_the_changes_and_no_segment_moves(cli, corpus, tmp_path)
 
 
 def test_a_merge_of_speakers_across_splits_withdraws_the_training_side(cli, corpus, tmp_path):
-    cli("release", corpus, "-o", tmp_path / "a", "--test-speakers", "guest0,guest1", "--dev-speakers", "guest2")
+    cli(
+        "release",
+        corpus,
+        "-o",
+        tmp_path / "a",
+        "--test-speakers",
+        "guest0,guest1",
+        "--dev-speakers",
+        "guest2",
+        "--speaker-names",
+    )
     cli("speakers", corpus, "--merge", "guest0", "guest5")
     cli("release", corpus, "-o", tmp_path / "b")
     before, after = splits(tmp_path / "a"), splits(tmp_path / "b")
@@ -116,7 +129,7 @@ def test_a_merge_of_speakers_across_splits_withdraws_the_training_side(cli, corp
 
 def test_a_removed_speaker_is_in_no_later_release(cli, corpus, tmp_path):
     cli("remove", corpus, "--speaker", "presenter")
-    cli("release", corpus, "-o", tmp_path / "a")
+    cli("release", corpus, "-o", tmp_path / "a", "--speaker-names")
     assert len(splits(tmp_path / "a")) == 36 and not any(
         b"presenter" in data for data in contents(tmp_path / "a").values()
     )
@@ -165,7 +178,7 @@ def test_a_reserved_recording_gives_only_what_a_person_checked(cli, corpus, tmp_
 
 def test_drafts_are_for_training_only(cli, corpus, tmp_path):
     add_recording(corpus, "drafted", ["guest0", "stranger"], origin="draft")
-    cli("release", corpus, "-o", tmp_path / "a", "--test-speakers", "guest0")
+    cli("release", corpus, "-o", tmp_path / "a", "--test-speakers", "guest0", "--speaker-names")
     assert [(s.speaker, s.split) for s in Release(tmp_path / "a") if s.origin == "draft"] == [("stranger", "train")]
 
 
@@ -201,7 +214,7 @@ def test_verify_names_a_flipped_byte_in_any_file_and_missing_and_extra_ones(rele
 
 
 def test_verify_looks_past_the_checksums(cli, corpus, tmp_path):
-    cli("release", corpus, "-o", folder := tmp_path / "r")
+    cli("release", corpus, "-o", folder := tmp_path / "r", "--speaker-names")
     segment = next(iter(Release(folder).split("test")))
     text = (
         (folder / "test.jsonl")

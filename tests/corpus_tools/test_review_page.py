@@ -94,7 +94,7 @@ def test_each_action_by_keyboard_outlasts_a_restart_and_a_rebuild_and_is_release
 
     subtitles.write_text(true_text + "\n99\n00:09:00,000 --> 00:09:01,000\nDobranoc.\n")
     cli("build", built / "input", "-o", corpus, "--vad", "webrtc", "--readapt")
-    cli("release", corpus, "-o", built / "release", "--split", "random")
+    cli("release", corpus, "-o", built / "release", "--split", "random", "--speaker-names")
     released = {segment.id: segment for segment in Release(built / "release")}
     assert released[doubt.id].checked and spoken_words(released[doubt.id].text) == spoken_words(doubt.suggestion)
     assert rejected.id not in released
@@ -239,3 +239,19 @@ def test_the_server_answers_only_its_own_page_on_loopback(tmp_path):
         assert status(f"/{token}/api/edit", {"id": 1}) == 400
         with socket.socket() as other:  # another loopback address is free at this port only if it listens on one alone
             other.bind(("127.0.0.2", url.port))
+
+
+def test_a_likely_merge_is_listened_to_made_and_undone_on_the_page(browser, empty, programmes, tmp_path):
+    programmes.write(tmp_path / "monday.wav", programmes.voices[0][:6])
+    lines = [f"SPEAKER_0{at // 4}: {sentence.written}\n" for at, sentence in enumerate(programmes.voices[0][:6])]
+    (tmp_path / "monday.txt").write_text("".join(lines), encoding="utf-8")
+    empty.build(tmp_path / "monday.wav")
+    with served(empty.folder) as address:
+        press(page := opened(browser, address), "V")
+        with page.expect_response("**/api/audio"):
+            page.get_by_text("▶ S0002").click()
+        page.get_by_role("button", name="Merge").click()
+        page.get_by_text("No two speakers sound alike").wait_for()
+        assert [row.speaker for row in empty.speakers()] == ["S0001"]
+        press(page, "Escape", "u")
+    assert len(empty.speakers()) == 2

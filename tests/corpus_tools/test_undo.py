@@ -167,4 +167,4 @@ def test_a_merge_is_undone_after_the_database_was_rewritten(news):
     news.remove_recording("tuesday")
     news.undo(1)
     with Store(news) as store:
-        assert [speaker for speaker, _, _ in store.voices.all()] == ["A", "B"]
+        assert [speaker for speaker, _ in store.voices.all(0)] == ["A", "B"]

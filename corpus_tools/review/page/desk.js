@@ -265,11 +265,13 @@ export class Desk {
     const { speaker } = this.segment;
     if (!speaker) throw new Error("This segment has no speaker. Press p to give it one.");
     const note = "In the whole corpus. The name of another speaker merges the two.";
-    ask({ title: `Rename ${speaker}`, value: speaker, note, choices: "speakers" }, async (name) => {
-      this.actions.push((await call("rename", { speaker, name })).action);
-      say(`${speaker} is now ${name}.`);
-      await this.refresh();
-    });
+    ask({ title: `Rename ${speaker}`, value: speaker, note, choices: "speakers" }, (name) => this.rename(speaker, name));
+  }
+
+  async rename(speaker, name) {
+    this.actions.push((await call("rename", { speaker, name })).action);
+    say(`${speaker} is now ${name}.`);
+    await this.refresh();
   }
 
   askPronunciations() {

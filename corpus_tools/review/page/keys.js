@@ -1,6 +1,7 @@
 // The table of keys, from which the key map and the hints are drawn too.
 
 import { byId, element } from "./dom.js";
+import { showMerges } from "./merges.js";
 
 const ANY = ["item", "empty"];
 const LABELS = { " ": "Space", ArrowUp: "↑", ArrowDown: "↓", ArrowLeft: "←", ArrowRight: "→", Escape: "Esc" };
@@ -70,6 +71,7 @@ export const GROUPS = {
   Speakers: [
     { keys: ["p"], does: "Change this segment's speaker", run: (desk) => desk.askSpeaker() },
     { keys: ["P"], does: "Name the speaker, or merge two", run: (desk) => desk.askName() },
+    { keys: ["V"], when: ANY, does: "Speakers who may be one person", run: (desk) => showMerges((pair) => desk.rename(pair.speaker, pair.into)) },
   ],
   "Go to": [
     { keys: ["ArrowDown", "j"], when: ANY, repeats: true, does: "The next segment", run: (desk) => desk.step(1) },
