@@ -31,7 +31,7 @@ from benchmarks.harness import SCRATCH, run
 
 def _fuzz() -> None:
     """Fuzz each reader in a process of its own. A finding ends the benchmark with its traceback."""
-    for name in ("transcripts", "tables", "lexicons", "text"):
+    for name in ("transcripts", "teletext", "tables", "lexicons", "text"):
         run(sys.executable, "-m", "benchmarks.fuzz", name)
         print(f"{name}: clear errors only", flush=True)
 
@@ -48,6 +48,7 @@ BENCHMARKS = {
     "events": events.main,
     "speakers": speakers.main,
     "speed": speed.main,
+    "teletext": speed.teletext,
     "hard": hard.main,
     "review": review.main,
     "kills": archive.kills,

@@ -7,18 +7,22 @@ import contextlib
 import os
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import atheris
+import numpy as np
+import soundfile
 
 from benchmarks.harness import DATA
 
 os.environ["NUMBA_DISABLE_JIT"] = "1"  # it cannot compile instrumented code
 with atheris.instrument_imports(include=["schemas", "g2p", "annotation", "baselines", "corpus_tools"]):
+    from annotation.transcripts import embedded  # noqa: F401
     from annotation.transcripts.writers import convert
     from baselines.lm.arpa import read_model
     from baselines.word_errors import read_sentences
+    from benchmarks.broadcasts import page_units, with_teletext
     from corpus_tools.inputs.manifests import from_manifest
     from corpus_tools.release.card import ABOUT, read_about
     from corpus_tools.review.apply import read_tiers
@@ -87,6 +91,7 @@ TARGETS: dict[str, tuple[list[Parser], str, list[str]]] = {
             "\\data\\\nngram 1=2\nngram 2=1\n\\1-grams:\n-1 <s> -1\n-1 a\n\\2-grams:\n-1 <s> a\n\\end\\",
         ],
     ),
+    "teletext": ([lambda path: convert(path, "srt", "pl")], "input.ts", []),
     "text": (
         [_read_aloud],
         "input.txt",
@@ -96,6 +101,15 @@ TARGETS: dict[str, tuple[list[Parser], str, list[str]]] = {
         ],
     ),
 }
+
+
+def _teletext_streams(folder: Path) -> Iterator[bytes]:
+    """Yield a short stream with accented letters and colours, and the start of a real one."""
+    soundfile.write(silence := folder / "silence.wav", np.zeros(1600), 16000)
+    screens = [["ZAŻÓŁĆ \x03gęślą", "jaźń"], ["jaźń", "Café"], []]
+    sent = [(at, page_units(rows, "pol", erase=at != 1)) for at, rows in enumerate(screens)]
+    yield with_teletext(silence, folder / "start.ts", sent, "pol").read_bytes()
+    yield (DATA / "streams/teletext-fr.ts").read_bytes()[:19_000]
 
 
 def main(name: str, seconds: str = "600") -> None:
@@ -109,6 +123,8 @@ def main(name: str, seconds: str = "600") -> None:
             (seeds / str(at)).write_bytes(
                 data if data.lstrip()[:1] == b"<" and len(data) < 20_000 else data[:SEED_BYTES]
             )
+        for at, data in enumerate(_teletext_streams(Path(folder)) if name == "teletext" else ()):
+            (seeds / f"stream{at}").write_bytes(data)
 
         def one(data: bytes) -> None:
             (path := Path(folder) / file_name).write_bytes(data)

@@ -39,9 +39,9 @@ def _through(channel: str, wave: Floats, rng: Rng) -> Floats:
 def in_four_channels(seed: int) -> tuple[Path, dict[str, Json]]:
     """Mix recordings in which each Polish voice has a story in every channel, and return them with their truth."""
     order, rng, by_speaker = random.Random(seed), np.random.default_rng(seed), defaultdict(list)
-    clips = [(folder, *row) for folder in SPEECH["pl"] for row in read_rows(folder / "manifest.tsv")[1:]]
+    clips = [(folder, row) for folder in SPEECH["pl"] for row in read_rows(folder / "manifest.tsv")[1:]]
     order.shuffle(clips)
-    for folder, audio, text, speaker, *_ in {clip[2]: clip for clip in clips}.values():
+    for folder, (audio, text, speaker, *_) in {clip[1][1]: clip for clip in clips}.values():
         by_speaker[speaker].append((folder / audio, text))
     stories = [
         (speaker, channel, found[at :: len(CHANNELS)][: order.randint(1, 6)])

@@ -1,13 +1,16 @@
 """Speed and memory without a recogniser: first and later recordings, a very long one, and many short ones."""
 
 import shutil
+import time
 from pathlib import Path
 
 import numpy as np
 
 from annotation.audio.media import decode, write_flac
+from annotation.transcripts.readers import read_embedded
+from benchmarks.broadcasts import page_units, pages_of, with_teletext
 from benchmarks.harness import corpus, run, scratch, table
-from benchmarks.programmes import NO_RECOGNISER, SEEDS, built, mixed, truth_of
+from benchmarks.programmes import NO_RECOGNISER, SEEDS, built, mixed, percent, truth_of
 from schemas.clock import samples
 
 COPIES = 10
@@ -59,3 +62,23 @@ def main() -> None:
         ]
     )
     table("Speed of the build, whole process", ["", "minutes of audio", "seconds", "× real time", "peak MB"], rows)
+
+
+def teletext() -> None:
+    """Time the reading of subtitles from a teletext service of 500 lines a second, beside the whole build."""
+    folder, other = (
+        mixed("pl", SEEDS[0], "srt"),
+        page_units(["Wyniki lotto i pogoda na jutro"] * 8, "pol", 0x100, is_subtitle=False),
+    )
+    pages = pages_of(folder / "input/programme01.srt")
+    sent = [(start, page_units(rows, "pol")) for start, rows in pages] + [
+        (at / 25, other * 2) for at in range(int(25 * pages[-1][0]))
+    ]
+    stream = with_teletext(
+        folder / "input/programme01.ts", scratch() / "news.ts", sorted(sent, key=lambda pair: pair[0]), "pol"
+    )
+    began = time.perf_counter()
+    read_embedded(stream, ("pl", "pol"))
+    reading = time.perf_counter() - began
+    building = corpus("build", stream, "--lang", "pl", "-o", scratch() / "corpus").seconds
+    table("Teletext", ["reading, s", "default build, s", "share"], [[reading, building, percent(reading / building)]])

@@ -54,4 +54,8 @@ def status(corpus: StrPath) -> CorpusStatus:
 def recordings(corpus: StrPath) -> list[RecordingRow]:
     """Return each recording's length, accepted and doubtful seconds, and its problem if it has one."""
     with Store(corpus) as store:
-        return store.recordings.rows()
+        rows = {row.recording: row for row in store.recordings.rows()}
+        for name, kind, _, twice in store.segments.overlaps():
+            if (column := f"{kind}_seconds") in RecordingRow._fields:
+                rows[name] = rows[name]._replace(**{column: round(getattr(rows[name], column) - twice, 3)})
+        return list(rows.values())

@@ -43,7 +43,7 @@ def _clips(source: Path, lang: str | None, problems: list[str]) -> Iterator[Clip
             yield Clip(release.audio_path(segment), label, segment.speaker)
     elif manifest := manifest_at(source):
         columns = COLUMNS | {"text": (*COLUMNS["text"], "label", "word", "command")}
-        for audio, cue, _ in from_manifest(manifest, lang, problems, columns):
+        for audio, cue, *_ in from_manifest(manifest, lang, problems, columns):
             yield Clip(audio, " ".join(comparable(cue.text.split(), lang)), cue.speaker, cue.start, cue.end)
     else:
         for found in find_sources([source]):

@@ -57,10 +57,11 @@ class Quality(Struct, frozen=True, gc=False):
 
 
 class AudioChoice(Struct, frozen=True):
-    """The track and channel of a media file that are taken, where a person overrules the usual choice."""
+    """The service, track and channel of a media file that are taken, where a person overrules the usual choice."""
 
     track: int = 0  # from 1, among the audio tracks
     channel: str = ""  # left, right, centre, or a number from 1
+    service: str = ""  # of a multiplex: its number or name
 
 
 class Check(Struct, frozen=True, gc=False):

@@ -8,7 +8,7 @@ from annotation.audio.arrays import Floats, Ints
 from annotation.tagging.likeness import log_odds, weight_of
 
 # Chosen on mixed programmes of both languages, and on held-out speakers of the open speech.
-SAME_VOICE = 4.25  # the log-odds from which two groups are one person's
+SAME_VOICE = 4.5  # the log-odds from which two groups are one person's
 BUSY = 0.5  # times the logarithm of their ratio in length: a few words are likelier a busy speaker's than a new one's
 
 

@@ -14,7 +14,7 @@ from annotation.acoustics.kinds import VOICE_WIDTH, WEIGHTS
 from annotation.audio.arrays import Floats
 
 NETWORK_WIDTH, SPECTRUM_WIDTH = 128, 96
-SHARES = (0.15, 0.15, 0.7)  # of the network's, the spectrum's and the encoder's view in a cosine
+SHARES = (0.3, 0.15, 0.55)  # of the network's, the spectrum's and the encoder's view in a cosine
 PLAIN = NETWORK_WIDTH + SPECTRUM_WIDTH  # the part of an embedding that needs no encoder
 WIDTH = PLAIN + VOICE_WIDTH
 LONGEST = 8.0  # seconds; a longer segment tells no more about a voice

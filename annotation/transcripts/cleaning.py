@@ -1,6 +1,7 @@
 """From the cues of a file to what is said in them: no markup, names, notes, lyrics or credits."""
 
 import html
+import math
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -15,6 +16,10 @@ _VOICE = re.compile(r"<v(?:\.[\w.-]+)?[ \t]+([^<>]{1,80})>")
 _UNSEEN = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069]")  # soft hyphens and marks of direction
 _MARKUP = re.compile(r"<rt>[^<>]{0,200}</rt>|<(?!disfluency>)/?[A-Za-z][^<>]{0,200}>|<\d[\d:.]+>|\{[^{}]{0,500}\}")
 _NOTE = re.compile(r"\[([^\[\]]{0,200})\]|\(([^()]{0,200})\)|\*([^*\s][^*]{0,60}[^*\s])\*(?!\w)")
+_OPEN_NOTE = re.compile(r"\[[^][]{0,200}\Z|^(?:<\w+>|[- ])*\([^()]{0,200}\Z", re.MULTILINE)
+_HTML = re.compile(
+    r"</?(a|b|i|u|s|p|br|em|strong|font|span|div|li|ul|ol|sub|sup|small|mark|h\d)(?:\s[^<>]{0,500})?/?>", re.IGNORECASE
+)
 _LYRIC = re.compile(r"[♪♫][^♪♫]*[♪♫]|[♪♫].*|^# [^#]*#?$")
 _DASH = re.compile(r"^(?:[-–—‐]+(?!\d)|>>+)\s*")
 _FINISHED = re.compile(r"""[.!?…]["'”’»)]*(?: #\w+#)*$""")
@@ -27,7 +32,8 @@ _CREDIT = re.compile(
     rf"({_CREDITED})(\W+(\w+ )?({_CREDITED})){{0,3}} ?(:|by\b| - )|.*(opensubtitles|napiprojekt|napisy24|amara\.org))",
     re.IGNORECASE,
 )
-RUN_ON = 3  # further cues over which a label holds while its sentence goes on
+TOUCHING, HIGHLIGHTED = 0.02, 1.0  # seconds between two cues of one text that are one: alike, and marked up otherwise
+RUN_ON = 3  # further cues over which a note may run, or a label while its sentence goes on
 CREDIT_CUES = 8  # credits are looked for in this many cues at each end
 
 
@@ -47,6 +53,42 @@ def _note(match: re.Match[str], is_subtitle: bool) -> str:
     if match[1] is not None or known or (not match[3] and ((is_subtitle and alone) or is_aside)):
         return f" {known} "
     return match[0]
+
+
+def _shown_once(cues: Sequence[Cue]) -> list[Cue]:
+    """Join cues that go on showing one text: those of karaoke, and one that a stream's segments have cut in two."""
+    found, before = list[Cue](), Cue("")
+    for cue in dict.fromkeys(cues):
+        words, gap = _MARKUP.sub("", cue.text).split(), (cue.start or 0) - (before.end or -math.inf)
+        is_same = found and words == _MARKUP.sub("", before.text).split() and cue.speaker == before.speaker
+        if is_same and gap <= (HIGHLIGHTED if cue.text != before.text else TOUCHING if len(words) > 1 else -TOUCHING):
+            found[-1] = found[-1]._replace(end=cue.end)
+        else:
+            found.append(cue)
+        before = cue
+    return found
+
+
+def _with_whole_notes(cues: Sequence[Cue]) -> list[Cue]:
+    """Close a note that runs over several cues at the end of each, and open it again in the next."""
+    texts = [cue.text for cue in cues]
+    for at in range(len(texts)):
+        if opened := _OPEN_NOTE.search(texts[at]):
+            left, right = "[]" if opened[0].startswith("[") else "()"
+            ahead = (
+                later for later in range(at + 1, min(at + 1 + RUN_ON, len(texts))) if re.search(r"[][()]", texts[later])
+            )
+            if (last := next(ahead, None)) and right in texts[last].partition(left)[0]:
+                texts[at:last] = [left * (index > at) + texts[index] + right for index in range(at, last)]
+                texts[last] = left + texts[last]
+    return [cue._replace(text=text) for cue, text in zip(cues, texts, strict=True)]
+
+
+def without_html(text: str) -> str:
+    """Return a manifest's text without the tags and entities of HTML. Other words in angle brackets stay."""
+    return " ".join(
+        html.unescape(_HTML.sub(lambda tag: " " * (tag[1].lower() in ("br", "p", "div", "li")), text)).split()
+    )
 
 
 def _without_rolling(cues: Sequence[Cue]) -> Iterator[Cue]:
@@ -72,7 +114,7 @@ def what_is_said(cues: Sequence[Cue], is_subtitle: bool) -> list[Cue]:
     A label covers its own cue and the rest of its sentence. Later sentences are known by their voice.
     """
     timed = is_subtitle and all(cue.start is not None for cue in cues)
-    cues = list(_without_rolling(list(dict.fromkeys(cues)))) if timed else cues
+    cues = _with_whole_notes(list(_without_rolling(_shown_once(cues)))) if timed else cues
     plain = []
     for index, cue in enumerate(cues):
         voice = _VOICE.search(text := unbracketed(cue.text))

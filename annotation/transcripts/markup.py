@@ -1,4 +1,4 @@
-"""Transcripts in XML and in binary containers: Transcriber, TTML, EBU STL and DOCX."""
+"""Transcripts in XML and in binary containers: Transcriber, TTML and DOCX."""
 
 import html
 import io
@@ -7,7 +7,7 @@ import re
 import zipfile
 import zlib
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 from xml.etree import ElementTree
 
@@ -75,40 +75,40 @@ def _paragraphs(element: Any, offset: float = 0.0) -> Iterator[Cue]:
     if not isinstance(element, model.P):
         yield from (cue for child in element for cue in _paragraphs(child, begin))
         return
-    parts = [node for node in element.dfs_iterator() if isinstance(node, model.Text | model.Br)]
-    text = "".join("\n" if isinstance(node, model.Br) else re.sub(r"\s+", " ", node.get_text()) for node in parts)
     end = None if element.get_end() is None else round(offset + float(element.get_end()), 3)
-    yield Cue(html.escape(text), round(begin, 3), end)
+    if element.get_begin() or not any(child.get_begin() for child in element if isinstance(child, model.Span)):
+        yield Cue(text_in(element), round(begin, 3), end)
+        return
+    cues = list[Cue]()  # the paragraph has left its times to its spans
+    for child in element:
+        start, stop = (child.get_begin(), child.get_end()) if isinstance(child, model.Span) else (None, None)
+        times = round(begin + float(start or 0), 3), end if stop is None else round(begin + float(stop), 3)
+        if cues and (start is None or times == cues[-1][1:3]):
+            cues[-1] = cues[-1]._replace(text=cues[-1].text + text_in(child))
+        elif text_in(child).strip():
+            cues.append(Cue(text_in(child), *times))
+    yield from cues
 
 
-def _through_ttconv(read: Callable[[], Any], name: str, kind: str) -> list[Cue]:
-    logging.getLogger("ttconv").setLevel(logging.CRITICAL + 1)
-    try:
-        body = read().get_body()
-        return sorted(_paragraphs(body), key=lambda cue: cue.start or 0) if body else []
-    except Exception as error:  # ttconv has no error type of its own
-        raise CorpusError(f"{name}: not {kind} that can be read. Save it again as SRT.") from error
+def text_in(element: Any) -> str:
+    from ttconv import model
+
+    parts = [node for node in element.dfs_iterator() if isinstance(node, model.Text | model.Br)]
+    return html.escape(
+        "".join("\n" if isinstance(node, model.Br) else re.sub(r"\s+", " ", node.get_text()) for node in parts)
+    )
 
 
 def read_ttml(text: str, name: str) -> list[Cue]:
     from ttconv.imsc import reader
 
     root = parse_xml(re.sub(r"(?<=www.w3.org/)2006/\d\d/ttaf1", "ns/ttml", text), name)  # DFXP, its draft
-    return _through_ttconv(lambda: reader.to_model(ElementTree.ElementTree(root)), name, "TTML")
-
-
-def read_stl(data: bytes, name: str) -> list[Cue]:
-    """Read EBU STL. Times count from the programme's start, which in broadcast files is often 10:00:00:00."""
-    from ttconv.stl import reader
-    from ttconv.stl.config import STLReaderConfiguration
-
-    # ttconv knows only 23, 25, 30 and 50 frames a second, and times play no part in alignment.
-    data = data if data[3:8] in (b"STL23", b"STL25", b"STL30", b"STL50") else data[:3] + b"STL25" + data[8:]
-    cues = _through_ttconv(lambda: reader.to_model(io.BytesIO(data), STLReaderConfiguration()), name, "EBU STL")
-    hours = 3600 * ((cues[0].start or 0) // 3600) if cues else 0
-    return [
-        cue._replace(start=round((cue.start or 0) - hours, 3), end=round((cue.end or 0) - hours, 3)) for cue in cues
-    ]
+    logging.getLogger("ttconv").setLevel(logging.CRITICAL + 1)
+    try:
+        document: Any = reader.to_model(ElementTree.ElementTree(root))
+        return sorted(_paragraphs(body), key=lambda cue: cue.start or 0) if (body := document.get_body()) else []
+    except Exception as error:  # ttconv has no error type of its own
+        raise CorpusError(f"{name}: not TTML that can be read. Save it again as SRT.") from error
 
 
 def read_docx(data: bytes, name: str) -> list[Cue]:

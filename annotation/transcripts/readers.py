@@ -12,6 +12,7 @@ from annotation.transcripts import markup, tiers
 from annotation.transcripts.cleaning import what_is_said
 from annotation.transcripts.cues import Cue, Transcript
 from annotation.transcripts.plain import read_plain, read_stm
+from annotation.transcripts.stl import read_stl
 from annotation.transcripts.subtitles import TIMING, TMP_LINE, read_timed_blocks, read_tmp, read_with_pysubs2
 from schemas.errors import CorpusError
 from schemas.text import read_bytes, to_text
@@ -44,7 +45,7 @@ _TEXT_FORMATS: list[tuple[str, Reader, bool]] = [
     (r"<Trans\b", markup.read_transcriber, False),
     (r"<(\w+:)?tt\s[^>]*xmlns", markup.read_ttml, True),
     (r"^\[(Script Info|Events)\]", partial(read_with_pysubs2, kind="ass"), True),
-    (rf"\A\s*WEBVTT|{TIMING.pattern}", read_timed_blocks, True),
+    (rf"\A\s*WEBVTT|{TIMING.pattern}|^\d\d:\S+ *--> *\d", read_timed_blocks, True),
     (_MICRODVD, partial(read_with_pysubs2, kind="microdvd"), True),
     (_MPL2, partial(read_with_pysubs2, kind="mpl2"), True),
     (TMP_LINE.pattern, read_tmp, True),
@@ -57,11 +58,14 @@ def read_cues(path: Path, lang: str | None = None) -> tuple[list[Cue], bool]:
     if data.startswith(b"PK\x03\x04"):
         return markup.read_docx(data, name), False
     if data[3:6] == b"STL" and data[:3].isdigit():
-        return markup.read_stl(data, name), True
+        return read_stl(data), True
     for beginnings, cause in _UNREADABLE.items():
         if data.startswith(beginnings):
             raise CorpusError(f"{path}: {cause}.")
+    if b"\0" not in (trimmed := re.sub(rb"(?<![\0\x1a])[\0\x1a]+(?=[\r\n]|\Z)", b"", data)):  # left by some editors
+        data = trimmed
     text = ftfy.fix_encoding(to_text(data, path, lang))  # subtitle sites serve UTF-8 that was encoded twice
+    text = re.sub("[\x85\u2028\u2029]", "\n", text)
     head = text[:10_000]
     lines = sum(bool(line.strip()) for line in head.split("\n"))
     for sign, reader, is_subtitle in _TEXT_FORMATS:
@@ -88,9 +92,9 @@ def read_transcript(path: Path, lang: str | None = None) -> Transcript:
     return _said(*read_cues(path, lang), path)
 
 
-def read_embedded(media: Path, tags: Sequence[str]) -> Transcript | None:
-    """Return what is said in the text subtitles inside a media file, if it has any."""
+def read_embedded(media: Path, tags: Sequence[str], service: str = "") -> Transcript | None:
+    """Return what is said in the subtitles inside a media file, if it has any."""
     from annotation.transcripts.embedded import embedded_cues
 
-    cues = embedded_cues(media, tags)
+    cues = embedded_cues(media, tags, service)
     return None if cues is None else _said(cues, True, media)

@@ -9,7 +9,8 @@ from annotation.transcripts.cues import Cue
 from schemas.errors import CorpusError
 
 _ARROW = r"[^\S\n]*(?:[-–—]{1,3} ?>|-(?= \d\d:\d\d:\d\d,\d+ *$))[^\S\n]*"
-_TIME = r"-?(?:(\d{1,3}): ?)?(\d{1,2}): ?(\d{1,2})(?:[.,:](\d{1,3}))?"
+_TIME = r"-?(?:(\d{1,3}): ?)?(\d{1,2}): ?(\d{1,2})(?:[.,:](\d{1,9}))?(?![\w;]|[.:]\w|,(?!\d\d?:)\w)"
+_DIGITS = str.maketrans("OoIl", "0011")
 # Between the times an arrow; or a comma, as in SubViewer and YouTube's SBV.
 TIMING = re.compile(rf"^[^\S\n]*{_TIME}(?:{_ARROW}|,(?=\d\d?:\d\d:\d\d\.\d+ *$)){_TIME}", re.MULTILINE)
 TMP_LINE = re.compile(r"^(\d\d?):(\d\d):(\d\d)(?::(?!\d\d\b)|=|,\d=)(.*)", re.MULTILINE)
@@ -25,17 +26,57 @@ def clock_seconds(hours: str | None, minutes: str, seconds: str, fraction: str |
     return round(int(hours or 0) * 3600 + int(minutes) * 60 + float(f"{seconds}.{fraction or 0}"), 3)
 
 
+def _is_timing(line: str) -> bool:
+    return bool(
+        TIMING.match(line) or ("-->" in line and len(re.findall(r"\d", line[:60])) >= 6 and line.count(":") > 1)
+    )
+
+
+def _damaged_times(line: str) -> list[float | None]:
+    """Read the two times of a line that has a letter for a digit or the wrong marks. What is past that is None."""
+    sides = (re.findall(r"\d+", side.translate(_DIGITS))[:4] for side in line.split("-->", 1))
+    return [
+        clock_seconds(*parts) if len(parts) == 4 and all(len(part) < 7 for part in parts) else None for parts in sides
+    ]
+
+
+def _between_neighbours(cues: Sequence[Cue]) -> list[Cue]:
+    """Let a cue whose time cannot be read start where the one before ends, and end where the next starts."""
+    following: list[float | None] = [None] * len(cues)
+    for at in reversed(range(len(cues) - 1)):
+        following[at] = following[at + 1] if cues[at + 1].start is None else cues[at + 1].start
+    found, clock = [], 0.0
+    for cue, later in zip(cues, following, strict=True):
+        start = clock if cue.start is None else cue.start
+        found.append(cue._replace(start=start, end=(clock := cue.end if cue.end is not None else later or start)))
+    return found
+
+
 def read_timed_blocks(text: str, name: str) -> list[Cue]:
-    """Read SRT, WebVTT or SubViewer. pysubs2 would lose a cue that is a number, and take WebVTT's notes for text."""
+    """Read SRT, WebVTT or SubViewer, also the segments of a stream joined into one file, each with its header."""
+    cues, first = list[Cue](), None
+    for part in re.split(r"^(?=WEBVTT\b)", text, flags=re.MULTILINE):
+        header, shift = part.partition("\n\n")[0], 0.0
+        if (ticks := re.search(r"MPEGTS:(\d{1,12})", header)) and (local := re.search(f"LOCAL:{_TIME}", header)):
+            offset = int(ticks[1]) / 90_000 - clock_seconds(*local.groups())
+            first = offset if first is None else first
+            shift = max(offset - first, 0)
+        found = _between_neighbours(_blocks(part))
+        cues += [
+            cue._replace(start=round((cue.start or 0) + shift, 3), end=round((cue.end or 0) + shift, 3))
+            for cue in found
+        ]
+    return cues
+
+
+def _blocks(text: str) -> list[Cue]:
+    """Read cues by their timing lines. pysubs2 would lose a cue that is a number, and take WebVTT's notes for text."""
     lines = text.split("\n")
-    timings = [(at, match) for at, line in enumerate(lines) if (match := TIMING.match(line))]
-    for at, line in enumerate(lines):
-        if "-->" in line and line.lstrip()[:1].isdigit() and not TIMING.match(line):
-            raise CorpusError(f"{name}, line {at + 1}: the times cannot be read. Write 00:14:02,000 --> 00:14:05,500.")
+    timings = [(at, TIMING.match(line)) for at, line in enumerate(lines) if _is_timing(line)]
     is_vtt, cues = text.lstrip().startswith("WEBVTT"), []
     is_counted = bool(timings) and any(line.strip().isdecimal() for line in lines[: timings[0][0]])
     for (at, match), stop in zip(timings, [*(at for at, _ in timings[1:]), len(lines)], strict=False):
-        rest = lines[at][match.end() :].strip()  # the cue's position; or, in a plain transcript, its text
+        rest = lines[at][match.end() :].strip() if match else ""  # the position, or else the text
         body = [rest] * (not re.fullmatch(r"(\s*\w+:\S+)*", rest)) + lines[at + 1 : stop]
         filled = [index for index, line in enumerate(body) if line.strip()]
         if stop < len(lines) and filled:
@@ -47,7 +88,11 @@ def read_timed_blocks(text: str, name: str) -> list[Cue]:
             if (is_vtt and stands_apart and not body[last - 1]) or (is_counter and (not is_vtt or stands_apart)):
                 body = body[:last]
         said = re.split(r"\n\n(?:NOTE|STYLE|REGION)\b", "\n".join(["", *body]))[0]
-        start, end = clock_seconds(*match.groups()[:4]), clock_seconds(*match.groups()[4:])
+        start, end = (
+            (clock_seconds(*match.groups()[:4]), clock_seconds(*match.groups()[4:]))
+            if match
+            else _damaged_times(lines[at])
+        )
         cues.append(Cue(re.sub(r"\\N|\[br\]|<br ?/?>", "\n", said).strip("\n"), start, end))
     return cues
 

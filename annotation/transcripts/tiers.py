@@ -66,9 +66,14 @@ def _texts_below(root: Element, tier: Element) -> dict[str | None, str]:
 
 
 def eaf_tiers(text: str, name: str) -> Tiers:
-    """Read the EAF tiers that have times of their own, named by participant where a tier has one."""
+    """Read the EAF tiers that have times of their own, named by participant where a tier has one.
+
+    Times are those of the media, in which the document may start at a TIME_ORIGIN.
+    """
     root, tiers = parse_xml(text, name), dict[str, list[Interval]]()
     slots = {slot.get("TIME_SLOT_ID"): slot.get("TIME_VALUE", "") for slot in root.iter("TIME_SLOT")}
+    media = sorted(root.iter("MEDIA_DESCRIPTOR"), key=lambda one: not one.get("MIME_TYPE", "").startswith("audio"))
+    origin = next((int(at) for one in media[:1] if re.fullmatch(r"-?\d{1,11}", at := one.get("TIME_ORIGIN", ""))), 0)
     for tier in (tier for tier in root.iter("TIER") if not tier.get("PARENT_REF")):
         intervals = tiers.setdefault(" - ".join(filter(None, [tier.get("PARTICIPANT"), tier.get("TIER_ID")])), [])
         texts = _texts_below(root, tier)
@@ -76,7 +81,7 @@ def eaf_tiers(text: str, name: str) -> Tiers:
             times = [slots.get(note.get(f"TIME_SLOT_REF{side}"), "") for side in (1, 2)]
             if all(time.isdecimal() and len(time) < 12 for time in times):
                 label = texts.get(note.get("ANNOTATION_ID"), note.findtext("ANNOTATION_VALUE", "")).strip()
-                intervals.append(Interval(int(times[0]) / 1000, int(times[1]) / 1000, label))
+                intervals.append(Interval((int(times[0]) + origin) / 1000, (int(times[1]) + origin) / 1000, label))
     return tiers
 
 

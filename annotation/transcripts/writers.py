@@ -48,15 +48,19 @@ def _as_written(said: Sequence[Cue]) -> list[Cue]:
 
 @checked
 def convert(
-    path: StrPath, kind: Literal["txt", "srt", "textgrid"], lang: str | None = None, labels: bool = False
+    path: StrPath,
+    kind: Literal["txt", "srt", "textgrid"],
+    lang: str | None = None,
+    labels: bool = False,
+    service: str = "",
 ) -> str:
     """Return what is said in a transcript, or in the subtitles inside a media file, as txt, srt or textgrid.
 
     With `labels`, each turn has the speaker's label and the noise marks that were taken from it.
     """
     path, tags = Path(path), get_language(lang).tags if lang else ()
-    is_media = path.suffix.lower() not in EXTENSIONS and _has_length(path)
-    transcript = read_embedded(path, tags) if is_media else read_transcript(path, two_letters(lang))
+    is_media = path.suffix.lower() not in EXTENSIONS and _is_media(path)
+    transcript = read_embedded(path, tags, service) if is_media else read_transcript(path, two_letters(lang))
     if not transcript:
         raise CorpusError(f"{path}: this recording has no subtitles inside it.")
     cues = list(transcript.cues) if labels else _as_written(transcript.cues)
@@ -73,10 +77,11 @@ def convert(
     return textgrid_text(tiers, max(0.001, *(interval.end for interval in sentences)))
 
 
-def _has_length(path: Path) -> bool:
+def _is_media(path: Path) -> bool:
     from annotation.audio.media import media_seconds
+    from annotation.audio.transport import stride_of
 
-    return media_seconds(path) > 0
+    return path.is_file() and bool(stride_of(path) or media_seconds(path) > 0)
 
 
 def _without_marks(text: str) -> str:

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from annotation.acoustics.vad import DETECTORS
 from annotation.audio.arrays import Floats
-from annotation.audio.media import decode, read_flac, track_chosen, write_flac
+from annotation.audio.media import decode, read_flac, write_flac
 from corpus_tools.store.recordings import Recording, audio_path
 from schemas.clock import seconds
 from schemas.errors import CorpusError
@@ -24,22 +24,22 @@ class DecodedAudio(NamedTuple):
     recording: Recording  # with its hash and length
     speech: Floats  # [frames] probabilities
     flac: bytes = b""  # if the corpus does not have it yet
-    remark: str | None = None
+    remarks: Sequence[str] = ()
 
 
 def decode_recording(media: Path, recording: Recording, corpus: Path, vad: str, tags: Sequence[str]) -> DecodedAudio:
     """Decode a recording and find its speech. One whose hash is known and whose audio is stored is not read."""
+    remarks = list[str]()
     try:
         recording, audio, encoded = replace(recording, sha256=recording.sha256 or sha256_of(media)), None, io.BytesIO()
         with contextlib.suppress(CorpusError):  # it is not there yet, or damaged
             audio = read_flac(audio_path(corpus, recording))
         if audio is None:
-            write_flac(encoded, audio := decode(media, tuple(tags), recording.choice))
+            write_flac(encoded, audio := decode(media, tuple(tags), recording.choice, remarks.append))
             if (media.stat().st_size, media.stat().st_mtime_ns) != (recording.size, recording.modified):
                 raise CorpusError(f"{media}: it changed while it was read. Build again when it is complete.")
     except OSError as error:
         raise CorpusError(f"{media}: {error.strerror}.") from error
-    remark = track_chosen(media, tuple(tags)) if encoded.tell() and not recording.choice.track else None
     return DecodedAudio(
-        replace(recording, seconds=seconds(len(audio))), DETECTORS[vad](audio), encoded.getvalue(), remark
+        replace(recording, seconds=seconds(len(audio))), DETECTORS[vad](audio), encoded.getvalue(), remarks
     )

@@ -46,7 +46,7 @@ def packed_cues(cues: Sequence[Cue]) -> bytes:
     return zlib.compress(msgspec.json.encode(cues), 1) if cues else b""
 
 
-def _cues(source: Source, settings: Settings, workers: Workers) -> tuple[Sequence[Cue], str | None]:
+def _cues(source: Source, service: str, settings: Settings, workers: Workers) -> tuple[Sequence[Cue], str | None]:
     """Read what is said in a source, and return with it the reason if there is nothing."""
     if source.utterances:
         return source.utterances, None
@@ -54,7 +54,7 @@ def _cues(source: Source, settings: Settings, workers: Workers) -> tuple[Sequenc
         if source.transcript:
             return read_transcript(source.transcript, two_letters(settings.lang)).cues, None
         media = workers.as_seen(source.media)
-        if inside := workers.isolated(media, read_embedded, media, get_language(settings.lang).tags):
+        if inside := workers.isolated(media, read_embedded, media, get_language(settings.lang).tags, service):
             return inside.cues, None
         remedy = f"Put {source.media.stem}.srt, .vtt or .txt beside it, or pass --draft to have one written"
         problem = f"{source.media}: no transcript. {remedy}."
@@ -151,7 +151,11 @@ class _Planner:
 
     def job_for(self, source: Source) -> Job | None:
         store, old = self.store, self.known.get(source.name) or Recording(name=source.name, source="")
-        stat, stamp, choice = source.media.stat(), self._stamp(source), replace(old.choice, **self.choice)
+        stat, stamp, choice = (
+            source.media.stat(),
+            self._stamp(source),
+            replace(old.choice, **{"channel": source.channel or old.choice.channel, **self.choice}),
+        )
         unchanged = old.sha256 and (stat.st_size, stat.st_mtime_ns) == (old.size, old.modified)
         digest = old.sha256 if unchanged else sha256_of(source.media) if old.sha256 or self.removed else ""
         if digest and digest in self.removed:
@@ -161,7 +165,7 @@ class _Planner:
         is_done = digest == old.sha256 and choice == old.choice and not self.redo
         has_result = bool(old.key and not old.problem)
         if not (is_done and has_result and stamp and stamp == old.stamp):
-            cues, problem = _cues(source, self.settings, self.workers)
+            cues, problem = _cues(source, choice.service, self.settings, self.workers)
             if _is_another(store, old, source, digest, cues):
                 source, has_result = self._as_another(old, source), False
                 old, files["metadata"] = Recording(name=source.name, source=""), dict(source.metadata)
@@ -170,7 +174,9 @@ class _Planner:
             if source.utterances:
                 files |= _with_rows(source.rows, cues, old, store.recordings.cues(old.name))
             if choice != old.choice and pinned_segments(store, old.name):
-                problem = f"{source.media}: parts of it are checked or released, so it keeps its track and channel."
+                problem = (
+                    f"{source.media}: parts of it are checked or released, so it keeps its service, track and channel."
+                )
             if has_result and problem:
                 raise CorpusError(f"{problem} What was built before is kept.")
             key = _key(cues, self.settings_digest, bool(source.utterances))

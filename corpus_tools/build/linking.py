@@ -16,6 +16,8 @@ from corpus_tools.store.database import Store
 from corpus_tools.store.facts import ALIASES, LAST_SPEAKER_NUMBER, REMOVED_LABELS
 from schemas.records import Segment
 
+# One person sounds less alike on two days, so it takes lower log-odds than within a recording, given enough seconds.
+SAME_AS_KNOWN, FEW_WORDS = 3.0, 8.0
 WARINESS = 1.5  # log-odds in favour of a removed speaker, for a voice without a name
 
 
@@ -35,7 +37,8 @@ class SpeakerLinker:
             return None
         scores = log_odds(voice, np.array([self.voices[name] for name in names]))
         scores += [WARINESS * (name in wary_of) for name in names]
-        return names[scores.argmax()] if scores.max() >= SAME_VOICE + crowding(len(names)) / 2 else None
+        needed = SAME_AS_KNOWN if weight_of(voice) > FEW_WORDS else SAME_VOICE
+        return names[scores.argmax()] if scores.max() >= needed + crowding(len(names)) else None
 
     def _new_id(self) -> str:
         speaker = next(unused_ids(self.store))

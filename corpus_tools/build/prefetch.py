@@ -32,8 +32,8 @@ class Prefetcher:
     def _decode(self, job: Job) -> DecodedAudio:
         media = self.workers.as_seen(job.source.media)
         decoded = self.workers.isolated(media, decode_recording, media, job.recording, self.corpus, *self.settings)
-        if decoded.remark:
-            self.progress.say(decoded.remark)
+        for remark in decoded.remarks:
+            self.progress.say(remark)
         if decoded.flac:
             with atomic_write(audio_path(self.corpus, decoded.recording)) as draft, draft.open("wb") as file:
                 file.write(decoded.flac)

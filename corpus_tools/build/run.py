@@ -53,6 +53,7 @@ class BuildOptions:
     device: DeviceName | None = None
     recogniser: NameOrFolder | None = None  # a name on the hub, a folder, `none`, or `auto` for the language's default
     allow_shorter: bool = False  # let a changed file replace its recording even if it has less audio
+    service: str | int | None = None  # of a multiplex: its number, its name, or `auto`; each recording keeps it
 
 
 Options = BuildOptions  # its name in version 0.1
@@ -116,6 +117,7 @@ def _choice(options: BuildOptions) -> dict[str, Any]:
     if not re.fullmatch(r"left|right|centre|auto|[1-9][0-9]?|", channel):
         raise UsageError(f"--channel {options.channel}: give left, right, centre, a number from 1, or auto.")
     given = {"track": options.audio_track, "channel": "" if channel == "auto" else channel or None}
+    given["service"] = "" if options.service == "auto" else str(options.service or "") or None
     return {name: value for name, value in given.items() if value is not None}
 
 

@@ -20,6 +20,7 @@ _SHARED = [
     click.option("--lexicon", type=FILE, help="Your own pronunciations. They are kept with the corpus."),
     click.option("--acoustic-model", metavar="builtin|NAME|DIR", help="Default: openai/whisper-base, downloaded once."),
     click.option("--metadata", type=FILE, help="A table of fields for recordings or speakers."),
+    terminal.service,
     click.option("--audio-track", type=click.IntRange(0), metavar="N", help="From 1. Default, or 0: by its language."),
     click.option("--channel", metavar="left|right|centre|N|auto", help="Default: the centre, or else all mixed."),
     click.option(

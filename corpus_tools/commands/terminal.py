@@ -20,6 +20,7 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print a JSON obj
 language = click.option("--lang", required=True, metavar="CODE", help="tr, pl, or another language's code.")
 device = click.option("--device", type=click.Choice(["cpu", "cuda"]), help="Default: CUDA when it is there.")
 by = click.option("--by", metavar="NAME", help="Who decides. Default: your user name, which no release shows.")
+service = click.option("--service", metavar="NUMBER|NAME", help="Of a multiplex. Default, or auto: by its language.")
 jobs = click.option("--jobs", type=click.IntRange(1), help="Cores to use. Default: all.")
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster, which shares your files.")
 

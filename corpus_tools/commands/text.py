@@ -53,15 +53,17 @@ def g2p(file: Path | None, lang: str, alphabet: Any, lexicon: Path | None) -> No
 @click.command()
 @click.argument("file", type=FILE)
 @click.option("--to", "kind", type=click.Choice(["txt", "srt", "textgrid"]), default="txt", show_default=True)
-@click.option("--lang", metavar="CODE", help="Helps to tell older encodings apart.")
+@click.option("--lang", metavar="CODE", help="Chooses among subtitles, and helps to tell older encodings apart.")
+@terminal.service
 @click.option("--labels", is_flag=True, help="Show the speakers' labels and the noise notes that were taken.")
-def convert(file: Path, kind: Any, lang: str | None, labels: bool) -> None:
-    """Print what a build takes from a transcript.
+def convert(file: Path, kind: Any, lang: str | None, service: str | None, labels: bool) -> None:
+    """Print what a build takes from a transcript, or from a recording's subtitles.
 
     \b
     corpus convert news.srt --to txt
+    corpus convert news.ts --lang pl --to srt
     """
-    click.echo(api.convert(file, kind, lang, labels), nl=False)
+    click.echo(api.convert(file, kind, lang, labels, service or ""), nl=False)
 
 
 @click.group()

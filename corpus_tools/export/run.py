@@ -20,13 +20,14 @@ WRITERS: dict[ExportFormat, Callable[[ExportSource, Path, Path], None]] = {
     "kaldi": kaldi.write,
     "htk": htk.write,
     "lhotse": manifests.write_lhotse,
+    "lhotse-cuts": manifests.write_lhotse_cuts,
     "nemo": manifests.write_nemo,
     "hf": manifests.write_hugging_face,
     "textgrid": timelines.write_textgrids,
     "eaf": timelines.write_eafs,
     "stm": timelines.write_nist,
 }
-WHOLE_RECORDINGS = ("textgrid", "eaf", "stm")  # from a corpus, these keep each recording whole
+WHOLE_RECORDINGS = ("textgrid", "eaf", "stm", "lhotse-cuts")  # from a corpus, these keep each recording whole
 
 
 @checked

@@ -1,6 +1,7 @@
-"""The formats that lay labels along a timeline: TextGrid, EAF, and NIST's STM with CTM and RTTM."""
+"""The formats that lay labels along a timeline: TextGrid, EAF, and NIST's STM with CTM, RTTM and UEM."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
 from annotation.transcripts import tiers
@@ -22,11 +23,28 @@ def write_eafs(exported: ExportSource, folder: Path, final: Path) -> None:
         tiers.write_eaf(folder / f"{track.id}.eaf", exported.tiers(track), track.duration, final / f"{track.id}.wav")
 
 
+def _joined(spans: Iterable[tuple[float, float]]) -> list[tuple[float, float]]:
+    found = list[tuple[float, float]]()
+    for start, end in sorted(spans):
+        found.append((found[-1][0], max(end, found.pop()[1])) if found and start <= found[-1][1] else (start, end))
+    return found
+
+
 def write_nist(exported: ExportSource, folder: Path, final: Path) -> None:
-    """Write STM, CTM and RTTM files, with their lines in the order of files and times, as sclite wants."""
+    """Write STM, CTM, RTTM and UEM files, with their lines in the order of files and times, as sclite wants."""
     files: dict[str, list[tuple[str, float, str]]] = defaultdict(list)
     for track in exported.tracks():
         track.write_wav(folder / "wav" / f"{track.id}.wav")
+        scored = _joined((track.time(segment.start), track.time(segment.end)) for segment in track.segments)
+        files[f"{track.split}.uem"] += [
+            (track.id, start, f"{track.id} 1 {start:.3f} {end:.3f}") for start, end in scored
+        ]
+        edges = [0.0, *(time for span in scored for time in span), track.duration]
+        files[f"{track.split}.stm"] += [
+            (track.id, start, f"{track.id} 1 excluded_region {start:.3f} {end:.3f} IGNORE_TIME_SEGMENT_IN_SCORING")
+            for start, end in zip(edges[::2], edges[1::2], strict=True)
+            if end - start >= 0.001
+        ]
         for segment in track.segments:
             start, end, speaker = track.time(segment.start), track.time(segment.end), slug(segment.speaker)
             lines = [

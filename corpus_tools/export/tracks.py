@@ -1,20 +1,23 @@
 """What is exported, from a release or a corpus alike: pieces of audio with the segments in them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import soundfile
 
 from annotation.audio.arrays import Audio
 from annotation.audio.media import read_flac, writing_audio
+from annotation.transcripts.labels import folded
 from annotation.transcripts.tiers import Tiers
 from corpus_tools.editing.airings import REMOVED, Overrulings
 from corpus_tools.editing.ids import slug
 from corpus_tools.editing.tiers import moved, state_of, tiers_of
-from corpus_tools.query import as_said
+from corpus_tools.query import as_said, metadata_lookup
 from corpus_tools.release.files import utterance_of
+from corpus_tools.release.privacy import public_fields
 from corpus_tools.store.database import Store
 from corpus_tools.store.exports import ExportedTiers
 from corpus_tools.store.recordings import audio_path, clip_of
@@ -23,6 +26,13 @@ from g2p.lexicon.formats import Entry, parse_lexicon
 from schemas.clock import RATE, samples
 from schemas.records import Segment
 from schemas.release import Release, Utterance
+from schemas.selection import Selection
+
+_GENDER_FIELDS = ("gender", "sex", "płeć", "cinsiyet")
+_GENDERS = {
+    "m": ("m", "male", "man", "mężczyzna", "e", "erkek"),
+    "f": ("f", "female", "woman", "k", "kobieta", "kadin"),
+}
 
 
 @dataclass(frozen=True)
@@ -55,6 +65,26 @@ class ExportSource:
     tracks: Callable[[], Iterator[Track]]
     lexicon: Callable[[], list[Entry]]
     tiers: Callable[[Track], Tiers]  # for an editor, on the track's own clock
+    fields: Callable[[Utterance], dict[str, str]]  # of a segment's speaker and recording; all have the same names
+
+
+def gender_in(fields: Mapping[str, str]) -> str:
+    """Return `m` or `f` if a field such as `gender` says so, and else nothing."""
+    stated = next((folded(fields[name]) for name in _GENDER_FIELDS if fields.get(name)), "")
+    return next((code for code, words in _GENDERS.items() if stated.partition("_")[0] in words), "")
+
+
+def _in_all(
+    lookup: Callable[[Any], dict[str, str]], segments: Callable[[], Iterable[Any]]
+) -> Callable[[Any], dict[str, str]]:
+    """Return a lookup of metadata that gives every segment all the fields, as tables need, with no path among them."""
+
+    @cache
+    def blank() -> dict[str, str]:
+        names = {name for segment in segments() for name in public_fields(lookup(segment))}
+        return dict.fromkeys(sorted(names - {"recording", "speaker"}), "")
+
+    return lambda segment: {name: found.get(name, "") for found in [public_fields(lookup(segment))] for name in blank()}
 
 
 def _clip(segment: Utterance, audio: Callable[[], Audio]) -> Track:
@@ -72,6 +102,7 @@ def of_release(folder: Path) -> ExportSource:
         tracks,
         lambda: parse_lexicon((folder / "lexicon.tsv").read_text(encoding="utf-8")).entries,
         lambda track: moved(tiers_of(track.segments), -track.start),
+        _in_all(release.metadata, release.segments),
     )
 
 
@@ -118,4 +149,5 @@ def of_corpus(store: Store, whole_recordings: bool, with_review: bool = False) -
             tally.add(as_said(segment.words), heard=True)
         return lexicon_entries(tally, store.language)
 
-    return ExportSource(store.settings.lang, tracks, lexicon, tiers)
+    fields = _in_all(metadata_lookup(store, Selection()), partial(store.segments.select, "accepted"))
+    return ExportSource(store.settings.lang, tracks, lexicon, tiers, fields)

@@ -1,11 +1,13 @@
 """Utterances that are already cut: manifests, Common Voice, Kaldi directories, folders of clips, and our releases."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from annotation.transcripts.cleaning import without_html
 from annotation.transcripts.cues import Cue
 from annotation.transcripts.labels import folded
 from annotation.transcripts.readers import read_transcript
@@ -36,6 +38,7 @@ class Utterance(NamedTuple):
     audio: Path
     cue: Cue
     metadata: tuple[tuple[str, str], ...] = ()
+    channel: str = ""
 
 
 def _from_row(row: Row, folder: Path) -> Utterance:
@@ -50,7 +53,11 @@ def _from_row(row: Row, folder: Path) -> Utterance:
         raise CorpusError(f"{row.place}: the utterance ends ({end}) before it starts ({start}). Correct the times.")
     extra = tuple((name, value) for name, value in row.cells.items() if name and name not in _NOT_METADATA)
     return Utterance(
-        audio, Cue(row.cells.get("text", ""), start, end, " ".join(row.cells.get("speaker", "").split()) or None), extra
+        audio,
+        Cue(
+            without_html(row.cells.get("text", "")), start, end, " ".join(row.cells.get("speaker", "").split()) or None
+        ),
+        extra,
     )
 
 
@@ -77,6 +84,13 @@ def _kaldi_table(path: Path, lang: str) -> dict[str, str]:
     return {row[0]: "".join(row[1:]).strip() for row in rows if row}
 
 
+def _kaldi_channel(command: str, stated: Sequence[str]) -> str:
+    """Return the channel, from 1, that a command in wav.scp takes, or that a segment's fifth field counts from 0."""
+    if taken := re.search(r"sph2pipe\b.* -c ?(\d)\b|\bremix (\d)(?: *\|| [a-z])", command):
+        return taken[1] or taken[2]
+    return str(int(stated[0]) + 1) if stated and re.fullmatch(r"\d\d?", stated[0]) else ""
+
+
 def _from_kaldi(folder: Path, lang: str, problems: list[str]) -> Iterator[Utterance]:
     files, texts, speakers, segments = (
         _kaldi_table(folder / name, lang) for name in ("wav.scp", "text", "utt2spk", "segments")
@@ -91,7 +105,8 @@ def _from_kaldi(folder: Path, lang: str, problems: list[str]) -> Iterator[Uttera
         cells = {"audio": str(audio.resolve()) if audio else written, "text": text, "speaker": speakers.get(name, "")}
         try:
             bounds = {column: time for column, time in zip(("start", "end"), times, strict=False) if time != "-1"}
-            yield _from_row(Row(f"{folder / 'text'}, utterance {name}", cells | bounds), folder)
+            utterance = _from_row(Row(f"{folder / 'text'}, utterance {name}", cells | bounds), folder)
+            yield utterance._replace(channel=_kaldi_channel(written, times[2:]))
         except CorpusError as error:
             problems.append(str(error))
 
@@ -134,20 +149,23 @@ def _utterances(path: Path, lang: str, problems: list[str]) -> Iterator[Utteranc
 
 
 def read_utterances(paths: Sequence[Path], lang: str, problems: list[str]) -> list[Source]:
-    """Return a source for each audio file that any of the paths lists, and add unusable rows to `problems`."""
-    sources: dict[Path, tuple[Source, dict[tuple[float | None, float | None], tuple[Cue, dict[str, str]]]]] = {}
+    """Return a source for each audio file or channel that the paths list, and add unusable rows to `problems`."""
+    sources: dict[
+        tuple[Path, str], tuple[Source, dict[tuple[float | None, float | None], tuple[Cue, dict[str, str]]]]
+    ] = {}
     for path in paths:
         known, count = len(problems), 0
-        for audio, cue, metadata in _utterances(path, lang, problems):
-            source = Source(_named(audio, path if path.is_dir() else path.parent), audio)
-            listed, count = sources.setdefault(audio.resolve(), (source, {}))[1], count + 1
+        for audio, cue, metadata, channel in _utterances(path, lang, problems):
+            name = _named(audio, path if path.is_dir() else path.parent) + f" channel {channel}" * bool(channel)
+            source = Source(name, audio, channel=channel)
+            listed, count = sources.setdefault((audio.resolve(), channel), (source, {}))[1], count + 1
             first, fields = listed.setdefault((cue.start, cue.end), (cue, {}))
             if first != cue:
                 problems.append(f"{audio}: listed twice with different texts or speakers. The first is kept.")
-            for name, value in metadata:
-                if fields.setdefault(name, value) != value:
-                    problems.append(f"{audio}: listed twice with different values of {name}. Neither is kept.")
-                    fields[name] = ""
+            for field, value in metadata:
+                if fields.setdefault(field, value) != value:
+                    problems.append(f"{audio}: listed twice with different values of {field}. Neither is kept.")
+                    fields[field] = ""
         if not count and len(problems) == known:
             problems.append(f"{path}: lists no utterances.")
     return [

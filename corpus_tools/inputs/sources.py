@@ -34,6 +34,7 @@ class Source:
     utterances: tuple[Cue, ...] = ()  # of an import: cut and transcribed already
     metadata: tuple[tuple[str, str], ...] = ()
     rows: tuple[ManifestRow, ...] = ()  # for each utterance
+    channel: str = ""  # of the media, if an import declares one
 
 
 def printable(name: str) -> str:
@@ -147,14 +148,14 @@ def numbered(name: str, taken: Container[str]) -> str:
 
 def name_sources(sources: Sequence[Source], known: Mapping[str, Recording]) -> list[Source]:
     """Name each source. A known file keeps its name even if it was moved, and no other takes a name in use."""
-    by_place = {recording.source: recording.name for recording in known.values()}
+    by_place = {(r.source, channel): r.name for r in known.values() for channel in ("", r.choice.channel)}
     by_size: dict[int, list[Recording]] = defaultdict(list)
     for recording in known.values():
         by_size[recording.size].append(recording)
     taken, named = set(known), list[Source]()
-    claimed = {by_place[place] for source in sources if (place := place_of(source.media)) in by_place}
+    claimed = {by_place[place] for source in sources if (place := (place_of(source.media), source.channel)) in by_place}
     for source in sources:
-        name = by_place.get(place_of(source.media)) or _moved(source, by_size, claimed)
+        name = by_place.get((place_of(source.media), source.channel)) or _moved(source, by_size, claimed)
         if name is None:
             is_twin = any(
                 other.name == source.name and other.media.parent == source.media.parent for other in named[-3:]
@@ -170,6 +171,7 @@ def name_sources(sources: Sequence[Source], known: Mapping[str, Recording]) -> l
 
 def _moved(source: Source, by_size: Mapping[int, Sequence[Recording]], claimed: set[str]) -> str | None:
     alike = by_size.get(source.media.stat().st_size, ()) if os.path.exists(source.media) else ()  # noqa: PTH110
+    alike = [recording for recording in alike if source.channel in ("", recording.choice.channel)]
     candidates = [r for r in alike if r.name not in claimed and (r.name == source.name or not Path(r.source).is_file())]
     digest = sha256_of(source.media) if candidates else None
     same = [r.name for r in candidates if r.sha256 == digest or (not r.sha256 and r.name == source.name)]

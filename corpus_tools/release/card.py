@@ -1,21 +1,24 @@
 """The dataset card and the Croissant metadata, both made from the data."""
 
+import json
 import re
 import tomllib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any, get_args, get_origin
 
 from msgspec import Struct
 
 from corpus_tools.release.privacy import is_private
 from g2p.language import two_letters
 from schemas.errors import CorpusError
-from schemas.release import SPLITS, Info
+from schemas.release import SPLITS, Info, Utterance
 from schemas.tables import markdown_table
 from schemas.text import read_text
 
 ABOUT = "corpus.toml"
+_DTYPES = {float: "float64", bool: "bool"}
 MOST_VALUES = 12  # a metadata field with more distinct values is left to its table
 
 
@@ -96,8 +99,8 @@ trusted unless it clearly did not fit. Noise marks and unnamed speakers are mode
 _FILES = """\
 - `train.jsonl`, `dev.jsonl`, `test.jsonl`: a segment a line, described by `schemas/segment.schema.json`. Times are
   seconds in the source recording; subtract the segment's `start` for its clip.
-- `audio/SPLIT/ID.flac`: 16 kHz mono. If this copy has no audio, `corpus restore` cuts it from your own recordings by
-  `recordings.tsv` and `fingerprints.jsonl`.
+- The `audio` of each: 16 kHz mono FLAC. If this copy has no audio, `corpus restore` cuts it from your own recordings
+  by `recordings.tsv` and `fingerprints.jsonl`.
 - `lexicon.tsv`, `monophones.tsv`, `triphones.tsv`: SAMPA, with counts.
 - `#sta#` steady noise, `#int#` a passing noise, `#fil#` a filled pause, `#spk#` a speaker's noise, `#music#` music.
 - Check the files with `sha256sum -c SHA256SUMS`."""
@@ -124,6 +127,39 @@ def second_opinion(recognisers: Sequence[str]) -> str:
         f"{_plain(' and '.join(recognisers))} gave a second opinion. Sentences that it repaired or drafted have that "
         "`origin`, and are only in train unless a person checked them."
     )
+
+
+def _front_matter(info: Info, about: About) -> str:
+    """Write the YAML header by which Hugging Face's Hub and `load_dataset` find the manifests. JSON is YAML too."""
+    files = [
+        {"split": "validation" if split == "dev" else split, "path": f"{split}.jsonl"}
+        for split in SPLITS
+        if info.splits[split].segments
+    ]
+    header: dict[str, object] = {"pretty_name": about.name, "language": [two_letters(info.language)]}
+    if info.content != "lexicon":
+        header |= {
+            "task_categories": ["automatic-speech-recognition"],
+            "configs": [{"config_name": "default", "data_files": files}],
+        }
+        header["dataset_info"] = {"features": _features(Utterance)}
+    return "---\n" + "".join(f"{key}: {json.dumps(value)}\n" for key, value in header.items()) + "---\n\n"
+
+
+def _features(kind: Any) -> list[dict[str, object]]:
+    """Declare a record's fields as `datasets` does. It would guess wrong from a split that has no noise mark."""
+
+    def declared(hint: Any) -> tuple[str, object]:
+        inner = next(iter(get_args(hint)), hint)
+        if get_origin(hint) is tuple:
+            return "list", declared(inner)[1]
+        return (
+            ("struct", _features(inner))
+            if hasattr(inner, "__struct_fields__")
+            else ("dtype", _DTYPES.get(inner, "string"))
+        )
+
+    return [dict([("name", name), declared(hint)]) for name, hint in kind.__annotations__.items()]
 
 
 def card(
@@ -154,7 +190,12 @@ def card(
     }
     lead = f"Language: {info.language}. Released {info.date}. {_plain(about.authors)} {_plain(about.address)}".strip()
     head = "\n\n".join(filter(None, [f"# {_plain(info.name)} {info.version}", _plain(about.description), lead]))
-    return head + "".join(f"\n\n## {title}\n\n{str(body).strip()}" for title, body in sections.items() if body) + "\n"
+    return (
+        _front_matter(info, about)
+        + head
+        + "".join(f"\n\n## {title}\n\n{str(body).strip()}" for title, body in sections.items() if body)
+        + "\n"
+    )
 
 
 _CROISSANT_TERMS = """citeAs column extract field fileProperty fileObject fileSet format includes isLiveDataset

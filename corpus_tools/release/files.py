@@ -29,15 +29,21 @@ from schemas.records import Segment
 from schemas.release import CHECKSUMS, SPLITS, Fingerprint, Split, SplitFigures, Utterance
 from schemas.tables import format_table
 
+MOST_FILES = 9000  # in a folder; Hugging Face's Hub takes fewer than 10,000
 AT_ONCE = 256  # clips handed to the threads together
 
 
-def utterance_of(segment: Segment, split: Split, source_sha256: str) -> Utterance:
+def subfolder(place: int) -> str:
+    """Return the start of the name of a split's so-manieth file, such that no folder has too many."""
+    return f"part-{place // MOST_FILES}/" * (place >= MOST_FILES)
+
+
+def utterance_of(segment: Segment, split: Split, source_sha256: str, place: int = 0) -> Utterance:
     phones = [phone.symbol for word in segment.words for phone in word.phones]
     same = "id recording start end text written confidence origin tags events quality words"
     return Utterance(
         split=split,
-        audio=f"audio/{split}/{segment.id}.flac",
+        audio=f"audio/{split}/{subfolder(place)}{segment.id}.flac",
         source_sha256=source_sha256,
         duration=round(segment.duration, 3),
         speaker=segment.speaker or "",

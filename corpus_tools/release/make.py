@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import count
 from pathlib import Path
 
 import msgspec
@@ -51,16 +52,17 @@ class Released:
 
 
 def _utterances(store: Store, splits: Mapping[str, Split], shown: Mapping[str, str]) -> Iterator[Utterance]:
-    recordings = store.recordings.all()
+    recordings, places = store.recordings.all(), {split: count() for split in SPLITS}
     for segment in store.segments.select("accepted"):
-        if segment.id in splits:
+        if split := splits.get(segment.id):
             segment = replace(segment, speaker=shown.get(segment.speaker or ""))
-            yield files.utterance_of(segment, splits[segment.id], recordings[segment.recording].sha256)
+            yield files.utterance_of(segment, split, recordings[segment.recording].sha256, next(places[split]))
 
 
 def _source_of(recording: Recording) -> dict[str, str]:
     """Return what `corpus restore` needs to find the same sound again."""
     choice = {"audio_track": str(recording.choice.track or ""), "audio_channel": recording.choice.channel}
+    choice["audio_service"] = recording.choice.service
     return {"sha256": recording.sha256} | {name: value for name, value in choice.items() if value}
 
 
@@ -153,13 +155,13 @@ def _digest(folder: Path, *more: object) -> str:
     return digest_of(hashes, more)
 
 
-def _write_audio(store: Store, folder: Path, with_audio: bool, count: int, progress: Progress) -> dict[str, str]:
+def _write_audio(store: Store, folder: Path, with_audio: bool, total: int, progress: Progress) -> dict[str, str]:
     recordings = store.recordings.all()
 
     def cut(segment: Utterance) -> Audio:
         return clip_of(store.folder, recordings[segment.recording], segment.start, segment.end)
 
-    progress.stage("Cutting the audio", count)
+    progress.stage("Cutting the audio", total)
     hashes: dict[str, str] = {}
     with (folder / FINGERPRINTS).open("wb") as file:
         for found in files.write_clips(folder if with_audio else None, Release(folder), cut, hashes, progress):

@@ -2,7 +2,7 @@
 
 import shutil
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 
 import msgspec
@@ -54,47 +54,60 @@ def _starts_in(copy: Floats, segments: Sequence[Utterance], prints: Mapping[str,
     return found
 
 
+def _is_at(audio: Audio, start: int, segment: Utterance, prints: Mapping[str, Fingerprint]) -> bool:
+    length = samples(segment.end) - samples(segment.start)
+    return samples_digest(audio[start:][:length]) == prints[segment.id].sha256
+
+
 def _to_the_sample(
     audio: Audio, starts: dict[str, int], segments: Sequence[Utterance], prints: Mapping[str, Fingerprint]
 ) -> None:
     """Move each start to where the very samples of its clip lie, if the copy is a lossless one."""
     offset, misses = 0, 0
     for segment in segments:
-        first, length = samples(segment.start), samples(segment.end) - samples(segment.start)
+        first = samples(segment.start)
         near = range(starts[segment.id] - STEP, starts[segment.id] + STEP) if misses < PROBES else ()
-        exact = (
-            at for at in (first + offset, *near) if samples_digest(audio[at:][:length]) == prints[segment.id].sha256
-        )
+        exact = (at for at in (first + offset, *near) if _is_at(audio, at, segment, prints))
         if (at := next(exact, None)) is None:
             misses += 1
         else:
             starts[segment.id], offset, misses = at, at - first, 0
 
 
+def _choices(release: Release, digest: str) -> dict[AudioChoice, set[str]]:
+    """Return the recordings that were made of a file, by the sound that was taken of it; or else the usual sound."""
+    found = defaultdict[AudioChoice, set[str]](set)
+    for row in (row for row in release.rows("recordings") if row.get("sha256") == digest):
+        track, channel, service = (row.get(f"audio_{name}", "") for name in AudioChoice.__struct_fields__)
+        found[AudioChoice(int(track) if track.isdecimal() else 0, channel, service)].add(row["recording"])
+    return found or {AudioChoice(): set()}
+
+
 def _restore_from(
     media: Path,
+    choice: AudioChoice,
+    names: Container[str],
     release: Release,
     missing: dict[str, list[Utterance]],
     prints: Mapping[str, Fingerprint],
     folder: Path,
     hashes: dict[str, str],
 ) -> int:
-    """Write the clips that a media file has, take them off `missing`, and return how many are not exact."""
-    digest = sha256_of(media)
-    source = next((row for row in release.rows("recordings") if row.get("sha256") == digest), {})
-    track = source.get("audio_track", "")
-    choice = AudioChoice(int(track) if track.isdecimal() else 0, source.get("audio_channel", ""))
+    """Write the clips that a media file has, which is the source of the recordings `names` or a copy.
+
+    Take them off `missing`, and return how many are not exact."""
     audio = decode(media, get_language(release.info.language).tags, choice)
-    if digest in missing:
-        starts = {segment.id: samples(segment.start) for segment in missing[digest]}
-    else:
+    own = [segment for wanted in missing.values() for segment in wanted if segment.recording in names]
+    starts = {segment.id: samples(segment.start) for segment in own}
+    if not own or not all(_is_at(audio, starts[segment.id], segment, prints) for segment in own):
         copy = changes_throughout(envelope(audio))
-        starts = {name: at for wanted in missing.values() for name, at in _starts_in(copy, wanted, prints).items()}
+        sought = [own] if own else missing.values()  # another version may have decoded the very file otherwise
+        starts |= {name: at for wanted in sought for name, at in _starts_in(copy, wanted, prints).items()}
 
     def cut(segment: Utterance) -> Audio:
         length = samples(segment.end) - samples(segment.start)
         clip = audio[starts[segment.id] :][:length]
-        return clip if digest == segment.source_sha256 else np.pad(clip, (0, length - len(clip)))
+        return clip if segment.recording in names else np.pad(clip, (0, length - len(clip)))
 
     segments = [segment for wanted in missing.values() for segment in wanted if segment.id in starts]
     _to_the_sample(audio, starts, segments, prints)
@@ -127,7 +140,8 @@ def restore(source: StrPath, media: StrPath, target: StrPath, progress: Progress
         shutil.copytree(release.folder, folder, copy_function=shutil.copyfile)
         for path in copies:
             try:
-                inexact += _restore_from(path, release, missing, prints, folder, hashes) if missing else 0
+                for choice, names in _choices(release, sha256_of(path)).items() if missing else ():
+                    inexact += _restore_from(path, choice, names, release, missing, prints, folder, hashes)
             except CorpusError as error:
                 progress.say(str(error))
             progress.advance()

@@ -14,8 +14,8 @@ from corpus_tools.store.database import Store
 from schemas.release import Split
 
 # Log-odds, chosen on corpora in which each voice comes in four channels. Among many speakers they are higher.
-LIKELY = 2.0  # two speakers are drawn for a split together
-POSSIBLE = -1.0  # speech on the other side is held out
+LIKELY = 0.5  # two speakers are drawn for a split together
+POSSIBLE = -0.75  # speech on the other side is held out
 OWN_LEAD = 3.0  # a segment is safe if its own speaker is so much likelier
 AT_ONCE = 256  # voices that are compared with all the others
 

@@ -1,5 +1,6 @@
 """The recordings of a corpus: their records, their transcripts and their stored audio."""
 
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -54,7 +55,9 @@ class Recording(Struct, frozen=True, kw_only=True):
     @property
     def audio(self) -> str:
         """The name of its FLAC file."""
-        return "-".join(map(str, [self.sha256[:32], *astuple(self.choice) * (self.choice != AudioChoice())])) + ".flac"
+        track, channel, service = astuple(self.choice)
+        chosen = f"-{track}-{channel}" + f"_{zlib.crc32(service.encode()):x}" * bool(service)
+        return f"{self.sha256[:32]}{chosen * (self.choice != AudioChoice())}.flac"
 
 
 def audio_path(corpus: Path, recording: Recording) -> Path:

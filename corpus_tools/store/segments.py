@@ -1,5 +1,6 @@
 """The segments of a corpus, and their totals."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
@@ -87,9 +88,27 @@ class Segments(Table):
         self._db.executemany("INSERT INTO segments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", map(_row, new))
 
     def totals(self) -> list[tuple[Status, Cause, int, float, int]]:
-        """Return the number of segments, their seconds and their transcript words, for each status and cause."""
+        """Return the number of segments, their seconds and their transcript words, for each status and cause.
+
+        A second that two segments share counts for the earlier.
+        """
+        twice = defaultdict[tuple[Status, Cause], float](float)
+        for _, status, cause, seconds in self.overlaps():
+            twice[status, cause] += seconds
+        query = "SELECT status, cause, count(*), total(end - start), sum(transcript_words) FROM segments GROUP BY 1, 2"
+        return [
+            (status, cause, count, seconds - twice[status, cause], words)
+            for status, cause, count, seconds, words in self._db.execute(query)
+        ]
+
+    def overlaps(self) -> list[tuple[str, Status, Cause, float]]:
+        """Return the seconds that imported utterances share with earlier ones, by recording, status and cause."""
         return self._db.execute(
-            "SELECT status, cause, count(*), total(end - start), sum(transcript_words) FROM segments GROUP BY 1, 2"
+            "SELECT recording, status, cause, total(max(min(end, reached) - start, 0)) FROM ("
+            "SELECT recording, status, cause, start, end, max(end) OVER (PARTITION BY recording ORDER BY start, end "
+            "ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS reached FROM segments WHERE recording IN ("
+            "SELECT name FROM recordings WHERE json_extract(CAST(body AS TEXT), '$.imported'))"
+            ") WHERE reached > start GROUP BY 1, 2, 3"
         ).fetchall()
 
     def speakers(self, most: int = -1) -> list[str]:

@@ -1,11 +1,10 @@
-import subprocess
-
 import numpy as np
 import pytest
 import soundfile
 
 from annotation.audio.media import decode
 from annotation.transcripts.readers import read_embedded
+from benchmarks import broadcasts
 from schemas.errors import CorpusError
 from tests import needs
 
@@ -13,7 +12,8 @@ RATE = 16_000
 
 
 def ffmpeg(*arguments):
-    subprocess.run([needs.program("ffmpeg"), "-v", "error", "-y", *map(str, arguments)], check=True)
+    needs.program("ffmpeg")
+    broadcasts.ffmpeg(*arguments)
 
 
 def beep(path, at, seconds=20, gains=(1,)):

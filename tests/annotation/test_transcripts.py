@@ -75,7 +75,6 @@ def test_a_word_document_gives_its_paragraphs(tmp_path):
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
-        ("a.srt", "1\n00:00:01,000 --> soon\nTak\n\n" + srt("Nie"), "line 2: the times cannot be read"),
         ("a.srt", "Sam tekst.", "name it .txt"),
         ("a.txt", " \n", "nothing is said"),
         ("a.trs", "<Trans>" + "<a>" * 200 + "</a>" * 200 + "</Trans>", "nested deeper"),
@@ -189,6 +188,15 @@ SAME_TALK = {
     "unseen.vtt": "WEBVTT\n\nSTYLE\n::cue { color: red }\n\nfirst\n00:01.000 --> 00:02.000\n"
     "&lrm;<c.red>Dzień&nbsp;do\u00adbry</c>\n\n"
     "second one\n00:03.000 --> 00:04.000 line:0\n\u202aCo <ruby>słychać<rt>note</rt></ruby>?\u202c\n",
+    "mistyped.srt": "1\n00:0O:01;000 --> 00:00:02,0000\nDzień dobry\0\n\n"
+    "2\n00:00:03,000 --> soon\u2028Co słychać?\n\x1a",
+    "joined.vtt": "WEBVTT\n\n00:01.000 --> 00:02.000\nDzień dobry\nWEBVTT\nX-TIMESTAMP-MAP=MPEGTS:0,LOCAL:00:00.000\n\n"
+    "00:02.000 --> 00:02.500\nDzień dobry\n\n\ufeffWEBVTT\n\n00:03.000 --> 00:04.000\nCo słychać?\n",
+    "karaoke.srt": srt("<u>Dzień</u> dobry", "Dzień <u>dobry</u>", "<u>Co</u> słychać?", "Co słychać?"),
+    "notes.srt": srt("Dzień dobry [w tle", "gra bardzo", "głośno radio]", "(mówi", "do telefonu) Co słychać?"),
+    "timed-spans.ttml": _ttml(
+        '<p><span begin="3s" end="4s">Co słychać?</span></p><p><span begin="1s" end="2s">Dzień dobry</span></p>'
+    ),
     "youtube.sbv": "0:00:01.000,0:00:02.000\nDzień dobry\n\n0:00:03.000,0:00:04.000\nCo słychać?\n",
     "subviewer.sub": "[INFORMATION]\n[TITLE]x\n[SUBTITLE]\n00:00:01.00,00:00:02.00\nDzień[br]dobry\n\n"
     "00:00:03.00,00:00:04.00\nCo słychać?\n",
@@ -285,3 +293,33 @@ def test_no_speech_is_lost_to_a_rule_and_nothing_else_is_taken(name, text, said,
 def test_a_short_polish_text_is_right_in_each_old_code_page(encoding, cli, tmp_path):
     (tmp_path / "a.txt").write_text("Śląsk źle się ścigał\n", encoding=encoding)
     assert cli("convert", tmp_path / "a.txt", "--lang", "pl").stdout == "Śląsk źle się ścigał\n"
+
+
+def test_no_cue_of_an_stl_file_is_lost_to_its_times_and_no_comment_is_said(tmp_path):
+    def block(number, start, end, text, is_comment=False):
+        return (bytes([0, number, 0, 0xFF, 0, *start, 0, *end, 0, 20, 2, is_comment]) + text.encode()).ljust(
+            128, b"\x8f"
+        )
+
+    blocks = [
+        block(0, (0, 0, 0), (0, 0, 0), "Odcinek 7"),
+        block(1, (23, 59, 50), (1, 59, 52), "Raz."),
+        block(2, (23, 59, 55), (23, 59, 55), "Dwa."),
+        block(3, (23, 59, 56), (23, 59, 57), "sprawdzic nazwisko", True),
+        block(4, (23, 59, 59), (0, 0, 1), "Trzy."),
+        block(5, (0, 0, 2), (0, 0, 4), "Cztery."),
+    ]
+    (tmp_path / "a.stl").write_bytes(b"850STL25.01100".ljust(1024) + b"".join(blocks))
+    cues = read_transcript(tmp_path / "a.stl").cues
+    assert [(cue.text, cue.start) for cue in cues] == [
+        ("Raz.", 3590),
+        ("Dwa.", 3595),
+        ("Trzy.", 3599),
+        ("Cztery.", 3602),
+    ]
+
+
+def test_the_times_of_an_eaf_count_from_its_origin(tmp_path):
+    header = '<HEADER><MEDIA_DESCRIPTOR MIME_TYPE="audio/x-wav" TIME_ORIGIN="2500"/></HEADER><TIME_ORDER>'
+    (tmp_path / "a.eaf").write_text(_TOOLBOX.replace("<TIME_ORDER>", header), encoding="utf-8")
+    assert [cue[1:3] for cue in read_transcript(tmp_path / "a.eaf").cues] == [(3.5, 4.5), (4.5, 5.5)]

@@ -4,13 +4,18 @@ import json
 import re
 import shutil
 import subprocess
+from collections import Counter
 
+import numpy as np
 import pytest
 import soundfile
 
+from corpus_tools import Corpus
+from corpus_tools.release import files
 from schemas.marks import spoken_words
 from schemas.release import Release
 from tests import needs
+from tests.made_up import add_recording
 
 
 @pytest.fixture
@@ -136,6 +141,8 @@ def test_sclite_finds_every_word_of_the_ctm_in_the_stm(exported, tested):
 def test_kaldi_follows_the_rules_of_its_validators(exported):
     folder = exported("kaldi")
     rows = {path.relative_to(folder).as_posix(): path.read_bytes().splitlines() for path in folder.glob("[dt]*/*")}
+    weighted = [line.split() for line in rows.pop("dict/lexiconp.txt")]
+    assert [[word, *phones] for word, _, *phones in weighted] == [line.split() for line in rows["dict/lexicon.txt"]]
     assert all(lines == sorted(set(lines)) for lines in rows.values())
     pairs = [line.split() for line in rows["train/utt2spk"]]
     assert all(name.startswith(speaker) for name, speaker in pairs) and pairs == sorted(
@@ -200,3 +207,74 @@ def test_common_voice_rows_that_are_bad_are_named_and_the_rest_imported(cli, rel
     (segment,) = imported(cli, tmp_path / "cv", tmp_path, status=1)
     assert (segment["speaker"], segment["written"]) == ("abc", tested[0].written)
     assert len(cli("segments", tmp_path / "again", "--where", "gender=male", "--json").json()) == 1
+
+
+def test_a_release_loads_in_datasets_with_its_transcripts_and_no_folder_is_too_full(built, monkeypatch):
+    import datasets
+
+    monkeypatch.setattr(files, "MOST_FILES", 10)
+    release = Corpus(built / "corpus").release(built / "release", split="random")
+    loaded = datasets.load_dataset(str(release.folder), cache_dir=str(built / "cache"))
+    assert [(row["text"], len(row["words"])) for row in loaded["validation"]] == [
+        (s.text, len(s.words)) for s in release.split("dev")
+    ]
+    release.export("hf", built / "hf")
+    assert max(Counter(path.parent for kind in ("flac", "wav") for path in built.rglob(f"*.{kind}")).values()) == 10
+    clips = datasets.load_dataset_builder("audiofolder", data_dir=str(built / "hf"), cache_dir=str(built / "cache"))
+    assert sum(map(len, clips.as_streaming_dataset()["train"].with_format("arrow").iter(100))) == len(
+        list(release.split("train"))
+    )
+    assert release.verify() == []
+
+
+def test_perfect_output_on_a_whole_recording_has_no_error_in_sclite(built):
+    news = Corpus(built / "corpus")
+    news.export("stm", built / "all")
+    for segment in news.segments()[::5]:
+        news.decide(segment.id, "rejected")
+    news.export("stm", built / "some")
+    command = ["sclite", "-r", built / "some/train.stm", "stm", "-h", built / "all/train.ctm", "ctm", "-e", "utf-8"]
+    printed = subprocess.check_output([needs.program("sctk"), *command, "-o", "rsum", "stdout"], text=True)
+    assert re.search(r"\| Sum\s*\|.*\|(.*)\|.*\|", printed)[1].split()[1:] == ["0"] * 5
+    scored = [list(map(float, line.split()[2:])) for line in (built / "some/train.uem").read_text().splitlines()]
+    assert sum(end - start for start, end in scored) == pytest.approx(news.status().total("accepted").seconds)
+
+
+def test_fields_reach_every_export_that_has_a_place_for_them(tmp_path):
+    import lhotse
+
+    add_recording(tmp_path / "news", "monday", "ABAB")
+    (tmp_path / "about.tsv").write_text(
+        "recording\tspeaker\tgender\tchannel\nmonday\t\t\tTVP\n\tA\tKobieta\n\tB\tmale\n"
+    )
+    news = Corpus(tmp_path / "news")
+    release = news.release(tmp_path / "release", split="random", sizes={"dev": 0}, metadata=tmp_path / "about.tsv")
+    for kind in ("kaldi", "hf", "nemo"):
+        release.export(kind, tmp_path / kind)
+    assert sorted(line[-1] for line in (tmp_path / "kaldi/train/spk2gender").read_text().splitlines()) == ["f", "m"]
+    for name in ("hf/test/metadata.jsonl", "nemo/test_manifest.json"):
+        assert json.loads((tmp_path / name).read_text("utf-8"))["channel"] == "TVP"
+    news.export("lhotse-cuts", tmp_path / "cuts")
+    (cut,) = lhotse.load_manifest(tmp_path / "cuts/cuts_train.jsonl.gz")
+    lhotse.validate(cut, read_data=True)
+    assert [(s.start, s.gender, s.custom["channel"]) for s in cut.supervisions] == [
+        (2 * at, gender, "TVP") for at, gender in enumerate("fmfm")
+    ]
+
+
+def test_each_channel_of_a_kaldi_recording_is_imported_and_shared_time_counts_once(empty, programmes, tmp_path):
+    sentences = [voice[0] for voice in programmes.voices]
+    soundfile.write(
+        tmp_path / "call.wav", np.stack([np.pad(programmes.clips[s], (0, 80000))[:80000] for s in sentences], 1), 16000
+    )
+    (tmp_path / "wav.scp").write_text("call call.wav\n")
+    (tmp_path / "segments").write_text("a call 0 5 0\nb call 0 5 1\n")
+    (tmp_path / "text").write_text(
+        "".join(f"{name} <i>{s.written}</i><br>\n" for name, s in zip("ab", sentences, strict=True)), "utf-8"
+    )
+    assert empty.import_utterances(tmp_path).built == 2 and empty.import_utterances(tmp_path).unchanged == 2
+    assert [words(segment) for segment in empty.segments()] == list(map(words, sentences))
+    shutil.copy(tmp_path / "call.wav", tmp_path / "mixed.wav")
+    (tmp_path / "m.tsv").write_text("audio\ttext\tstart\tend\nmixed.wav\traz\t0\t4\nmixed.wav\tdwa\t1\t5\n")
+    empty.import_utterances(tmp_path / "m.tsv")
+    assert empty.status().total("no speech").seconds == 0 and sum(empty.recordings()[-1][2:4]) == 5

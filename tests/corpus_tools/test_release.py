@@ -189,7 +189,7 @@ def test_metadata_reaches_filters_tables_and_the_card_as_text(cli, corpus, tmp_p
     table = Release(tmp_path / "a").table()
     assert set(table.recording) == {"day0", "day1"} and set(table.channel) == {"=TV <b>"}
     card = (tmp_path / "a/README.md").read_text(encoding="utf-8")
-    assert card.startswith("# Wieści 1.0.0") and "CC BY 4.0" in card and r"=TV \<b\> (2)" in card
+    assert "\n# Wieści 1.0.0\n" in card and "CC BY 4.0" in card and r"=TV \<b\> (2)" in card
     assert "\t'=TV" in (tmp_path / "a/recordings.tsv").read_text(encoding="utf-8")
 
 
