@@ -4,7 +4,7 @@ import unicodedata
 
 from annotation.transcripts.labels import folded
 from corpus_tools.editing.actions import Conflict, acting, signature
-from corpus_tools.editing.names import present_names
+from corpus_tools.editing.names import present_names, speaker_finder
 from corpus_tools.store.database import Store
 from corpus_tools.store.facts import ALIASES, PUBLIC_IDS, REMOVED_SPEAKERS
 from corpus_tools.store.segments import SpeakerRow
@@ -19,7 +19,8 @@ LONGEST_NAME = 200
 def speakers(corpus: StrPath) -> list[SpeakerRow]:
     """Return who is heard in the accepted segments, the busiest first."""
     with Store(corpus) as store:
-        ids = store.facts[PUBLIC_IDS]
+        renamed, shown = store.facts[ALIASES], store.facts[PUBLIC_IDS]
+        ids = {renamed[name]: one for name, one in shown.items() if name in renamed} | shown
         return [row._replace(released_as=ids.get(row.speaker)) for row in store.segments.speaker_rows()]
 
 
@@ -30,7 +31,7 @@ def require_speaker(store: Store, speaker: str) -> None:
         raise UsageError(f"{store.folder}: no speaker {speaker}. {remedy}.")
 
 
-def _tidy(store: Store, typed: str) -> str:
+def _tidy(typed: str) -> str:
     name = " ".join(unicodedata.normalize("NFC", typed).split())
     if not 0 < len(name) <= LONGEST_NAME:
         raise UsageError(f"A speaker's name has from 1 to {LONGEST_NAME} characters.")
@@ -39,8 +40,7 @@ def _tidy(store: Store, typed: str) -> str:
 
 def speaker_name(store: Store, typed: str) -> str:
     """Return the speaker who has a name in any case, or has had it; or else the name itself."""
-    name, spellings = _tidy(store, typed), {one: one for one in store.voices.names()} | present_names(store)
-    name = spellings.get(name) or {folded(one): present for one, present in spellings.items()}.get(folded(name), name)
+    name = speaker_finder(store)(_tidy(typed))
     if name in store.facts[REMOVED_SPEAKERS]:
         raise UsageError(f"{name} was removed. Withdraw the other speaker too with `corpus remove --speaker`.")
     return name
@@ -48,7 +48,7 @@ def speaker_name(store: Store, typed: str) -> str:
 
 def rename(store: Store, old: str, typed: str, check: Check) -> int:
     """Rename a speaker, also in later builds, and return the action. If the name is in use, the two become one."""
-    typed, new = _tidy(store, typed), speaker_name(store, typed)
+    typed, new = _tidy(typed), speaker_name(store, typed)
     if new != old and folded(new) != folded(typed):
         raise UsageError(
             f"{typed} is an earlier name or the id of {new}. Give another; or give {new}, to merge the two."

@@ -25,6 +25,7 @@ JITTER = 0.04  # seconds by which containers round their time stamps
 LONGEST_GAP = 600.0  # seconds; a longer leap of the time stamps is a new clock and not a loss of signal
 LONGEST_OVERLAP = 1.0  # seconds; likewise for a leap backwards
 STEADY = 3.0  # seconds for which a leap must last to be believed; a shorter one is a damaged time stamp
+ONE_STAMP = 1.0  # seconds; likewise at the end of a file, where it need only outlast the sound under one stamp
 WHOLE, SLACK = 0.9, 2.0  # less sound than this share of a file's length, less so many seconds, is worth a remark
 _CHANNELS = {"left": "FL", "right": "FR", "centre": "FC"}
 DUAL_CHANNEL = 2  # the mode of MPEG audio that has two programmes, such as two languages
@@ -153,7 +154,7 @@ def _with_steady_times(frames: Iterable[_Frame]) -> Iterator[_Frame]:
             held, offset, since = [], now, elapsed
         else:
             held.append(frame)
-    yield from held
+    yield from (frame if elapsed - since > ONE_STAMP else frame._replace(time=None) for frame in held)
 
 
 def _shape(frame: av.AudioFrame) -> tuple[int, str, str]:

@@ -68,11 +68,13 @@ class Programme:
     def __init__(self, path: Path, tags: Sequence[str] = (), service: str = "") -> None:
         self.path, stride = path, stride_of(path)
         transport = Transport(path, stride) if stride else None
-        self.transport = transport if transport and any(one.tracks for one in transport.services) else None
-        self.service, self.remark = (
-            _service(path, self.transport, service, tags) if self.transport else (Service(0), None)
-        )
+        declared = [track for one in transport.services for track in one.tracks] if transport else []
         with open_media(path) as media:
+            is_undeclared = not main_audio(declared, ()) and main_audio(list(map(_track_of, media.streams)), ())
+            self.transport = transport if declared and not is_undeclared else None  # or else FFmpeg's probe decides
+            self.service, self.remark = (
+                _service(path, self.transport, service, tags) if self.transport else (Service(0), None)
+            )
             self.tracks = self.service.tracks if self.transport else list(map(_track_of, media.streams))
             self.origin = (media.start_time or 0) / av.time_base  # the time stamp at which a player starts
             self.seconds = 0.0 if media.format.name in _CLOCKS_LEAP else (media.duration or 0) / av.time_base

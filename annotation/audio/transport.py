@@ -233,8 +233,9 @@ class Transport:
                     if len(data) < max(3, size := 3 + (int.from_bytes(data[1:3]) & 0xFFF)):
                         self._partial[pid] = data
                         break
-                    if (section := data[:size]) != self._before.get(pid) and _is_sound(section):
-                        self._before[pid] = section
+                    table = OUR_PMT if pid in self._map_pids and self._most == 1 else pid  # one service, on any PID
+                    if (section := data[:size]) != self._before.get(table) and _is_sound(section):
+                        self._before[table] = section
                         self._take(section, place)
                     data = data[size:]
 

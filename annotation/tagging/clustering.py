@@ -9,6 +9,7 @@ from annotation.tagging.likeness import log_odds, weight_of
 
 # Chosen on mixed programmes of both languages, and on held-out speakers of the open speech.
 SAME_VOICE = 4.5  # the log-odds from which two groups are one person's
+ONE_SENTENCE = 4.0  # seconds; a label spreads to more speech than that by its voice, and less and less by its place
 BUSY = 0.5  # times the logarithm of their ratio in length: a few words are likelier a busy speaker's than a new one's
 
 
@@ -26,7 +27,9 @@ def _turns(voices: Floats, bonds: Floats, labels: Ints) -> Ints:
     def margin(first: int) -> float:
         if (second := following[first]) == count or 0 < labels[first] != labels[second] > 0:
             return -np.inf
-        return float(same_voice_margin(sums[first], sums[second, None])[0] + bonds[second])
+        shorter = float(weight_of(sums[[first, second]]).min())
+        bond = bonds[second] * (1 if labels[first] == labels[second] else min(1, ONE_SENTENCE / shorter))
+        return float(same_voice_margin(sums[first], sums[second, None])[0] + bond)
 
     margins = np.array([margin(at) for at in range(count)])
     while margins[first := int(margins.argmax())] > 0:

@@ -1,6 +1,7 @@
 """Grouping a recording's segments by voice, and finding where the voice changes."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,14 +13,13 @@ from annotation.audio.arrays import Floats
 from annotation.tagging.clustering import clearly_apart, cluster, sums_of
 from annotation.tagging.likeness import WIDTH, as_voices, log_odds
 from annotation.tagging.voices import embed_voice
-from annotation.transcripts.labels import folded, is_numbered, is_role
+from annotation.transcripts.labels import folded, is_named, is_numbered, is_role, unnamed
 from schemas.clock import Span, frame_seconds, frames
 from schemas.records import Segment
 
 OTHER_VOICE, ENOUGH = -2.5, frames(1.2)  # two stretches of at least this length with lower log-odds are two people's
 # The log-odds for the same speaker as before: after a pause that is shorter than NEAR seconds, and inside a sentence.
 NEXT_SENTENCE, SAME_SENTENCE, NEAR = 2.0, 5.0, 2.0
-_UNNAMED = "\t"  # starts the label of a voice that has no name, since no name holds a tab
 
 
 class RecordingVoices(NamedTuple):
@@ -29,10 +29,6 @@ class RecordingVoices(NamedTuple):
     roles: set[str]  # the labels of voices that the transcript tells apart without naming them
     times: Floats  # [segments, 2]
     embeddings: Floats
-
-
-def is_named(label: str) -> bool:
-    return not label.startswith(_UNNAMED)
 
 
 def _embedding(encoded: EncodedRecording, span: Span) -> Floats:
@@ -71,14 +67,26 @@ def _bonds(segments: Sequence[Segment]) -> Floats:
     return np.array([0, *map(bond, segments, segments[1:])], np.float32)
 
 
+def _is_local(segment: Segment, label: str, lang: str) -> bool:
+    """Return whether a label holds within its recording only. A manifest's speakers hold throughout."""
+    return not is_named(label) or (is_role(label, lang) and segment.origin != "import")
+
+
 def _given_labels(segments: Sequence[Segment], voices: Floats, lang: str) -> list[str | None]:
     """Return each segment's label in one spelling. A role is no name, and is two if two people clearly have it."""
+
+    @cache
+    def whole_voices() -> Floats:
+        groups = cluster(voices, _bonds(segments), [0] * len(segments))
+        return sums_of(voices, groups)[groups]
+
     spellings: dict[str, str] = {}
     labels = [s.speaker and spellings.setdefault(folded(s.speaker), s.speaker) for s in segments]
-    for role in (label for label in spellings.values() if is_role(label, lang) and segments[0].origin != "import"):
+    for role in (label for label in spellings.values() if _is_local(segments[0], label, lang)):
         rows = [row for row, label in enumerate(labels) if label == role]
-        for row, part in zip(rows, [0] * len(rows) if is_numbered(role) else clearly_apart(voices[rows]), strict=True):
-            labels[row] = f"{_UNNAMED}{role} {part}"
+        parts = [0] * len(rows) if is_numbered(role) or len(rows) == 1 else clearly_apart(whole_voices()[rows])
+        for row, part in zip(rows, parts, strict=True):
+            labels[row] = unnamed(f"{role} {part}")
     return labels
 
 
@@ -95,9 +103,10 @@ def with_speakers(
     given = _given_labels(spoken, voices, lang)
     numbers = {label: number for number, label in enumerate(dict.fromkeys([None, *given]))}
     groups = cluster(voices, _bonds(spoken), [numbers[label] for label in given])
-    labels = {group: f"{_UNNAMED}{group}" for group in groups}
+    labels = {group: unnamed(group) for group in groups}
     labels |= {group: label for group, label in zip(groups, given, strict=True) if label}
     labelled = {at: replace(segments[at], speaker=labels[group]) for at, group in zip(spans, groups, strict=True)}
     speakers = {labels[group]: voice for group, voice in enumerate(sums_of(voices, groups))}
     roles = {label for label in given if label and not is_named(label)}
-    return [labelled.get(at, s) for at, s in enumerate(segments)], RecordingVoices(speakers, roles, times, embeddings)
+    silent = (replace(s, speaker=None) if s.speaker and _is_local(s, s.speaker, lang) else s for s in segments)
+    return [labelled.get(at, s) for at, s in enumerate(silent)], RecordingVoices(speakers, roles, times, embeddings)

@@ -1,7 +1,6 @@
 """From the cues of a file to what is said in them: no markup, names, notes, lyrics or credits."""
 
 import html
-import math
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -17,9 +16,10 @@ _UNSEEN = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069]")  # soft 
 _MARKUP = re.compile(r"<rt>[^<>]{0,200}</rt>|<(?!disfluency>)/?[A-Za-z][^<>]{0,200}>|<\d[\d:.]+>|\{[^{}]{0,500}\}")
 _NOTE = re.compile(r"\[([^\[\]]{0,200})\]|\(([^()]{0,200})\)|\*([^*\s][^*]{0,60}[^*\s])\*(?!\w)")
 _OPEN_NOTE = re.compile(r"\[[^][]{0,200}\Z|^(?:<\w+>|[- ])*\([^()]{0,200}\Z", re.MULTILINE)
-_HTML = re.compile(
-    r"</?(a|b|i|u|s|p|br|em|strong|font|span|div|li|ul|ol|sub|sup|small|mark|h\d)(?:\s[^<>]{0,500})?/?>", re.IGNORECASE
-)
+_INLINE_TAGS = "a|b|i|u|s|em|strong|font|span|sub|sup|small|big|mark|abbr|cite|code|q|ins|del|wbr|nobr"
+_BLOCK_TAGS = r"p|br|hr|div|li|ul|ol|h\d|img|table|tbody|tr|td|th|blockquote|pre|center|section|article|html|body"
+_HTML = re.compile(rf"</?(?:{_INLINE_TAGS}|({_BLOCK_TAGS}))(?:\s[^<>]{{0,500}})?/?>|<!--.{{0,500}}?-->", re.IGNORECASE)
+_HIGHLIGHT = re.compile(r"\w[^<>\n]{0,3}(?:<[^<>]{1,60}>){1,3}[^<>\w\n]{0,3}\w")  # markup between two words of a line
 _LYRIC = re.compile(r"[♪♫][^♪♫]*[♪♫]|[♪♫].*|^# [^#]*#?$")
 _DASH = re.compile(r"^(?:[-–—‐]+(?!\d)|>>+)\s*")
 _FINISHED = re.compile(r"""[.!?…]["'”’»)]*(?: #\w+#)*$""")
@@ -55,17 +55,33 @@ def _note(match: re.Match[str], is_subtitle: bool) -> str:
     return match[0]
 
 
+def _goes_on(before: Cue, cue: Cue, words: int) -> bool:
+    """Return whether a cue with the words of an earlier one goes on showing them, and is no repetition."""
+    if before.start is None or before.end is None or not before.start <= (cue.start or 0) or before.start == before.end:
+        return False
+    gap = (cue.start or 0) - before.end
+    if cue.text == before.text:
+        return gap <= (TOUCHING if words > 1 else -TOUCHING)
+    return gap <= (HIGHLIGHTED if _HIGHLIGHT.search(cue.text) or _HIGHLIGHT.search(before.text) else TOUCHING)
+
+
 def _shown_once(cues: Sequence[Cue]) -> list[Cue]:
     """Join cues that go on showing one text: those of karaoke, and one that a stream's segments have cut in two."""
-    found, before = list[Cue](), Cue("")
-    for cue in dict.fromkeys(cues):
-        words, gap = _MARKUP.sub("", cue.text).split(), (cue.start or 0) - (before.end or -math.inf)
-        is_same = found and words == _MARKUP.sub("", before.text).split() and cue.speaker == before.speaker
-        if is_same and gap <= (HIGHLIGHTED if cue.text != before.text else TOUCHING if len(words) > 1 else -TOUCHING):
-            found[-1] = found[-1]._replace(end=cue.end)
+    found, seen, latest = list[Cue](), set[Cue](), dict[tuple[str | None, ...], tuple[int, Cue]]()
+    for cue in cues:
+        if cue in seen and cue.start != cue.end:
+            continue
+        words = _MARKUP.sub("", cue.text).split()
+        at, before = latest.get((cue.speaker, *words), (0, Cue("")))
+        if _goes_on(before, cue, len(words)) and all(
+            later.start == found[at].start for later in found[at : at + RUN_ON]
+        ):
+            found[at] = found[at]._replace(end=cue.end)
         else:
+            at = len(found)
             found.append(cue)
-        before = cue
+        seen.add(cue)
+        latest[cue.speaker, *words] = at, cue
     return found
 
 
@@ -78,7 +94,9 @@ def _with_whole_notes(cues: Sequence[Cue]) -> list[Cue]:
             ahead = (
                 later for later in range(at + 1, min(at + 1 + RUN_ON, len(texts))) if re.search(r"[][()]", texts[later])
             )
-            if (last := next(ahead, None)) and right in texts[last].partition(left)[0]:
+            if not (last := next(ahead, None)) or right not in texts[last].partition(left)[0]:
+                continue
+            if not re.search(r"[.!?:]\s", " ".join([opened[0], *texts[at + 1 : last], ""])):  # or it was never closed
                 texts[at:last] = [left * (index > at) + texts[index] + right for index in range(at, last)]
                 texts[last] = left + texts[last]
     return [cue._replace(text=text) for cue, text in zip(cues, texts, strict=True)]
@@ -86,9 +104,7 @@ def _with_whole_notes(cues: Sequence[Cue]) -> list[Cue]:
 
 def without_html(text: str) -> str:
     """Return a manifest's text without the tags and entities of HTML. Other words in angle brackets stay."""
-    return " ".join(
-        html.unescape(_HTML.sub(lambda tag: " " * (tag[1].lower() in ("br", "p", "div", "li")), text)).split()
-    )
+    return " ".join(html.unescape(_HTML.sub(lambda tag: " " * bool(tag[1]), text)).split())
 
 
 def _without_rolling(cues: Sequence[Cue]) -> Iterator[Cue]:
@@ -133,7 +149,8 @@ def what_is_said(cues: Sequence[Cue], is_subtitle: bool) -> list[Cue]:
         turn, opens = turn or cue.new_turn, True
         for line in lines:
             rest = _DASH.sub("", line)
-            label, after = labels.split(rest)
+            is_mid_sentence = not opens and rest == line and not _FINISHED.search(said[-1].text)
+            label, after = labels.split(rest, is_mid_sentence)
             if has_voices and "\t" in rest:
                 label, _, after = rest.partition("\t")
             if label:

@@ -9,9 +9,13 @@ from pathlib import Path
 from g2p.data import read_rows
 
 _LABEL = re.compile(r"^(?:(?:prof|dr|red|ks|min)\.? ){0,3}([^\W\d_][\w.'’-]*(?: [\w.'’#-]+){0,3}) {0,3}:(?:\s+|$)")
-_BRACKETED = re.compile(r"^([-–—> ]*)(?:[\[(]([^\[\]()\n]{1,40})[\])] ?:|\[((?i:speaker|spk)[ _]?\d+)\])", re.MULTILINE)
+_BRACKETED = re.compile(
+    r"^([-–—> ]*)(?:\[((?i:speaker|spk)[ _]?\d+)\](?: ?:)?|[\[(]([^\[\]()\n]{1,40})[\])] ?:)", re.MULTILINE
+)
 _NUMBERED = re.compile(r"(\w{1,2}|s|sp|spk)?[ _#-]?\d+|[a-z]")  # S0001, P2, A
 _DOTTED = str.maketrans("İı", "ii")
+_PARTICLES = {"von", "der", "van", "de", "da", "di", "la", "le", "al", "el", "bin"}  # in names, and in lower case
+_UNNAMED = "\t"  # starts the label of a voice that has no name, since no name holds a tab
 DIALOGUE = 0.2  # the share of lines with a label from which a transcript is a dialogue
 
 
@@ -23,7 +27,7 @@ def folded(name: str) -> str:
 _ROWS = [
     (kind, lang, set(map(folded, words.split()))) for kind, lang, words in read_rows(Path(__file__).with_suffix(".tsv"))
 ]
-_SAID = {word for kind, _, words in _ROWS if kind == "said" for word in words}
+_SAID, _QUOTING = ({word for kind, _, words in _ROWS if kind == one for word in words} for one in ("said", "quoting"))
 
 
 @cache
@@ -41,19 +45,39 @@ def _words(label: str) -> list[str]:
 
 def is_numbered(label: str) -> bool:
     """Return whether a label counts speakers, as `SPEAKER_00` or `A` does, so that it is one person's throughout."""
-    return bool(_NUMBERED.fullmatch(folded(label)) or (is_role(label) and re.search(r"(\d| \w)$", label)))
+    return bool(_NUMBERED.fullmatch(folded(label)) or (is_role(label) and re.search(r"(\d| \w| [IVX]+)$", label)))
 
 
 def is_role(label: str, lang: str | None = None) -> bool:
     """Return whether a label says what someone is and not who, so that it is another's in the next recording."""
-    words = _words(label)
-    is_described = bool(words) and words[-1] in _roles(lang)  # OLD WOMAN
-    return is_described or bool(_NUMBERED.fullmatch(folded(label)))
+    if _NUMBERED.fullmatch(folded(label)):
+        return True
+    words, roles = _words(label), _roles(lang)
+    has_full_name = sum(len(word) > 2 for word in words[1:]) > 1  # REPORTER JAN NOWAK, and not REPORTER TVP
+    return bool(words) and (words[-1] in roles or (words[0] in roles and not has_full_name))
+
+
+def unnamed(label: object) -> str:
+    """Return the label of a voice that is told apart within one recording, and has no name."""
+    return f"{_UNNAMED}{label}"
+
+
+def is_named(label: str) -> bool:
+    return not label.startswith(_UNNAMED)
 
 
 def unbracketed(text: str) -> str:
     """Write a label such as `[SPEAKER_00]:` without its brackets, which would make it a note."""
-    return _BRACKETED.sub(lambda match: f"{match[1]}<v {match[2] or match[3]}>", text)
+
+    def as_voice(match: re.Match[str]) -> str:
+        label = match[2] or match[3]
+        return match[0] if label[0].islower() and not is_role(label) else f"{match[1]}<v {label}>"
+
+    return _BRACKETED.sub(as_voice, text)
+
+
+def _is_titled(label: str) -> bool:
+    return all(not word[0].islower() or word in _PARTICLES for word in label.split())
 
 
 class Labels:
@@ -66,15 +90,18 @@ class Labels:
 
     @staticmethod
     def _may_be_one(label: str) -> bool:
-        words, is_titled = _words(label), all(not word[0].islower() for word in label.split())
-        return not (words and set(words) <= _SAID) and len(words) < 4 and (is_titled or set(words) <= _roles(None))
+        words = [word for word in _words(label) if word not in _PARTICLES]
+        is_said = bool(words) and (set(words) <= _SAID or not _QUOTING.isdisjoint(words))
+        return not is_said and len(words) < 4 and (_is_titled(label) or is_role(label))
 
-    def split(self, line: str) -> tuple[str | None, str]:
+    def split(self, line: str, is_mid_sentence: bool = False) -> tuple[str | None, str]:
         """Return a line's label, if it has one, and what is said in it."""
         if not (match := _LABEL.match(line)) or not self._may_be_one(label := match[1]):
             return None, line
         rest = line[match.end() :]
-        stands_out = label.isupper() and not rest.isupper()
+        stands_out = label.isupper() and not rest.isupper() and not (is_mid_sentence and len(label) == 1)
         recurs = self.counts[folded(label)] > 1 or (self.is_dialogue and " " in label)
-        is_label = stands_out or ((recurs or is_role(label)) and (self.is_dialogue or not rest[:1].islower()))
+        is_only_role = is_role(label) and (_is_titled(label) or is_numbered(label))
+        fits = self.is_dialogue or not rest[:1].islower()
+        is_label = stands_out or ((recurs or is_only_role) and fits and not (is_mid_sentence and label[0].islower()))
         return (label, rest) if is_label else (None, line)

@@ -75,19 +75,26 @@ def _paragraphs(element: Any, offset: float = 0.0) -> Iterator[Cue]:
     if not isinstance(element, model.P):
         yield from (cue for child in element for cue in _paragraphs(child, begin))
         return
-    end = None if element.get_end() is None else round(offset + float(element.get_end()), 3)
-    if element.get_begin() or not any(child.get_begin() for child in element if isinstance(child, model.Span)):
-        yield Cue(text_in(element), round(begin, 3), end)
-        return
-    cues = list[Cue]()  # the paragraph has left its times to its spans
-    for child in element:
-        start, stop = (child.get_begin(), child.get_end()) if isinstance(child, model.Span) else (None, None)
-        times = round(begin + float(start or 0), 3), end if stop is None else round(begin + float(stop), 3)
-        if cues and (start is None or times == cues[-1][1:3]):
-            cues[-1] = cues[-1]._replace(text=cues[-1].text + text_in(child))
-        elif text_in(child).strip():
-            cues.append(Cue(text_in(child), *times))
+    cues = list[Cue]()
+    for part in _timed_text(element, offset, None):
+        is_one_word = cues and cues[-1].text[-1:].isalpha() and part.text[:1].isalpha()
+        if cues and (is_one_word or part[1:3] == cues[-1][1:3] or not any(map(str.isalnum, part.text))):
+            cues[-1] = cues[-1]._replace(text=cues[-1].text + part.text, end=part.end if is_one_word else cues[-1].end)
+        elif part.text.strip():
+            cues.append(part)
     yield from cues
+
+
+def _timed_text(element: Any, offset: float, end: float | None) -> Iterator[Cue]:
+    """Yield the pieces of a paragraph's text, each with the times of the innermost span that has any."""
+    from ttconv import model
+
+    if isinstance(element, model.Text | model.Br):
+        yield Cue(text_in(element), round(offset, 3), end)
+        return
+    end = end if element.get_end() is None else round(offset + float(element.get_end()), 3)
+    for child in element:
+        yield from _timed_text(child, offset + float(element.get_begin() or 0), end)
 
 
 def text_in(element: Any) -> str:

@@ -10,6 +10,8 @@ from annotation.transcripts.cues import Cue
 
 Row = tuple[tuple[int, str], ...]  # runs of text, each with its colour
 BLINK = 0.3  # seconds; a screen that is blank for less, and then shows more of the same, was only drawn anew
+SCROLL = 2.0  # seconds; likewise, if its rows have moved up
+TYPING = 1.5  # seconds within which a live subtitler finishes or corrects a word
 LAST_SHOWN = 4.0  # seconds, for a subtitle that is never taken away
 DAY = 2**33 / 90_000  # seconds after which a transport stream's clock starts again
 
@@ -17,7 +19,6 @@ DAY = 2**33 / 90_000  # seconds after which a transport stream's clock starts ag
 class Screen(NamedTuple):
     time: float
     rows: tuple[Row, ...]
-    is_afresh: bool = True  # it was cleared first, so that none of its rows corrects an earlier one
 
 
 @dataclass
@@ -25,38 +26,51 @@ class _Line:
     row: Row
     start: float
     end: float
+    changed: float
 
 
 def _text(row: Row) -> str:
     return " ".join(text for _, text in row)
 
 
-def _grows_into(old: Row, new: Row, may_be_corrected: bool) -> bool:
-    stem = _text(old).rpartition(" ")[0] if may_be_corrected and _text(old).count(" ") > 1 else _text(old)
-    return _text(new).startswith(stem)
+def _grows_into(line: _Line, row: Row, time: float) -> bool:
+    """Return whether a row is an earlier one with more words, or with its last word just finished or corrected."""
+    old, new = _text(line.row).split(), _text(row).split()
+    if new[: len(old)] == old:
+        return True
+    if time - line.changed > TYPING or not old[-1][-1].isalnum() or new[: len(old) - 1] != old[:-1]:
+        return False
+    return len(old) > 2 or "".join(new[len(old) - 1 :]).startswith(old[-1])
+
+
+def _carried_over(shown: list[_Line], rows: tuple[Row, ...], time: float) -> list[_Line]:
+    """Return the lines at the foot of one screen that are at the head of the next, the last perhaps grown."""
+    for first in range(max(len(shown) - len(rows), 0), len(shown)):
+        *whole, last = shown[first:]
+        if tuple(line.row for line in whole) == rows[: len(whole)] and _grows_into(last, rows[len(whole)], time):
+            return shown[first:]
+    return []
 
 
 def _lines(screens: Iterable[Screen]) -> list[_Line]:
     """Return each row once, in its last and longest form, with the times at which it came and went."""
     lines, shown, cleared = list[_Line](), list[_Line](), None
-    for time, rows, is_afresh in screens:
+    for time, rows in screens:
         for line in shown if cleared is None else ():
             line.end = time
         if not rows:
             cleared = time if cleared is None else cleared
             continue
-        if cleared is not None and (abs(time - cleared) > BLINK or rows == tuple(line.row for line in shown)):
-            shown = []
-        earlier, shown, cleared = shown, [], None
-        for row in rows:
-            same = [line for line in earlier if line.row == row]
-            found = next(iter(same or (old for old in earlier[-1:] if _grows_into(old.row, row, not is_afresh))), None)
-            if found:
-                earlier = [other for other in earlier if other is not found]
-            else:
-                lines.append(found := _Line(row, time, time))
-            found.row, found.end = row, time + LAST_SHOWN
-            shown.append(found)
+        kept = _carried_over(shown, rows, time)
+        if cleared is not None:
+            longest = SCROLL if len(kept) < min(len(shown), len(rows)) else BLINK
+            kept = [] if abs(time - cleared) > longest or rows == tuple(line.row for line in shown) else kept
+        elif len(rows) < len(shown) and all(line.row == row for line, row in zip(shown, rows, strict=False)):
+            kept = shown[: len(rows)]  # a lower row was taken away
+        lines += (new := [_Line(row, time, time, time) for row in rows[len(kept) :]])
+        shown, cleared = kept + new, None
+        for line, row in zip(shown, rows, strict=True):
+            line.row, line.end, line.changed = row, time + LAST_SHOWN, line.changed if line.row == row else time
     return lines
 
 

@@ -36,9 +36,8 @@ def read_stl(data: bytes) -> list[Cue]:
 
     logging.getLogger("ttconv").setLevel(logging.CRITICAL + 1)
     rate, subtitles = int(data[6:8]) if data[6:8].isdigit() and int(data[6:8]) else 25, list(_subtitles(data))
-    if (
-        len(subtitles) > 1 and seconds(subtitles[0][0][9:13]) < 1 and subtitles[1][0][5]
-    ):  # "subtitle zero" is a title card
+    starts = [seconds(head[5:9]) for head, _ in subtitles[:2]]
+    if len(starts) > 1 and starts[0] < 1 and starts[1] >= 3600:  # "subtitle zero" is a title card
         del subtitles[0]
     origin, cues = 3600 * subtitles[0][0][5] if subtitles else 0, []
     for head, text in subtitles:

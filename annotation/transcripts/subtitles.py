@@ -13,12 +13,15 @@ _TIME = r"-?(?:(\d{1,3}): ?)?(\d{1,2}): ?(\d{1,2})(?:[.,:](\d{1,9}))?(?![\w;]|[.
 _DIGITS = str.maketrans("OoIl", "0011")
 # Between the times an arrow; or a comma, as in SubViewer and YouTube's SBV.
 TIMING = re.compile(rf"^[^\S\n]*{_TIME}(?:{_ARROW}|,(?=\d\d?:\d\d:\d\d\.\d+ *$)){_TIME}", re.MULTILINE)
+_CLOCK_LIKE = r"([\dOoIl]{1,3}(?:[:;.,] ?[\dOoIl]{1,3}){3})"
+_TWO_CLOCKS = re.compile(rf" *{_CLOCK_LIKE}[ \t=>→–—-]{{1,9}}{_CLOCK_LIKE} *")  # whatever the marks between their parts
 TMP_LINE = re.compile(r"^(\d\d?):(\d\d):(\d\d)(?::(?!\d\d\b)|=|,\d=)(.*)", re.MULTILINE)
 _UNSEEN = re.compile(
     r"\{[^{}]{0,200}\\(?:alpha&H?FF|1a&H?FF|fs0\b|fscx0\b)(?:(?!\{[^{}]{0,200}\\(?:alpha|1a|r)).)*", re.IGNORECASE
 )
 _STYLES = "Sign|Title|Credit|Note|Karaoke|Lyric|Warning|Caption"  # of ASS lines that nobody says
 _NOT_SPEECH = re.compile(rf"(?<![A-Za-z])(?i:(?:{_STYLES})s?)(?![a-z])|(?<=[a-z])(?:{_STYLES})")
+ON_SCREEN = 4  # cues at once, at most
 USUAL_FRAME_RATE = 23.976  # for MicroDVD without a banner; times are shown to users but play no part in alignment
 
 
@@ -27,14 +30,14 @@ def clock_seconds(hours: str | None, minutes: str, seconds: str, fraction: str |
 
 
 def _is_timing(line: str) -> bool:
-    return bool(
-        TIMING.match(line) or ("-->" in line and len(re.findall(r"\d", line[:60])) >= 6 and line.count(":") > 1)
-    )
+    has_arrow = "-->" in line and len(re.findall(r"\d", line[:60])) >= 6 and line.count(":") > 1
+    return bool(has_arrow or TIMING.match(line) or _TWO_CLOCKS.fullmatch(line))
 
 
 def _damaged_times(line: str) -> list[float | None]:
     """Read the two times of a line that has a letter for a digit or the wrong marks. What is past that is None."""
-    sides = (re.findall(r"\d+", side.translate(_DIGITS))[:4] for side in line.split("-->", 1))
+    halves = match.groups() if (match := _TWO_CLOCKS.fullmatch(line)) else line.split("-->", 1)
+    sides = (re.findall(r"\d+", side.translate(_DIGITS))[:4] for side in halves)
     return [
         clock_seconds(*parts) if len(parts) == 4 and all(len(part) < 7 for part in parts) else None for parts in sides
     ]
@@ -61,11 +64,10 @@ def read_timed_blocks(text: str, name: str) -> list[Cue]:
             offset = int(ticks[1]) / 90_000 - clock_seconds(*local.groups())
             first = offset if first is None else first
             shift = max(offset - first, 0)
-        found = _between_neighbours(_blocks(part))
-        cues += [
-            cue._replace(start=round((cue.start or 0) + shift, 3), end=round((cue.end or 0) + shift, 3))
-            for cue in found
-        ]
+        cut_off = {(cue.text, cue.end): cue.start for cue in cues[-ON_SCREEN:]}  # by the end of the last segment
+        for cue in _between_neighbours(_blocks(part)):
+            start, end = (round((time or 0) + shift, 3) for time in (cue.start, cue.end))
+            cues.append(cue._replace(start=cut_off.get((cue.text, start), start), end=end))
     return cues
 
 

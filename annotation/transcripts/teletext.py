@@ -35,6 +35,7 @@ REVERSED = np.array([int(f"{byte:08b}"[::-1], 2) for byte in range(256)], np.uin
 _NIBBLES = np.array(
     [next((n for n, code in enumerate(HAMMING) if (code ^ byte).bit_count() < 2), -1) for byte in range(256)], np.int16
 )
+_IS_ODD = np.array([byte.bit_count() % 2 for byte in range(256)], bool)  # the parity of a character that is intact
 DATA_BITS = [place for place in range(1, 24) if place.bit_count() > 1]  # of Hamming 24/18, counted from 1
 
 
@@ -159,16 +160,11 @@ class _Page:
     option: int = 0  # the header's C12 to C14
     designations: dict[int, int] = field(default_factory=dict)  # by the packet that gave it
     rows: dict[int, bytes] = field(default_factory=dict)
-    earlier: dict[int, bytes] = field(default_factory=dict)  # what each row last held, also if it was erased since
     enhancements: dict[int, bytes] = field(default_factory=dict)
 
     def take(self, number: int, data: bytes) -> None:
         if number <= LAST_ROW:
-            old, codes = self.earlier.get(number, b""), [byte & 0x7F if byte.bit_count() % 2 else None for byte in data]
-            is_again = old and all(code in (None, known) for code, known in zip(codes, old, strict=True))
-            self.rows[number] = self.earlier[number] = (
-                old if is_again else bytes(0x20 if c is None else c for c in codes)
-            )
+            self.rows[number] = bytes(byte & 0x7F if _IS_ODD[byte] else 0x20 for byte in data)
         elif number == ENHANCEMENT and (order := int(_NIBBLES[data[0]])) >= 0:
             self.enhancements[order] = data
         elif number in (PAGE_SET, MAGAZINE_SET) and _NIBBLES[data[0]] in (0, 4):
@@ -188,10 +184,24 @@ class _Page:
         return tuple(filter(None, (_row(number, self.rows[number], subset, accented) for number in seen)))
 
 
+def _mended(lines: Lines) -> bytes:
+    """Return the lines' bytes, with a damaged character taken from the transmission of its row before or after."""
+    data = lines.data.copy()
+    for number in range(1, LAST_ROW + 1):
+        sent = np.flatnonzero(lines.numbers == number)
+        damaged = np.flatnonzero(~_IS_ODD[data[sent]].all(1)).tolist()
+        for at, other in (*((at, at - 1) for at in damaged), *((at, at + 1) for at in reversed(damaged))):
+            if 0 <= other < len(sent):
+                row, again = data[sent[at]], data[sent[other]]
+                if (row == again)[_IS_ODD[row] & _IS_ODD[again]].all():
+                    np.copyto(row, again, where=~_IS_ODD[row])
+    return data.tobytes()
+
+
 def screens_of(lines: Lines, languages: Sequence[str]) -> Iterator[Screen]:
     """Yield what a page shows after each transmission that changes it. `languages` are those it may be in."""
     page, before = _Page(next((_REGIONS[code] for code in languages if code in _REGIONS), 0)), None
-    headers, numbers, data = np.flatnonzero(lines.numbers == 0).tolist(), lines.numbers.tolist(), lines.data.tobytes()
+    headers, numbers, data = np.flatnonzero(lines.numbers == 0).tolist(), lines.numbers.tolist(), _mended(lines)
     for start, end in zip([0, *headers], [*headers, len(numbers)], strict=True):
         is_erased = False
         if start < end and not numbers[start]:
@@ -206,4 +216,4 @@ def screens_of(lines: Lines, languages: Sequence[str]) -> Iterator[Screen]:
             page.enhancements.clear()
         for line in body:
             page.take(*line)
-        yield Screen(float(lines.times[start]), page.shown(), is_erased)
+        yield Screen(float(lines.times[start]), page.shown())

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from annotation.audio.arrays import Floats
 from annotation.tagging.clustering import SAME_VOICE
 from annotation.tagging.likeness import crowding, log_odds, weight_of
-from annotation.tagging.speakers import RecordingVoices, is_named
-from annotation.transcripts.labels import folded
+from annotation.tagging.speakers import RecordingVoices
+from annotation.transcripts.labels import folded, is_named
 from corpus_tools.editing.names import is_id, unused_ids
 from corpus_tools.editing.voices import packed, speaker_voices
 from corpus_tools.store.database import Store
@@ -32,13 +32,17 @@ class SpeakerLinker:
         self.spellings = {folded(name): name for name in self.store.voices.names()}
         self.spellings |= {folded(former): present for former, present in renamed.items()}
 
-    def _nearest(self, voice: Floats, barred: Container[str] = (), wary_of: Container[str] = ()) -> str | None:
+    def _nearest(
+        self, voice: Floats, barred: Container[str] = (), wary_of: Container[str] = (), beside: Container[str] = ()
+    ) -> str | None:
+        """Return the known speaker who has a voice. A name that is `beside` it in its recording takes more evidence."""
         if not (names := [name for name in self.voices if name not in barred]):
             return None
         scores = log_odds(voice, np.array([self.voices[name] for name in names]))
         scores += [WARINESS * (name in wary_of) for name in names]
-        needed = SAME_AS_KNOWN if weight_of(voice) > FEW_WORDS else SAME_VOICE
-        return names[scores.argmax()] if scores.max() >= needed + crowding(len(names)) else None
+        best = names[scores.argmax()]
+        is_easy = weight_of(voice) > FEW_WORDS and (is_id(best) or best not in beside)
+        return best if scores.max() >= (SAME_AS_KNOWN if is_easy else SAME_VOICE) + crowding(len(names)) else None
 
     def _new_id(self) -> str:
         speaker = next(unused_ids(self.store))
@@ -70,7 +74,7 @@ class SpeakerLinker:
             elif before in settled or (is_id(before) and before not in barred):
                 speaker = before
             else:
-                speaker = self._nearest(voice, barred, removed) or self._new_id()
+                speaker = self._nearest(voice, barred, removed, told_apart) or self._new_id()
             if is_named(label) or label in voices.roles:
                 told_apart.add(speaker)
             ids[label], self.voices[speaker] = speaker, self.voices.get(speaker, 0) + voice

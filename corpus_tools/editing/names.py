@@ -1,10 +1,10 @@
 """The ids that a build gives to speakers, and the names that people and transcripts give them."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import count
 
-from annotation.transcripts.labels import folded
+from annotation.transcripts.labels import folded, is_numbered, is_role
 from corpus_tools.store.database import Store
 from corpus_tools.store.facts import ALIASES, LAST_SPEAKER_NUMBER, PUBLIC_IDS
 from schemas.files import digest_of
@@ -45,7 +45,21 @@ def present_names(store: Store) -> dict[str, str]:
     return shown | renamed
 
 
-def unsure(speakers: Collection[str]) -> list[bool]:
+def speaker_finder(store: Store) -> Callable[[str], str]:
+    """Return a way to find the speaker who has a name in any case, or has had it. An unknown name stays as it is."""
+    spellings = {name: name for name in store.voices.names()} | present_names(store)
+    any_case = {folded(name): present for name, present in spellings.items()}
+    return lambda name: spellings.get(name) or any_case.get(folded(name), name)
+
+
+def nameless(store: Store, speakers: Collection[str]) -> set[str]:
+    """Return the speakers of whom nobody has said who they are. Version 0.1.0 took a role for a name."""
+    given, lang = set(store.facts[ALIASES].values()), store.language.two_letters
+    return {s for s in speakers if is_id(s) or (s not in given and is_role(s, lang) and not is_numbered(s))}
+
+
+def unsure(store: Store, speakers: Collection[str]) -> list[bool]:
     """Return for each speaker whether they may be another: they have no name, or one that is part of another's."""
     parts = {word for speaker in speakers if len(words := folded(speaker).split()) > 1 for word in words}
-    return [is_id(speaker) or folded(speaker) in parts for speaker in speakers]
+    unknown = nameless(store, speakers)
+    return [speaker in unknown or folded(speaker) in parts for speaker in speakers]

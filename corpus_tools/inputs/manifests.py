@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from annotation.transcripts.cleaning import without_html
 from annotation.transcripts.cues import Cue
-from annotation.transcripts.labels import folded
+from annotation.transcripts.labels import folded, is_role, unnamed
 from annotation.transcripts.readers import read_transcript
 from corpus_tools.editing.names import is_id
 from corpus_tools.inputs.sources import Source, find_sources, printable
@@ -31,6 +31,7 @@ COLUMNS: dict[str, tuple[str, ...]] = {
 }
 # In a folder, the first of these that is there.
 MANIFESTS = ("manifest.tsv", "manifest.csv", "manifest.jsonl", "validated.tsv", "metadata.csv", "metadata.jsonl")
+_ANNOTATIONS = (".textgrid", ".eaf", ".trs", ".stm")  # whose speakers, such as S01, are the same in every file
 _NOT_METADATA = {*COLUMNS, "id", "up_votes", "down_votes", "sentence_id", "segment"}
 
 
@@ -85,10 +86,12 @@ def _kaldi_table(path: Path, lang: str) -> dict[str, str]:
 
 
 def _kaldi_channel(command: str, stated: Sequence[str]) -> str:
-    """Return the channel, from 1, that a command in wav.scp takes, or that a segment's fifth field counts from 0."""
+    """Return the channel, from 1, that a command in wav.scp takes, or that a segment's fifth field names."""
     if taken := re.search(r"sph2pipe\b.* -c ?(\d)\b|\bremix (\d)(?: *\|| [a-z])", command):
         return taken[1] or taken[2]
-    return str(int(stated[0]) + 1) if stated and re.fullmatch(r"\d\d?", stated[0]) else ""
+    by_ffmpeg = re.search(r"-map_channel \d+\.\d+\.(\d\d?)\b|\bpan=\S{1,6}c0=c(\d\d?)(?![\d+*])", command)
+    from_zero = (by_ffmpeg[1] or by_ffmpeg[2]) if by_ffmpeg else "".join(stated[:1])
+    return str(int(from_zero) + 1) if re.fullmatch(r"\d\d?", from_zero) else {"A": "1", "B": "2"}.get(from_zero, "")
 
 
 def _from_kaldi(folder: Path, lang: str, problems: list[str]) -> Iterator[Utterance]:
@@ -128,6 +131,10 @@ def _from_clips(folder: Path, lang: str, problems: list[str]) -> Iterator[Uttera
         except CorpusError as error:
             problems.append(str(error))
             continue
+        if source.transcript.suffix.lower() not in _ANNOTATIONS:
+            cues = [
+                c._replace(speaker=unnamed(c.speaker)) if c.speaker and is_role(c.speaker, lang) else c for c in cues
+            ]
         if any(cue.end is None for cue in cues):
             cues = [Cue(" ".join(cue.text for cue in cues), speaker=cues[0].speaker)]
         yield from (Utterance(source.media, cue) for cue in cues)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from annotation.audio.airings import runs_of
 from corpus_tools.editing.airings import Airing, Overrulings, airing_of, repeated
-from corpus_tools.editing.names import present_names
+from corpus_tools.editing.names import speaker_finder
 from corpus_tools.query import metadata_lookup
 from corpus_tools.release.splits import REPEATED, SAME_VOICE, TRAINING_ONLY, Assignment, SplitItem, assign
 from corpus_tools.release.voices import SpeakerVoices, needs_voices
@@ -72,11 +72,12 @@ def scheme_for(store: Store, options: ReleaseOptions, last: SplitScheme | None) 
     """Return the way to split a release. That of the last one holds, unless it is given up on purpose."""
     by = "file" if options.split_file else options.split
     given = _given_in_file(options.split_file, store.language.two_letters) if options.split_file else {}
-    if both := {*options.dev_speakers} & {*options.test_speakers}:
+    present = speaker_finder(store)
+    dev, test = ({present(name) for name in names} for names in (options.dev_speakers, options.test_speakers))
+    if both := dev & test:
         raise UsageError(f"{min(both)} is named for both dev and test. Choose one.")
-    renamed = present_names(store)
-    given |= {f"speaker:{renamed.get(name, name)}": "dev" for name in options.dev_speakers}
-    given |= {f"speaker:{renamed.get(name, name)}": "test" for name in options.test_speakers}
+    given |= {f"speaker:{name}": "dev" for name in sorted(dev)}
+    given |= {f"speaker:{name}": "test" for name in sorted(test)}
     for key in given:
         column, _, name = key.partition(":")
         if not store.segments.has(column, name):
@@ -91,7 +92,7 @@ def scheme_for(store: Store, options: ReleaseOptions, last: SplitScheme | None) 
         return SplitScheme(by or "speaker", options.sizes, given, options.allow_shared_text)
     differs = (by or last.by) != last.by or (options.sizes or last.sizes) != last.sizes
     speakers = {key[8:]: split for key, split in last.given.items() if key.startswith("speaker:")}
-    named = {f"speaker:{renamed.get(name, name)}": split for name, split in speakers.items()}
+    named = {f"speaker:{present(name)}": split for name, split in speakers.items()}
     if differs or (by != "file" and any(named.get(key) != split for key, split in given.items())):
         raise UsageError(
             f"The splits were fixed (by {last.by}) at the first release, and a segment keeps its split. "

@@ -1,7 +1,7 @@
 """Writing a release: whole or not at all, never over another, and the same bytes for the same corpus."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import count
@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from annotation.acoustics.kinds import BUILTIN, model_kind
 from annotation.audio.arrays import Audio
-from corpus_tools.editing.names import is_id, public_ids
+from corpus_tools.editing.names import nameless, public_ids
 from corpus_tools.editing.voices import add_missing_voices
 from corpus_tools.inputs.metadata import add_metadata
 from corpus_tools.query import metadata_lookup
@@ -20,7 +20,7 @@ from corpus_tools.release import files
 from corpus_tools.release.card import About, card, croissant, read_about, second_opinion
 from corpus_tools.release.changes import changelog, compare, lexicon_of, next_version, parse_version, summary
 from corpus_tools.release.choose import ReleaseOptions, choose, require_consistent, scheme_for
-from corpus_tools.release.privacy import hidden_names, is_private, private_fields, public_fields
+from corpus_tools.release.privacy import Hidden, hidden_names, is_private, private_fields, public_fields
 from corpus_tools.release.splits import Assignment
 from corpus_tools.release.voices import needs_voices
 from corpus_tools.store.database import Store
@@ -67,7 +67,7 @@ def _source_of(recording: Recording) -> dict[str, str]:
 
 
 def _segment_table(
-    store: Store, splits: Mapping[str, Split], recordings: Mapping[str, dict[str, str]], hidden: Collection[str]
+    store: Store, splits: Mapping[str, Split], recordings: Mapping[str, dict[str, str]], hidden: Hidden
 ) -> dict[str, str]:
     """Return segments.tsv, with the fields in which one recording's utterances differ, if there are any."""
     metadata, speakers, rows = metadata_lookup(store, Selection()), store.facts.speaker_metadata(), {}
@@ -83,7 +83,12 @@ def _segment_table(
 
 
 def _write_data(
-    store: Store, folder: Path, splits: Mapping[str, Split], shown: Mapping[str, str], lexicon_only: bool
+    store: Store,
+    folder: Path,
+    splits: Mapping[str, Split],
+    shown: Mapping[str, str],
+    hidden: Hidden,
+    lexicon_only: bool,
 ) -> tuple[files.ReleaseStatistics, Snapshot, dict[str, list[dict[str, str]]]]:
     """Write all that does not depend on the version, and return its statistics, snapshot and metadata."""
     statistics = files.write_manifests(folder, _utterances(store, splits, shown))
@@ -97,7 +102,7 @@ def _write_data(
         for split in SPLITS:
             remove(folder / f"{split}.jsonl")
         return statistics, snapshot, {}
-    recordings, known, hidden = store.recordings.all(), store.facts.speaker_metadata(), hidden_names(shown)
+    recordings, known = store.recordings.all(), store.facts.speaker_metadata()
     fields = {one: public_fields(known.get(name, {}), hidden) for name, one in shown.items()}
     speakers = {one: fields.get(one, {}) for one in statistics.names("speaker")}
     given = {
@@ -233,8 +238,9 @@ def release(
     with Store(corpus) as store, store.locked(progress.stage):
         if options.metadata:
             add_metadata(store, options.metadata)
-        for name in private_fields(store):
-            progress.say(f"The field {name} is left out where it holds a path or a local address.")
+        hidden = None if options.speaker_names else hidden_names(store)
+        for name, what in private_fields(store, hidden).items():
+            progress.say(f"The field {name} is left out where it holds {what}.")
         about = read_about(store.folder, store.settings.lang)
         if needs_voices(store):
             add_missing_voices(store, (r.name for r in store.recordings.all().values() if r.seconds), progress)
@@ -249,9 +255,10 @@ def release(
                     name: name if options.speaker_names and not is_private(name) else one for name, one in ids.items()
                 }
                 folder.mkdir()
-                statistics, snapshot, metadata = _write_data(store, folder, splits, shown, options.lexicon_only)
+                statistics, snapshot, metadata = _write_data(store, folder, splits, shown, hidden, options.lexicon_only)
                 kind = model_kind(store.settings.acoustic_model)
-                found = sum(name in ids and is_id(name) for name in statistics.names("speaker"))
+                by_machine = {shown[name] for name in nameless(store, shown)}
+                found = len(by_machine.intersection(statistics.names("speaker")))
                 unnamed = found if scheme.by == "speaker" else None
                 notes = [*_notes(store), *[found] * (scheme.by == "speaker")]
                 digest = _digest(folder, about, *notes, scheme.by, scheme.allow_shared_text, kind)

@@ -2,11 +2,12 @@
 
 import ipaddress
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from urllib.parse import urlsplit
 
-from annotation.transcripts.labels import folded
+from annotation.transcripts.labels import folded, is_role
 from corpus_tools.store.database import Store
+from corpus_tools.store.facts import ALIASES
 
 _WEB_ADDRESS = re.compile(r"https?://[^\s\"'<>]+", re.IGNORECASE)
 _PATH = re.compile(
@@ -17,8 +18,15 @@ _PATH = re.compile(
     | \b(?:home|users)/[^\s/]+/ | \$\{?home | %\w+%""",
     re.IGNORECASE | re.VERBOSE,
 )
-_NAME_FIELD = re.compile(r"(first|last|full|real|given|family|sur|speaker)?_?name|imię|nazwisko|ad|adı|soyad\w*|isim")
+_NAME_FIELD = re.compile(
+    r"((first|last|full|real|given|family|sur|speaker|person|user)[ _-]?)?name|ad|adi|isim|"
+    r"(.*[\W_])?(imi[eę]|nazwisko|soyad\w*|soyisim)([\W_].*)?"
+)
+_CONTACT_FIELD = re.compile(r"(.*[\W_])?(e-?mail|e-?posta|phone[ _]?(number|no)|telephone[ _]?number|pesel|kimlik)\b.*")
+_CONTACT = re.compile(r"[\w.+-]@[\w-]+\.\w|\+\d\d(?:[ ()-]{0,2}\d){8,}")  # an e-mail address or a telephone number
 SHORTEST_NAME = 3  # letters; a shorter label, such as F, may be any field's value
+SHORTEST_STEM, LONGEST_ENDING = 5, 4  # letters, for a surname that is inflected
+Hidden = frozenset[str] | None  # the surnames that a release must not show, or None if it shows names
 _LOCAL_DOMAINS = (".local", ".lan", ".home", ".internal", ".localdomain", ".home.arpa", ".corp", ".intranet")
 
 
@@ -42,27 +50,52 @@ def is_private(text: str) -> bool:
     )
 
 
-def hidden_names(shown: Mapping[str, str]) -> set[str]:
-    """Return the names, in any case, of the speakers for whom a release shows something else."""
-    return {folded(name) for name, one in shown.items() if name != one and len(name) >= SHORTEST_NAME}
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", folded(text))
 
 
-def public_fields(fields: Mapping[str, str], hidden: Collection[str] = ()) -> dict[str, str]:
-    """Return the fields that hold no path, and that do not give away a `hidden` name."""
+def hidden_names(store: Store) -> frozenset[str]:
+    """Return the last word, and its stem, of every name that a speaker has or has had."""
+    given = (
+        value
+        for fields in store.facts.speaker_metadata().values()
+        for field, value in fields.items()
+        if _NAME_FIELD.fullmatch(folded(field))
+    )
+    names = (
+        name
+        for name in (*store.voices.names(), *store.facts[ALIASES], *given)
+        if not is_role(name, store.language.two_letters)
+    )
+    last = {word for name in names for word in _words(name.partition(",")[0])[-1:] if len(word) >= SHORTEST_NAME}
+    last = {word for word in last if not word.isdecimal()}
+    return frozenset(last | {word[:-1] for word in last if len(word) > SHORTEST_STEM and word[-1] in "aiy"})
 
-    def names_someone(name: str, value: str) -> bool:
-        return bool(hidden) and (folded(value) in hidden or bool(_NAME_FIELD.fullmatch(name)))
 
-    return {
-        name: value
-        for name, value in fields.items()
-        if not (is_private(name) or is_private(value) or names_someone(name, value))
-    }
+def _secret_in(field: str, value: str, hidden: Hidden) -> str | None:
+    """Say what a field would give away, if anything."""
+    if is_private(field) or is_private(value):
+        return "a path or a local address"
+    if hidden is None:
+        return None
+    if _CONTACT_FIELD.fullmatch(folded(field)) or _CONTACT.search(value):
+        return "a way to reach someone"
+    stems = (
+        word[:end]
+        for word in _words(value)
+        for end in {len(word), *range(max(SHORTEST_STEM, len(word) - LONGEST_ENDING), len(word))}
+    )
+    return "a name" if _NAME_FIELD.fullmatch(folded(field)) or not hidden.isdisjoint(stems) else None
 
 
-def private_fields(store: Store) -> list[str]:
-    """Return the names of the fields of which a release leaves out any value."""
+def public_fields(fields: Mapping[str, str], hidden: Hidden = None) -> dict[str, str]:
+    """Return the fields that hold no path, and that do not give away who speaks if names are `hidden`."""
+    return {name: value for name, value in fields.items() if not _secret_in(name, value, hidden)}
+
+
+def private_fields(store: Store, hidden: Hidden) -> dict[str, str]:
+    """Return the names of the fields of which a release leaves out any value, each with what it holds."""
     recordings = store.recordings.all().values()
     tables = [*(r.metadata for r in recordings), *(row.fields for r in recordings for row in r.rows)]
     pairs = {pair for fields in (*tables, *store.facts.speaker_metadata().values()) for pair in fields.items()}
-    return sorted({name for name, value in pairs if not public_fields({name: value})})
+    return {name: what for name, value in sorted(pairs) if (what := _secret_in(name, value, hidden))}

@@ -8,6 +8,7 @@ from scipy.sparse import coo_array, csgraph
 
 from annotation.audio.arrays import Floats, Ints, Mask
 from annotation.tagging.likeness import WIDTH, crowding, log_odds, weight_of
+from annotation.transcripts.labels import folded
 from corpus_tools.editing.names import unsure
 from corpus_tools.editing.voices import voices_of
 from corpus_tools.store.database import Store
@@ -29,7 +30,8 @@ class SpeakerVoices:
             {name: at for at, name in enumerate(self.names)},
             np.zeros((len(self.names), WIDTH + 2), np.float32),
         )
-        self.is_unsure, self.more = np.array(unsure(self.names)), crowding(len(self.names))
+        self.is_unsure, self.more = np.array(unsure(store, self.names)), crowding(len(self.names))
+        self.spellings = np.unique(list(map(folded, self.names)), return_inverse=True)[1]
         for _, owners, voices in self._recordings():
             np.add.at(self.voices, owners, voices)
 
@@ -48,7 +50,8 @@ class SpeakerVoices:
     def _pairs(self, bar: float) -> Iterator[tuple[int, int]]:
         everyone = np.arange(len(self.names), dtype=np.int32)
         for some in np.array_split(everyone, len(everyone) // AT_ONCE + 1):
-            firsts, seconds = np.nonzero(self._scores(self.voices[some], some, everyone) >= bar)
+            is_one_name = self.spellings[some, None] == self.spellings  # version 0.1.0 told cases apart
+            firsts, seconds = np.nonzero((self._scores(self.voices[some], some, everyone) >= bar) | is_one_name)
             yield from zip(some[firsts], seconds, strict=True)
 
     def kin(self) -> dict[str, str]:
@@ -93,4 +96,5 @@ class SpeakerVoices:
 
 
 def needs_voices(store: Store) -> bool:
-    return any(unsure(store.segments.speakers()))
+    speakers = store.segments.speakers()
+    return any(unsure(store, speakers)) or len(set(map(folded, speakers))) < len(speakers)

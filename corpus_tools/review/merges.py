@@ -37,7 +37,7 @@ def _most_alike(store: Store, most: int) -> list[LikelyMerge]:
     names = [row.speaker for row in store.segments.speaker_rows() if row.speaker in known][:BUSIEST]
     if len(names := sorted(names, key=is_id)) < 2:
         return []
-    voices, is_unsure = np.array([known[name] for name in names]), np.array(unsure(names))
+    voices, is_unsure = np.array([known[name] for name in names]), np.array(unsure(store, names))
     scores = np.triu((log_odds(voices, voices) - crowding(len(names))) * (is_unsure[:, None] | is_unsure), 1)
     pairs = sorted(np.argwhere(scores >= WORTH_A_LISTEN).tolist(), key=lambda pair: -scores[*pair])[:most]
     return [

@@ -157,10 +157,11 @@ def test_audio_that_moves_to_another_pid_codec_or_service_is_followed(tmp_path, 
 
 
 @pytest.mark.parametrize(("byte", "bit"), [(10, 2), (10, 16), (11, 8), (9, 2)])
-def test_one_damaged_time_stamp_moves_nothing(tmp_path, byte, bit):
+@pytest.mark.parametrize("place", [40, -1])
+def test_one_damaged_time_stamp_moves_nothing(tmp_path, byte, bit, place):
     data = bytearray((path := stream(tmp_path, "a.ts", 15, "-output_ts_offset", 280, seconds=20)).read_bytes())
     whole, starts = decode(path), [match.start() for match in re.finditer(b"\0\0\1\xc0", data)]
-    data[starts[len(starts) // 2] + byte] ^= bit
+    data[starts[place] + byte] ^= bit
     path.write_bytes(data)
     assert np.array_equal(decode(path), whole)
 
@@ -215,3 +216,37 @@ def test_a_stream_that_has_lost_much_of_its_sound_says_so(tmp_path):
     )
     decode(path, say=said.append)
     assert len(said) == 1 and "only 10 s of about 20 s" in said[0]
+
+
+@pytest.mark.parametrize(
+    ("screens", "said"),
+    [
+        ([(1, ["Nie"]), (3, ["Niech pan siada."])], "Nie Niech pan siada."),
+        ([(1, ["Gdzie?", "Nie wiem."]), (3, ["Kiedy?", "Nie wiem."])], "Gdzie? Nie wiem. Kiedy? Nie wiem."),
+        ([(1, ["To jest dom."]), (2, ["To jest las."])], "To jest dom. To jest las."),
+        ([(1, ["Dziś w Sejmie prezes"]), (1.5, ["Dziś w Sejmie premier."])], "Dziś w Sejmie premier."),
+        ([(1, ["Raz", "dwa"]), (2, []), (2.5, ["dwa", "trzy"])], "Raz dwa trzy"),
+    ],
+)
+def test_a_new_subtitle_is_told_from_one_that_goes_on(sound, tmp_path, screens, said):
+    path = with_teletext(sound, tmp_path / "a.ts", [(time, page_units(rows, "pol")) for time, rows in screens], "pol")
+    assert convert(path, "txt", "pl").split() == said.split()
+
+
+@pytest.mark.parametrize("damaged", [0, 1])
+def test_a_damaged_letter_is_taken_from_another_transmission(sound, tmp_path, damaged):
+    sent = [(1 + at, page_units(["Dzień dobry państwu."], "pol")) for at in range(2)]
+    row = sent[damaged][1][1]
+    sent[damaged][1][1] = row[:15] + bytes([row[15] ^ 4]) + row[16:]
+    assert convert(with_teletext(sound, tmp_path / "a.ts", sent, "pol"), "txt", "pl") == "Dzień dobry państwu.\n"
+
+
+def test_audio_is_followed_to_another_service_and_back(tmp_path):
+    moved = ["-mpegts_service_id", 7, "-mpegts_start_pid", 0x300, "-mpegts_pmt_start_pid", 0x400]
+    first, second = stream(tmp_path, "a.ts", 1), stream(tmp_path, "b.ts", 3, *moved, "-output_ts_offset", 8)
+    first.write_bytes(first.read_bytes() + second.read_bytes() + first.read_bytes())
+    assert len(decode(first)) / RATE == pytest.approx(24, abs=0.1)
+
+
+def test_audio_that_the_tables_do_not_declare_is_found(tmp_path):
+    assert heard_at(stream(tmp_path, "a.m2ts", 3), ()) == pytest.approx(3, abs=0.03)

@@ -323,3 +323,24 @@ def test_the_times_of_an_eaf_count_from_its_origin(tmp_path):
     header = '<HEADER><MEDIA_DESCRIPTOR MIME_TYPE="audio/x-wav" TIME_ORIGIN="2500"/></HEADER><TIME_ORDER>'
     (tmp_path / "a.eaf").write_text(_TOOLBOX.replace("<TIME_ORDER>", header), encoding="utf-8")
     assert [cue[1:3] for cue in read_transcript(tmp_path / "a.eaf").cues] == [(3.5, 4.5), (4.5, 5.5)]
+
+
+_CUT_IN_TWO = "".join(
+    f"WEBVTT\n\n{t}\nRaz\n\n{t}\ndwa.\n\n" for t in ("00:04.000 --> 00:06.000", "00:06.000 --> 00:07.000")
+)
+_ODD_TIMINGS = ["00:00:01,000 --> 00:00:02,000", "00.00.03,000 --> 00.00.04,000", "00:00:05,000 => 00:00:O6,000"]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (srt("<font color=yellow>Tak.</font>", "<font color=cyan>Tak.</font>"), "Tak. Tak."),
+        (srt("(śmiech Witam.", "Dwa punkty:", "a) ceny."), "(śmiech Witam. Dwa punkty: a) ceny."),
+        ("".join(f"00:00:0{at},000 --> 00:00:0{at},900\nNo tak.\n\n" for at in (9, 1)), "No tak. No tak."),
+        ("".join(f"{at}\n{times}\nZdanie.\n\n" for at, times in enumerate(_ODD_TIMINGS)), "Zdanie. Zdanie. Zdanie."),
+        (_CUT_IN_TWO, "Raz dwa."),
+        (_ttml('<p><span><span begin="9s">Dwa.</span></span></p><p begin="5s" end="6s">Raz.</p>'), "Raz. Dwa."),
+    ],
+)
+def test_no_cue_is_lost_or_repeated(tmp_path, text, words):
+    assert " ".join(cue for cue, _ in said(text, tmp_path, "a.srt")) == words

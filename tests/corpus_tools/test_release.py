@@ -23,9 +23,7 @@ from tests.made_up import add_recording, contents, segment_of
 def corpus(tmp_path):
     """A presenter, and twelve guests with three sentences each."""
     for day in range(4):
-        add_recording(
-            tmp_path / "corpus", f"day{day}", ["presenter"] * 6 + [f"guest{3 * day + n}" for n in range(3)] * 3
-        )
+        add_recording(tmp_path / "corpus", f"day{day}", ["Halina"] * 6 + [f"guest{3 * day + n}" for n in range(3)] * 3)
     return tmp_path / "corpus"
 
 
@@ -50,7 +48,7 @@ def correct(corpus, name, text):
 def test_speakers_are_in_one_split_each_with_the_busiest_in_train(cli, corpus, tmp_path):
     cli("release", corpus, "-o", tmp_path / "r")
     train, dev, test = (speakers(tmp_path / "r", split) for split in ("train", "dev", "test"))
-    assert "presenter" in train and len(dev) == len(test) == 2 and len(train | dev | test) == 13
+    assert "Halina" in train and len(dev) == len(test) == 2 and len(train | dev | test) == 13
     cli("verify", tmp_path / "r")
     subprocess.run([needs.program("sha256sum"), "--quiet", "-c", "SHA256SUMS"], cwd=tmp_path / "r", check=True)
     assert not any(b"someone" in data or str(tmp_path).encode() in data for data in contents(tmp_path / "r").values())
@@ -85,7 +83,7 @@ def test_versions_follow_the_changes_and_no_segment_moves(cli, corpus, tmp_path)
     trained = next(name for name, split in first.items() if split == "train")
     correct(corpus, trained, "inne zdanie")
     assert release("b") == "1.0.1"
-    add_recording(corpus, "later", ["presenter", "newcomer", tested])
+    add_recording(corpus, "later", ["Halina", "newcomer", tested])
     assert "understates" in cli("release", corpus, "-o", tmp_path / "c", "--version", "1.0.2", status=2).stderr
     assert release("c") == "1.1.0"
     assert first.items() <= splits(tmp_path / "c").items()
@@ -128,22 +126,22 @@ def test_a_merge_of_speakers_across_splits_withdraws_the_training_side(cli, corp
 
 
 def test_a_removed_speaker_is_in_no_later_release(cli, corpus, tmp_path):
-    cli("remove", corpus, "--speaker", "presenter")
+    cli("remove", corpus, "--speaker", "Halina")
     cli("release", corpus, "-o", tmp_path / "a", "--speaker-names")
     assert len(splits(tmp_path / "a")) == 36 and not any(
-        b"presenter" in data for data in contents(tmp_path / "a").values()
+        b"Halina" in data for data in contents(tmp_path / "a").values()
     )
 
 
 def test_a_repeated_airing_is_kept_once_and_test_text_stays_out_of_train(cli, corpus, tmp_path):
     texts = ["dobry wieczór państwu", "to już wszystko"]
-    add_recording(corpus, "evening", ["anchor"] * 2, texts)
-    add_recording(corpus, "night", ["anchor"] * 2, texts, sound="evening")
-    add_recording(corpus, "other", ["presenter"], texts[:1])
+    add_recording(corpus, "evening", ["Marek"] * 2, texts)
+    add_recording(corpus, "night", ["Marek"] * 2, texts, sound="evening")
+    add_recording(corpus, "other", ["Halina"], texts[:1])
     shutil.copytree(corpus, tmp_path / "copy")
-    cli("release", corpus, "-o", tmp_path / "a", "--test-speakers", "anchor")
+    cli("release", corpus, "-o", tmp_path / "a", "--test-speakers", "Marek")
     assert Release(tmp_path / "a").info.held_out == {"a repeated airing": 2, "its text is in the test set": 1}
-    cli("release", tmp_path / "copy", "-o", tmp_path / "b", "--test-speakers", "anchor", "--allow-shared-text")
+    cli("release", tmp_path / "copy", "-o", tmp_path / "b", "--test-speakers", "Marek", "--allow-shared-text")
     assert Release(tmp_path / "b").info.held_out == {"a repeated airing": 2}
 
 
@@ -219,7 +217,7 @@ def test_verify_looks_past_the_checksums(cli, corpus, tmp_path):
     text = (
         (folder / "test.jsonl")
         .read_text(encoding="utf-8")
-        .replace(segment.speaker, "presenter")
+        .replace(segment.speaker, "Halina")
         .replace(f'"text":"{segment.text}"', '"text":"xyz"')
     )
     (folder / "test.jsonl").write_text(text, encoding="utf-8")
@@ -228,7 +226,7 @@ def test_verify_looks_past_the_checksums(cli, corpus, tmp_path):
     faults = "\n".join(verify(folder))
     assert (
         "lacks the word xyz" in faults
-        and "leak: the speaker “presenter”" in faults
+        and "leak: the speaker “Halina”" in faults
         and f"{segment.audio}: not 2.0 s" in faults
     )
 
@@ -302,7 +300,7 @@ def test_a_release_feeds_a_torch_loader(released):
 def test_named_test_speakers_and_a_training_size_hold_in_later_releases(cli, corpus, tmp_path):
     options = ["--test-speakers", "guest0", "--train-size", 30]
     cli("release", corpus, "-o", tmp_path / "a", *options)
-    add_recording(corpus, "later", ["guest0", "presenter"])
+    add_recording(corpus, "later", ["guest0", "Halina"])
     cli("release", corpus, "-o", tmp_path / "b", *options)
     assert contents(tmp_path / "a") == contents(tmp_path / "b")
 
@@ -318,7 +316,7 @@ def test_a_test_speaker_stays_out_of_train_when_their_test_recording_is_removed(
 
 
 def test_what_is_removed_comes_back_neither_by_a_repeat_nor_by_a_decision(cli, corpus):
-    add_recording(corpus, "rerun", ["presenter"] * 15, sound="day0")
+    add_recording(corpus, "rerun", ["Halina"] * 15, sound="day0")
     cli("remove", corpus, "--recording", "day0")
     rejected = cli("segments", corpus, "--status", "rejected", "--json").json()
     assert [segment["recording"] for segment in rejected] == ["rerun"] * 15
@@ -337,7 +335,7 @@ PRIVATE = [
     "192.168.1.5/anna", "nas01:share/anna/a.wav",
 ]  # fmt: skip
 PUBLIC = ["https://example.org/users/tv/1", "14/03/2026", "news / weather", "AC/DC", "19:30", "Note: live", "n/a"]
-PUBLIC += ["Home/Garden", "Case file: Smith", "/r/ uvular", "kontakt@example.org: redakcja"]
+PUBLIC += ["Home/Garden", "Case file: Smith", "/r/ uvular"]
 
 
 def test_metadata_with_a_path_or_share_stays_out_of_a_release(cli, corpus, tmp_path):
@@ -354,7 +352,7 @@ def test_metadata_with_a_path_or_share_stays_out_of_a_release(cli, corpus, tmp_p
         ("--split-file", "recording,split\nday0,test\nday0,train", "line 3: an earlier row puts day0 in test"),
         (
             "--split-file",
-            "recording,speaker,split\nday0,,test\n,presenter,train",
+            "recording,speaker,split\nday0,,test\n,Halina,train",
             "in test by its recording, and in train",
         ),
         ("--metadata", "speaker,consent\nguest0,yes\nguest0,no", "line 3: an earlier row gives guest0 another consent"),

@@ -1,5 +1,7 @@
 """Speakers are people: labels spread only by voice, splits keep one voice on one side, and names stay private."""
 
+import re
+
 import numpy as np
 import pytest
 import soundfile
@@ -149,3 +151,35 @@ def test_a_real_voice_on_the_telephone_is_not_tested_on_after_training_in_the_st
     empty.build(tmp_path.glob("*.wav"))
     release = empty.release(tmp_path / "release", sizes={"dev": 0})
     assert len({segment.split for segment in release if segment.recording != "other"}) == 1
+
+
+def test_no_field_gives_away_a_present_or_former_name(tmp_path):
+    add_recording(tmp_path / "news", "monday", ["ANNA NOWAK", "Jan Kowalski", "S0001"] * 2)
+    (tmp_path / "people.tsv").write_text(
+        "speaker\tImię i nazwisko\tcontact\tage\nS0001\tLis, Ewa\te@tvp.pl\t40\n", "utf-8"
+    )
+    (tmp_path / "days.tsv").write_text(
+        "recording\ttitle\thost\tguest\tchannel\nmonday\tU Kowalskiego\tAnna Nowak\tE. Lis\tTVP\n"
+    )
+    (news := Corpus(tmp_path / "news")).name_speaker("ANNA NOWAK", "Ola")
+    news.release(tmp_path / "first", split="random", metadata=tmp_path / "people.tsv")
+    release = news.release(tmp_path / "second", metadata=tmp_path / "days.tsv")
+    shown = b" ".join(data for name, data in contents(release.folder).items() if not str(name).endswith(".flac"))
+    assert not re.findall(rb"Nowak|Kowalsk|Lis\b|e@tvp", shown)
+    assert release.rows("recordings")[0]["channel"] == "TVP" and release.rows("speakers")[0]["age"] == "40"
+
+
+def test_one_name_in_two_cases_is_never_in_two_splits(tmp_path):
+    add_recording(tmp_path / "news", "monday", ["Anna Nowak", "ANNA NOWAK", "Jan", "Ola"] * 2)
+    release = Corpus(tmp_path / "news").release(
+        tmp_path / "out", sizes={"dev": 0}, test_speakers=["Anna Nowak"], speaker_names=True
+    )
+    assert {segment.speaker for segment in release.split("train")} == {"Jan", "Ola"}
+
+
+def test_a_numbered_label_does_not_join_imported_clips(empty, programmes, tmp_path):
+    for name, voice in zip(("one", "two"), programmes.voices, strict=True):
+        programmes.write(tmp_path / f"in/{name}.wav", voice[:2])
+        relabel(tmp_path / f"in/{name}.wav", {0: "SPEAKER_00"})
+    empty.import_utterances(tmp_path / "in")
+    assert {segment.speaker for segment in empty.segments("all")} == {"S0001", "S0002"}
