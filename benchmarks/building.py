@@ -60,6 +60,9 @@ def boundaries() -> None:
     table("Word boundaries", ["found", "mean error, ms", "within 25 ms"], [list(result.values())])
 
 
+DRAFT_SEEDS = range(111, 116)  # the confidence of drafts was chosen on the usual ones
+
+
 def _drafted(lang: str, seed: int) -> Built:
     """Build a programme without its transcript. Every sentence counts toward the yield."""
     shutil.copytree(
@@ -73,7 +76,7 @@ def _drafted(lang: str, seed: int) -> Built:
 def drafts() -> None:
     rows = []
     for lang, name in LANGUAGES.items():
-        builds = [_drafted(lang, seed) for seed in SEEDS]
+        builds = [_drafted(lang, seed) for seed in DRAFT_SEEDS]
         every = score([b.truth for b in builds], [[s for s in b.segments if s["words"]] for b in builds])
         for what, result in (("accepted", pooled(builds)), ("all drafts", every)):
             rows.append([f"{name}, {what}", result["segments"], result["yield"], percent(result["wrong"])])

@@ -1,6 +1,7 @@
 """Pronunciations, numbers and the lexicon checker, on the parts of the public tables that no rule was tuned on."""
 
 import random
+import re
 import sys
 import zlib
 
@@ -34,6 +35,33 @@ def pronunciation_score(lang: str, by_epitran: bool = False) -> Json:
     else:
         said = corpus("g2p", "--lang", lang, saved("\n".join(words)), allowed=(0, 1)).output
     return script("score_lexicon", "--lang", lang, saved(_tsv(gold)), saved(said)).lines[-1]
+
+
+def names_covered(lang: str) -> float:
+    """Score the half of the foreign names that no rule was tuned on."""
+    gold = [row for row in read_rows(DATA / f"names/{lang}.tsv") if zlib.crc32(row[0].encode()) % 2]
+    said = corpus("g2p", "--lang", lang, saved("\n".join(row[0] for row in gold)), allowed=(0, 1)).output
+    return float(script("score_names", "--lang", lang, saved(_tsv(gold)), saved(said)).lines[-1]["covered"])
+
+
+def _numbers_on_offer() -> float:
+    """Return the percentage of sentences in which each true reading of a number is among those that are offered."""
+    gold = [line.split("\t") for line in (DATA / "numbers/pl.tsv").read_text(encoding="utf-8").splitlines()[2::3]]
+    chosen = []
+    for sentence, readings in gold:
+        wanted, words = readings.split("|"), list[str]()
+        for token in get_language("pl").tokenise(sentence):
+            fits = [(_leading(wanted, " ".join(reading)), reading) for reading in token.readings]
+            count, reading = max(fits, key=lambda pair: pair[0])
+            wanted, words = wanted[count:], [*words, *reading]
+        chosen.append([" ".join(words)])
+    return float(script("score_numbers", saved(_tsv(gold)), saved(_tsv(chosen))).lines[-1]["right"])
+
+
+def _leading(wanted: list[str], said: str) -> int:
+    """Count how many of the wanted readings, from the first on, some words hold in order."""
+    patterns = (".*".join(rf"\b{one}\b" for one in wanted[:count]) for count in range(1, len(wanted) + 1))
+    return sum(bool(re.search(pattern, said)) for pattern in patterns)
 
 
 def number_score() -> float:
@@ -82,7 +110,8 @@ def main() -> None:
         for lang, kind in (("pl", "strict"), ("tr", "strict"), ("tr", "loose"))
     ]
     table("Words pronounced wrong, %", ["", "words", "ours", "epitran"], rows)
-    table("Polish sentences with every number right", ["%"], [[number_score()]])
+    table("Foreign names covered, %", ["pl", "tr"], [[names_covered("pl"), names_covered("tr")]])
+    table("Polish sentences with every number right, %", ["first", "some"], [[number_score(), _numbers_on_offer()]])
     table(
         "Lexicon check, one entry in a hundred spoiled",
         ["entries", "spoiled that are flagged, %", "others that are flagged, %"],

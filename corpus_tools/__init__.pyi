@@ -20,7 +20,13 @@ from corpus_tools.export.transcriptions import (
     format_transcription as format_transcription,
     write_lattices as write_lattices,
 )
-from corpus_tools.lexicons import build_lexicon as build_lexicon, check_lexicon_file as check_lexicon_file
+from corpus_tools.lexicons import (
+    build_lexicon as build_lexicon,
+    check_lexicon_file as check_lexicon_file,
+    compare_lexicons as compare_lexicons,
+    convert_lexicon as convert_lexicon,
+    propose_phone_map as propose_phone_map,
+)
 from corpus_tools.release.choose import ReleaseOptions as ReleaseOptions
 from corpus_tools.review.edits import (
     Accept as Accept,
@@ -32,7 +38,8 @@ from corpus_tools.review.edits import (
     Split as Split,
 )
 from corpus_tools.word_sets import cut_words as cut_words, read_clips as read_clips
-from g2p.words import normalize as normalize, pronounce as pronounce
+from g2p.lexicon.formats import Layout as Layout
+from g2p.words import normalize as normalize, normalize_file as normalize_file, pronounce as pronounce
 from schemas.errors import (
     CorpusError as CorpusError,
     MisfitError as MisfitError,
@@ -43,3 +50,4 @@ from schemas.progress import Progress as Progress
 from schemas.records import Segment as Segment
 from schemas.release import Utterance as Utterance
 from schemas.selection import Selection as Selection
+from schemas.text import text_encoding as text_encoding

@@ -7,7 +7,18 @@ from typing import Any
 
 import click
 
-from corpus_tools.commands import audio, baselines, building, inspecting, recognising, releasing, reviewing, text, words
+from corpus_tools.commands import (
+    audio,
+    baselines,
+    building,
+    inspecting,
+    lexicons,
+    recognising,
+    releasing,
+    reviewing,
+    text,
+    words,
+)
 from schemas.errors import CorpusError, UsageError, explaining_os_errors
 
 
@@ -32,7 +43,7 @@ SECTIONS = {
     "Check it": reviewing.COMMANDS,
     "Publish it": releasing.COMMANDS,
     "Train baselines": baselines.COMMANDS + recognising.COMMANDS + words.COMMANDS,
-    "Single steps": audio.COMMANDS + text.COMMANDS + [completion],
+    "Single steps": audio.COMMANDS + text.COMMANDS + lexicons.COMMANDS + [completion],
 }
 
 

@@ -1,6 +1,7 @@
 """The functions behind `corpus lexicon`, which take files and corpora."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -8,15 +9,31 @@ import msgspec
 
 from corpus_tools.query import add_to_tally, usage_of
 from corpus_tools.store.database import Store
+from g2p.damage import read_running_text
+from g2p.definition import Language
 from g2p.language import get_language
-from g2p.lexicon.build import Coverage, Tally, coverage, lexicon_entries, lexicon_files, read_aloud
+from g2p.lexicon.build import Coverage, Tally, coverage, guesses_table, lexicon_entries, lexicon_files, read_aloud
 from g2p.lexicon.check import Finding, check_lexicon, fix_lexicon
-from g2p.lexicon.formats import parse_lexicon, read_lexicon, variants_by_word
+from g2p.lexicon.compare import Comparison, compare
+from g2p.lexicon.formats import (
+    WRITERS,
+    Layout,
+    LexiconFile,
+    in_sampa,
+    normal_word,
+    parse_lexicon,
+    read_lexicon,
+    variants_by_word,
+)
+from g2p.lexicon.phone_sets import ARPABET, IPA, Proposal, merged_symbols, phone_set, propose_map
+from g2p.words import language_with
 from schemas.arguments import StrPath, as_paths, checked
 from schemas.errors import CorpusError, UsageError
 from schemas.files import atomic_write
 from schemas.outputs import replace_text, require_new, require_replaceable
 from schemas.text import read_bytes, read_text, to_text
+
+GUESSES = "guesses.tsv"
 
 
 def _same_language(corpus: Path, lang: str | None) -> tuple[str, dict[str, list[str]]]:
@@ -32,7 +49,7 @@ def _text_of(path: Path, lang: str) -> str:
     from annotation.transcripts.readers import EXTENSIONS, read_transcript
 
     is_subtitle = path.suffix.lower() in EXTENSIONS and path.suffix.lower() != ".txt"
-    return read_transcript(path, lang).text if is_subtitle else read_text(path, lang)
+    return read_transcript(path, lang).text if is_subtitle else read_running_text(path, lang)
 
 
 @checked
@@ -42,10 +59,11 @@ def build_lexicon(
     output: StrPath,
     merged: StrPath | Iterable[StrPath] = (),
     formats: Sequence[Literal["speecon", "kaldi", "htk", "mfa", "cmudict"]] = (),
+    abbreviations: StrPath | None = None,
 ) -> Coverage:
     """Write a lexicon and phone lists for texts and corpora. The `merged` lexicons win over the rules."""
     sources, merged, output, known = as_paths(sources), as_paths(merged), Path(output), dict[str, list[str]]()
-    names = [*lexicon_files(Tally(), [], formats), "coverage.json"]
+    names = [*lexicon_files(Tally(), [], formats), GUESSES, "coverage.json"]
     require_replaceable(*(output / name for name in names))
     for corpus in filter(Path.is_dir, sources):
         lang, lexicon = _same_language(corpus, lang)
@@ -53,7 +71,7 @@ def build_lexicon(
     if not lang:
         raise UsageError("Text needs --lang, such as tr or pl.")
     entries = [entry for path in merged for entry in read_lexicon(path, get_language(lang))]
-    language, tally = get_language(lang).with_lexicon(known | variants_by_word(entries)), Tally()
+    language, tally = language_with(lang, abbreviations).with_lexicon(known | variants_by_word(entries)), Tally()
     for source in sources:
         if source.is_dir():
             add_to_tally(tally, source)
@@ -63,22 +81,30 @@ def build_lexicon(
     entries = lexicon_entries(tally, language, entries)
     found = coverage(tally, entries, language)
     texts = lexicon_files(tally, entries, formats) | {
-        "coverage.json": msgspec.json.format(msgspec.json.encode(found)).decode() + "\n"
+        GUESSES: guesses_table(entries),
+        "coverage.json": msgspec.json.format(msgspec.json.encode(found)).decode() + "\n",
     }
     for name, text in texts.items():
         replace_text(output / name, text)
     return found
 
 
+def _as_written(path: Path, language: Language, layout: Layout | None) -> LexiconFile:
+    file = parse_lexicon(to_text(read_bytes(path), path, language.two_letters), layout)
+    if not file.entries:
+        raise CorpusError(f"{path}: no entries. Each line should hold a word, a tab, and its phones.")
+    return file
+
+
 @checked
-def check_lexicon_file(path: Path, lang: str, corpus: Path | None = None, fix: Path | None = None) -> list[Finding]:
+def check_lexicon_file(
+    path: Path, lang: str, corpus: Path | None = None, fix: Path | None = None, layout: Layout | None = None
+) -> list[Finding]:
     """Find the faults of a lexicon. `fix` is a new file for a copy with the safe corrections."""
     language = get_language(lang)
     if fix:
         require_new(fix, "a corrected copy", is_folder=False)
-    file = parse_lexicon(to_text(read_bytes(path), path, language.two_letters))
-    if not file.entries:
-        raise CorpusError(f"{path}: no entries. Each line should hold a word, a tab, and its phones.")
+    file = _as_written(path, language, layout)
     if corpus:
         _same_language(corpus, lang)
     findings = check_lexicon(file, language, usage_of(corpus) if corpus else None)
@@ -86,3 +112,57 @@ def check_lexicon_file(path: Path, lang: str, corpus: Path | None = None, fix: P
         with atomic_write(fix) as draft:
             draft.write_bytes(fix_lexicon(file, language).encode())
     return findings
+
+
+@checked
+def propose_phone_map(path: StrPath, lang: str, layout: Layout | None = None) -> list[Proposal]:
+    """Propose our phones for the symbols of a lexicon that are not ours, from what the rules say of its words."""
+    language = get_language(lang)
+    file = _as_written(Path(path), language, layout)
+    entries, symbols = [entry for entry in file.entries if entry.is_word], file.phone_set(language)
+    ruled = language.pronounce(normal_word(entry.word, language) for entry in entries)
+    pairs = (
+        (symbols.to_sampa(entry.phones, language).split(), variants[0].split())
+        for entry in entries
+        if (variants := ruled[normal_word(entry.word, language)])
+    )
+    return propose_map(pairs, language)
+
+
+@checked
+def convert_lexicon(
+    path: StrPath,
+    lang: str,
+    output: StrPath,
+    to: StrPath = "sampa",
+    format: Literal["tsv", "speecon", "kaldi", "htk", "mfa", "cmudict"] = "tsv",
+    layout: Layout | None = None,
+) -> list[str]:
+    """Write a lexicon in another format and phone set, and return a line for each distinction that is lost.
+
+    `to` is the name of a set, or a table of its symbols such as `layout` takes.
+    """
+    language, path, output = get_language(lang), Path(path), Path(output)
+    require_replaceable(output)
+    source, target = (
+        (file := parse_lexicon(read_text(path, language.two_letters), layout)).phone_set(language),
+        phone_set(to, language),
+    )
+    if target.name == ARPABET:
+        raise UsageError("--to arpabet: ARPAbet is read, but not written.")
+    entries, table = in_sampa(file, path, language), target.symbol_for(language)
+
+    def converted(phones: str) -> str:
+        return " ".join(language.ipa(p) if target.name == IPA else table.get(p, p) for p in phones.split())
+
+    unique = {(entry.word, converted(entry.phones)): entry for entry in reversed(entries)}
+    written = [replace(entry, phones=phones) for (_, phones), entry in unique.items()]
+    replace_text(output, WRITERS[format][1](sorted(written, key=lambda entry: (entry.word, entry.line))))
+    used = sorted({symbol for e in file.entries if e.is_word and " " in e.phones for symbol in e.phones.split()})
+    return merged_symbols(used, (converted(source.to_sampa(symbol, language)) for symbol in used))
+
+
+@checked
+def compare_lexicons(first: StrPath, second: StrPath, lang: str) -> Comparison:
+    """Compare two lexicons, each in any format and known phone set."""
+    return compare(*(variants_by_word(read_lexicon(Path(path), get_language(lang))) for path in (first, second)))

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from g2p.diacritics import Diacritics
 from g2p.rules import Pronunciation, Rule
-from g2p.tokens import Token
+from g2p.tokens import Token, Tokeniser
 from schemas.marks import MARKS, is_broken
 
 Variants = list[Pronunciation]
@@ -14,12 +15,16 @@ def _any_variant(word: str, variants: Variants, following: str | None) -> Varian
     return variants
 
 
+def _no_guesses(words: Sequence[str]) -> list[set[Pronunciation]]:
+    return [set() for _ in words]
+
+
 @dataclass(frozen=True)
 class Language:
     code: str
     tags: tuple[str, ...]  # its ISO 639 codes, as file names and audio tracks have them
     lower: Callable[[str], str]
-    tokenise: Callable[[str], list[Token]]
+    tokeniser: Tokeniser
     rules: Callable[[Sequence[str]], list[Variants]]
     phones: Mapping[str, str] = field(default_factory=dict)  # SAMPA to IPA; empty where any X-SAMPA will do
     before: Callable[[str, Variants, str | None], Variants] = _any_variant  # a word's variants before a given phone
@@ -29,6 +34,14 @@ class Language:
     letters: str = ""  # its alphabet in lower case, with the letters of usual loans; empty where it is not known
     dictionary: Callable[[str], bool] | None = None  # whether a normalised word exists
     is_dictionary_complete: bool = False  # it has so nearly every form that a word which it lacks is in doubt
+    guessed: Callable[[Sequence[str]], list[set[Pronunciation]]] = _no_guesses  # the variants that nothing vouches for
+    inflect: Callable[[str, Variants, Mapping[str, Variants]], Variants] | None = None  # by the lexicon's stems
+    misread: Mapping[str, str] = field(default_factory=dict)  # its letters, by what a wrong code page shows for them
+    diacritics: Diacritics | None = None
+    rejoin: Callable[[str], str] = str  # puts back together the words of a text that typists part
+    phone_sets: Mapping[str, Mapping[str, str]] = field(
+        default_factory=dict
+    )  # what other lexicons' symbols are in ours
 
     @property
     def two_letters(self) -> str:
@@ -39,6 +52,11 @@ class Language:
         """Return whether neither the dictionary nor the user's lexicon has a word. Without a dictionary, none lacks."""
         return bool(self.dictionary and word not in self.lexicon and not is_broken(word) and not self.dictionary(word))
 
+    def tokenise(self, text: str) -> list[Token]:
+        """Return the tokens of written text, each with the ways in which it may be read aloud."""
+        tokens = self.tokeniser(text)
+        return self.diacritics.restore(text, tokens) if self.diacritics else tokens
+
     def normalize(self, text: str) -> str:
         """Return the likeliest reading of written text: lower case, numbers in words, no punctuation."""
         return " ".join(word for token in self.tokenise(text) for word in token.readings[0])
@@ -48,6 +66,8 @@ class Language:
         distinct = list(dict.fromkeys(words))
         ruled = [word for word in distinct if word not in self.lexicon and word not in MARKS and not is_broken(word)]
         found = dict(zip(ruled, self.rules(ruled), strict=True))
+        if self.lexicon and self.inflect:
+            found = {word: self.inflect(word, variants, self.lexicon) for word, variants in found.items()}
         return {word: found.get(word) or self.lexicon.get(word) or [] for word in distinct}
 
     def ipa(self, phone: str) -> str:
@@ -59,3 +79,6 @@ class Language:
 
     def with_lexicon(self, lexicon: Mapping[str, Variants]) -> "Language":
         return replace(self, lexicon=lexicon)
+
+    def with_abbreviations(self, table: Mapping[str, Sequence[str]]) -> "Language":
+        return replace(self, tokeniser=self.tokeniser.with_abbreviations(table)) if table else self

@@ -1,5 +1,6 @@
-"""Languages without rules of ours: epitran pronounces them where it can, and a user's lexicon otherwise."""
+"""Languages without rules of ours: CMUdict or epitran pronounces them where it can, and a user's lexicon otherwise."""
 
+import dataclasses
 import re
 import unicodedata
 from collections import Counter
@@ -9,9 +10,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from g2p import english
 from g2p.data import read_words
 from g2p.definition import Language, Variants
 from g2p.dictionary import dictionary_of
+from g2p.numbers import number_forms
 from g2p.tokens import Tokeniser
 from g2p.turkish.numerals import lower as turkic_lower
 from g2p.xsampa import from_ipa
@@ -58,5 +61,13 @@ def other_language(name: str) -> Language:
         return [[from_ipa(ipa, {})] if ipa else [] for ipa in found]
 
     lower = turkic_lower if short in ("az", "aze") else str.lower
-    tags, tokenise = (two, _THREE_LETTERS.get(two, short)[:3]), Tokeniser(lower, [], apostrophe="'")
-    return Language(name, tags, lower, tokenise, rules, dictionary=dictionary_of(two))
+    tags, tokenise = (two, _THREE_LETTERS.get(two, short)[:3]), Tokeniser(lower, *number_forms(two), apostrophe="'")
+    language = Language(name, tags, lower, tokenise, rules, dictionary=dictionary_of(two))
+    return (
+        dataclasses.replace(language, rules=english.pronounce, guessed=english.are_guessed) if two == "en" else language
+    )
+
+
+def can_pronounce(language: Language) -> bool:
+    """Return whether a language without rules of ours needs no lexicon."""
+    return language.two_letters == "en" or bool(epitran_code(language.code))

@@ -1,8 +1,12 @@
 """Phone sets, each SAMPA symbol with its IPA, and triphones."""
 
+import re
 from collections.abc import Sequence
+from functools import cache
+from string import ascii_uppercase
 
 SILENCE = "sil"
+_SIGNS = {"'": "_j", "~": "_n", ":": "_l"} | {sign: f"{sign.lower()}_u" for sign in ascii_uppercase}
 
 
 def _phone_set(pairs: str) -> dict[str, str]:
@@ -25,3 +29,10 @@ def triphones(phones: Sequence[str]) -> list[str]:
     """Return `left-centre+right` for each phone, with silence beyond the edges."""
     padded = [SILENCE, *phones, SILENCE]
     return [f"{left}-{centre}+{right}" for left, centre, right in zip(padded, phones, padded[2:], strict=False)]
+
+
+@cache
+def htk_name(phone: str) -> str:
+    """Return a name that starts with a letter, holds none of `'-+`, and differs from all others in more than case."""
+    safe = re.sub("[^a-z0-9]", lambda sign: _SIGNS.get(sign[0], f"_x{ord(sign[0]):x}"), phone)
+    return safe if safe[0].isalpha() else f"v_{safe}"

@@ -47,12 +47,20 @@ class Respellings:
             if len(opening) == 3:  # a stem of two letters comes last among those that start with it
                 stems += self._by_opening.get(opening[:2], ())
 
-    def __call__(self, word: str) -> Sequence[str]:
+    def _stem_of(self, word: str) -> str | None:
         closed = word + "$"
         for stem in self._by_opening.get(closed[:3]) or self._by_opening.get(closed[:2]) or ():
             if closed.startswith(stem) and self.is_ending(self.stems[stem][0], word[len(stem) :]):
-                return [said + word[len(stem) :] for said in self.stems[stem]]
-        return (word,)
+                return stem
+        return None
+
+    def has_whole(self, word: str) -> bool:
+        """Return whether an entry says how a word's stem is said, and not only how it begins."""
+        return len(stem := self._stem_of(word) or "") > 3 and len(word) - len(stem) < 4
+
+    def __call__(self, word: str) -> Sequence[str]:
+        stem = self._stem_of(word)
+        return [said + word[len(stem) :] for said in self.stems[stem]] if stem else (word,)
 
 
 @dataclass(frozen=True)
@@ -74,21 +82,31 @@ class RuleSet:
         if not words:
             return []
         native = re.sub(f"[^{self.letters}\n]", lambda match: self._native(match[0]), "\n".join(words)).split("\n")
-        spellings = [self.irregular(word) for word in native]
+        return self.say([self.irregular(word) for word in native], self.variants, self.respellings.anywhere)
+
+    def say(
+        self,
+        spellings: Sequence[Sequence[str]],
+        variants: Sequence[Sequence[Rule]],
+        anywhere: Sequence[tuple[str, str]] = (),
+    ) -> list[list[Pronunciation]]:
+        """Return the variants of words that are spelled, each in one or more ways, as they are said."""
+        if not spellings:
+            return []
         owners = [index for index, choices in enumerate(spellings) for _ in choices]
         lines = "".join([f"{spelling}\n" for choices in spellings for spelling in choices])
-        for written, said in self.respellings.anywhere:
+        for written, said in anywhere:
             lines = lines.replace(written, said)
         lines = rewrite(lines, self.rules)
         first = lines.split("\n")[:-1]
         found = list(zip(owners, first, strict=True))
-        for group in self.variants:
+        for group in variants:
             other = rewrite(lines, group).split("\n")
             found += [(owner, new) for owner, old, new in zip(owners, first, other, strict=False) if new != old]
         spaced = " ".join("\n".join([phones for _, phones in found])).replace(" \n ", "\n").replace("\n ", "\n")
         for character, symbol in self.symbols.items():
             spaced = spaced.replace(character, symbol)
-        result: list[list[Pronunciation]] = [[] for _ in words]
+        result: list[list[Pronunciation]] = [[] for _ in spellings]
         for (owner, _), phones in zip(found, spaced.split("\n"), strict=True):
             if phones and "?" not in phones and phones not in result[owner]:
                 result[owner].append(phones)

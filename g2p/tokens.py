@@ -4,7 +4,7 @@ A language lists its written forms (dates, money, abbreviations) as patterns wit
 """
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import IntEnum
 from functools import cache
 from typing import NamedTuple
@@ -53,6 +53,7 @@ _MARK = re.compile(
 _FILLER = re.compile(r"e{3,}m*|ı{2,}m*|y{2,}m*|m*h+m+|m{3,}|a{3,}|e+h*m{2,}|ee|yhm")
 _START = re.compile(r"[^\W_]|[#\[<*~%‰$€£₺§+&=@°×−¼½¾-]")
 _PLAIN = re.compile(rf"{LETTER}+(?=[,;:!?]?(?:\s|$))")
+_ELIDED = re.compile(rf"[ODLdl]{APOSTROPHE}[A-ZÀ-Ü][a-zà-ü]")  # O'Neill, L'Oréal
 _MATCH_WORD = re.compile(_WORD).match
 _STOP = re.compile(r"[.!?…؟।]")
 _CLAUSE = re.compile(r"[,;:()\[\]–—\n]|\s-|-\s")
@@ -82,32 +83,50 @@ def among_capitals(match: re.Match[str]) -> bool:
 
 class Tokeniser:
     def __init__(
-        self, lower: Callable[[str], str], forms: Sequence[Form], special: Iterable[str] = (), apostrophe: str = ""
+        self,
+        lower: Callable[[str], str],
+        forms: Sequence[Form],
+        special: Iterable[str] = (),
+        apostrophe: str = "",
+        spellings: Callable[[str], list[str]] | None = None,
     ) -> None:
         """Combine the written forms. `special` has the words that a form reads even when they stand alone, as `km`.
 
-        `apostrophe` is what one inside a word becomes: where it is part of the spelling, it stays.
+        `apostrophe` is what one inside a word becomes: where it is part of the spelling, it stays. `spellings` puts a
+        word in lower case where there may be two ways to do so.
         """
         self.lower, self.forms, self.special = lower, forms, frozenset(special)
-        self.apostrophe = apostrophe
+        self.apostrophe, self.spellings = apostrophe, spellings or (lambda written: [lower(written)])
 
-    def _word(self, written: str) -> str:
-        word = _APOSTROPHE.sub(self.apostrophe, _INVISIBLE.sub("", self.lower(written)))
-        return marks.FILLER if _FILLER.fullmatch(word) else word
+    def with_abbreviations(self, table: Mapping[str, Sequence[str]]) -> "Tokeniser":
+        """Return a tokeniser that reads a user's short forms first. One in lower case stands for any case."""
+
+        def read(match: re.Match[str]) -> Reading | None:
+            said, ending = table.get(match[1]) or table.get(self.lower(match[1])), self.lower(match[2] or "")
+            return Reading([words + ending for words in said], match[0].endswith(".")) if said else None
+
+        shorts = "|".join(map(re.escape, sorted(table, key=len, reverse=True)))
+        form = rf"((?i:{shorts}))(?:(?<=\W)|{WORD_END})(?:{APOSTROPHE}({LETTER}+))?", read
+        special = {*self.special, *(self.lower(short.split()[0]) for short in table)}
+        return Tokeniser(self.lower, [form, *self.forms], special, self.apostrophe, self.spellings)
+
+    def _word(self, written: str) -> Reading:
+        words = (_APOSTROPHE.sub(self.apostrophe, _INVISIBLE.sub("", word)) for word in self.spellings(written))
+        return Reading([marks.FILLER if _FILLER.fullmatch(word) else word for word in words])
 
     def _read(self, text: str, at: int) -> tuple[int, Reading | None]:
         """Return where the token that starts at `at` ends, and how it is read."""
         plain = _PLAIN.match(text, at)
         if plain and plain[0][1:].islower() and self.lower(plain[0]) not in self.special:
-            return plain.end(), Reading([self._word(plain[0])])
+            return plain.end(), self._word(plain[0])
         if mark := _MARK.match(text, at):
             name = "fil" if mark[3] else mark[1] or mark[2]
-            return mark.end(), Reading([f"#{name.lower()}#" if name else self._word(mark[4])])
-        for pattern, read in self.forms:
+            return mark.end(), Reading([f"#{name.lower()}#"]) if name else self._word(mark[4])
+        for pattern, read in () if _ELIDED.match(text, at) else self.forms:
             if (match := _compiled(pattern).match(text, at)) and (reading := read(match)):
                 return match.end(), reading
         if word := _MATCH_WORD(text, at):
-            return word.end(), Reading([self._word(word[0])])
+            return word.end(), self._word(word[0])
         if text[at].isalnum():  # digits in a language whose numbers we cannot read stay, and cannot be pronounced
             end = next((i for i in range(at, len(text)) if not text[i].isalnum()), len(text))
             return end, Reading([text[at:end]])

@@ -12,7 +12,7 @@ ADDRESS = (
     + WORD_END
     + r"(?:/[\w/.-]*\w)?"
 )
-TIMES = r"(?<=\d)x(?=\d)|(?<=\d )x(?= \d)"
+TIMES = r"(?<=\d)[xX](?=\d)|(?<=\d )x(?= \d)"
 _ROMAN_VALUES = dict(zip("IVXLCDM", (1, 5, 10, 50, 100, 500, 1000), strict=True))
 LONGEST_NUMBER = 15  # digits; more are read one by one
 
@@ -40,15 +40,20 @@ def spell(word: str, names: Mapping[str, Sequence[str]]) -> list[str]:
     return list(dict.fromkeys(" ".join(names.get(letter, [letter])[pick] for letter in word) for pick in (0, -1)))
 
 
-def acronym_choices(word: str, spelled: list[str], vowels: str) -> list[str]:
-    """Read an acronym: `nato` as a word, `tbmm` letter by letter, and what lies between them either way."""
+def acronym_choices(word: str, spelled: list[str], vowels: str, english: Mapping[str, Sequence[str]]) -> list[str]:
+    """Read an acronym: `nato` as a word, `tbmm` letter by letter, and what lies between them either way.
+
+    Last come the `english` names of its letters, and a reading such as `pefron`, in which only the first is named.
+    """
     shape = "".join("v" if letter in vowels else "c" for letter in word)
+    others = spell(word, english) if set(word) <= english.keys() else []
     if "v" not in shape:
-        return spelled
+        return spelled + others
     if len(word) > 5:
         return [word]
+    others += [spelled[0].split()[0] + word[1:]] * bool(re.fullmatch("cc+vc+", shape) and len(word) > 3)
     sayable = shape in ("cvc", "vcv") or (len(word) > 3 and not re.search("ccc|^cc.$|vvv", shape))
-    return [word, *spelled] if sayable else [*spelled, word]
+    return [word, *spelled, *others] if sayable else [*spelled, word, *others]
 
 
 def address_choices(address: str, said: Mapping[str, Sequence[str]], other: Callable[[str], list[str]]) -> list[str]:

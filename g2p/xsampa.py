@@ -20,9 +20,14 @@ _IPA_PHONE = re.compile(".(?:[\u0361\u035c].|[\u0300-\u036fʰʲʷˠˤːˑ˞])*")
 _SAME_SOUND = {
     "ɛ": "e", "ɔ": "o", "ɑ": "a", "æ": "e", "ɪ": "i", "ʊ": "u", "ʏ": "y", "œ": "ø", "ɯ": "ɨ", "ɘ": "ɨ", "ʂ": "ʃ",
     "ʐ": "ʒ",
-    "ɾ": "r", "g": "ɡ", "ɰ": "ɣ", "ʋ": "v", "β": "v", "ɸ": "f", "ʎ": "l", "ç": "h", "ʈ": "t", "ɖ": "d",
+    "ɾ": "r", "g": "ɡ", "ɰ": "ɣ", "ʋ": "v", "β": "v", "ɸ": "f", "ʈ": "t", "ɖ": "d",
 }  # fmt: skip
-_ELSE = {"c": "k", "ɟ": "ɡ", "h": "x", "x": "h", "ɣ": "x", "ɫ": "l"}  # in the language that lacks it
+_ELSE = {"h": "x", "x": "h", "ɣ": "x", "ɫ": "l", "ɲ": "n"}  # in the language that lacks it
+_PALATAL = {"c": "kʲ", "ɟ": "ɡʲ", "ç": "xʲ", "ʎ": "lʲ"}
+# Marks of a shade that neither set tells apart. Any other makes another sound, or is a letter's accent.
+_SHADES = re.compile("[\u031a-\u0320\u0325\u032a\u032c\u032f\u033a\u033b\u030aʰˠˑ]")
+_VOWELS = frozenset("aeiouyøɨ")
+GLOTTAL_STOP = "ʔ"  # parts two vowels, and is a phone of neither set
 
 
 @cache
@@ -71,11 +76,30 @@ def from_ipa(transcription: str, phone_set: Mapping[str, str]) -> str:
     if not phone_set:
         return " ".join(_convert(_TIES.sub("", unicodedata.normalize("NFD", phone)), True) for phone in phones)
     by_ipa = {_plain(unicodedata.normalize("NFD", ipa)): symbol for symbol, ipa in phone_set.items()}
-    symbols = []
-    for phone in phones:
-        plain = _plain(phone)
-        bare = re.sub("[\u0300-\u036fʰʲʷˠˤːˑ]", "", plain)
-        fits = [plain, re.sub("[^ː\u0303]", "", plain).join([bare, ""]), bare, _ELSE.get(bare, "")]
-        symbol = next((by_ipa[fit] for fit in fits if fit in by_ipa), phone)
-        symbols += [symbol] * (2 if "ː" in phone and bare in by_ipa and bare[0] not in "aeiouyøɨ" else 1)
+    sounds = [_SHADES.sub("", _plain(phone)) for phone in phones]
+    symbols: list[str] = []
+    for phone, sound, following in zip(phones, sounds, [*sounds[1:], ""], strict=False):
+        if sound == "w̃" and symbols[-1:] and f"{symbols[-1]}~" in phone_set:
+            symbols[-1] += "~"
+        elif sound != GLOTTAL_STOP:
+            symbols += _symbols(sound, following, by_ipa) or [unicodedata.normalize("NFC", phone)]
     return " ".join(symbols)
+
+
+def _symbols(sound: str, following: str, by_ipa: Mapping[str, str]) -> list[str]:
+    """Return the symbols of a set for one sound, or none if the set has nothing like it."""
+    if symbol := by_ipa.get(sound) or by_ipa.get(_ELSE.get(sound, "")):
+        return [symbol]
+    if (short := sound.replace("ː", "")) != sound:
+        return _symbols(short, following, by_ipa) * (1 if short[:1] in _VOWELS else 2)
+    if sound in _PALATAL:
+        return _symbols(_PALATAL[sound], following, by_ipa)
+    if sound.endswith("ʲ"):
+        if "c" in by_ipa:  # the set has palatal stops of its own
+            return _symbols({"kʲ": "c", "ɡʲ": "ɟ"}.get(sound, sound[:-1]), following, by_ipa)
+        hard = _symbols(sound[:-1], following, by_ipa)
+        return hard + ["j"] * bool(hard and following[:1] in _VOWELS - {"i"})  # pʲ a is p j a
+    if sound == "j̃":
+        return _symbols("ɲ", following, by_ipa)
+    oral = _symbols(sound[:-1], following, by_ipa) if sound.endswith("\u0303") else []
+    return oral and (["n"] if sound[0] == "w" else [*oral, "n"])

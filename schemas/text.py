@@ -3,18 +3,35 @@
 import re
 import sys
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
-from schemas.errors import CorpusError
+from schemas.errors import CorpusError, UsageError
 
 LARGEST_MB = 200
-_UNICODE = ["utf_8", "utf_16", "utf_32"]
-_CENTRAL = ["cp1250", "iso8859_2"]
-_CODE_PAGES = {"tr": ["cp1254"], "ru": ["cp1251"], "uk": ["cp1251"]} | dict.fromkeys(
-    ("cs", "hu", "ro", "sl", "hr"), _CENTRAL
-)
-_CODE_PAGES["pl"] = [*_CENTRAL, "cp852"]
-_TELLING_LETTERS = {"pl": "ąćęłńóśźżĄĆĘŁŃÓŚŹŻ"}  # the code page that gives most of these is right
+_UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+_CENTRAL = ["cp1250", "iso8859-2"]
+_CODE_PAGES = {"pl": [*_CENTRAL, "cp852"], "tr": ["cp1254"], "ru": ["cp1251"], "uk": ["cp1251"]}
+_CODE_PAGES |= dict.fromkeys(("cs", "hu", "ro", "sl", "hr"), _CENTRAL)
+_STATED = ContextVar[str | None]("encoding", default=None)
+
+
+@contextmanager
+def text_encoding(name: str | None) -> Iterator[None]:
+    """Within this block, take text files that are not Unicode to be in a code page such as `cp1250`."""
+    import chardet
+
+    try:
+        chardet.detect(b"", include_encodings=[name] if name else None)
+    except ValueError as error:
+        raise UsageError(f"--encoding {name}: not known. Give one such as cp1250, iso8859-2 or cp1254.") from error
+    token = _STATED.set(name)
+    try:
+        yield
+    finally:
+        _STATED.reset(token)
 
 
 def read_bytes(path: Path | None, largest_mb: int = LARGEST_MB) -> bytes:
@@ -29,25 +46,16 @@ def read_bytes(path: Path | None, largest_mb: int = LARGEST_MB) -> bytes:
 
 def to_text(data: bytes, name: object, lang: str | None = None) -> str:
     """Decode bytes to text with plain line ends. `lang` says which older code pages are possible."""
-    import charset_normalizer
+    import chardet
 
-    pages = _CODE_PAGES.get(lang, ["cp1252"]) if lang else [*_CENTRAL, "cp1254", "cp1252"]
-    matches = charset_normalizer.from_bytes(
-        data, cp_isolation=_UNICODE + pages, threshold=1.0, preemptive_behaviour=False
-    )
-    # Its own ranking fails on UTF-8 with an emoji or a second script, and between code pages on a short text.
-    letters = _TELLING_LETTERS.get(lang or "", "")
-    match = max(
-        matches,
-        key=lambda candidate: (
-            "utf_8" in candidate.could_be_from_charset and b"\0" not in data,
-            sum(map(str(candidate).count, letters)),
-        ),
-        default=None,
-    )
-    if match is None or "\0" in str(match):
-        raise CorpusError(f"{name}: not a text file in a known encoding. Save it as UTF-8 text.")
-    return re.sub("\r*\n|\r", "\n", str(match)).replace("\ufeff", "")
+    usual = _CODE_PAGES.get(lang, ["cp1252"]) if lang else [*_CENTRAL, "cp1254", "cp1252"]
+    possible = _UNICODE + ([stated] if (stated := _STATED.get()) else usual)
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=possible, no_match_encoding=None)[
+        "encoding"
+    ]
+    if not found or "\0" in (text := data.decode(found, "replace")):
+        raise CorpusError(f"{name}: not a text file in a known encoding. Save it as UTF-8, or give --encoding.")
+    return re.sub("\r*\n|\r", "\n", text).replace("\ufeff", "")
 
 
 def read_text(path: Path | None, lang: str | None = None, largest_mb: int = LARGEST_MB) -> str:

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 ACCEPT_THRESHOLD = 0.9  # the confidence that a segment needs to be accepted, with any model
+DRAFT_ODDS = 2.0  # times those of an error in a transcript; chosen on seeds 101 to 105
 SUREST = 1e-4
 
 
@@ -29,3 +30,8 @@ class Calibration(NamedTuple):
 BY_PHONES = Calibration(1.0, 1.45, 0.22, 1.3)  # the transcript, as the phone head alone judges it
 WITH_OPINION = Calibration(4.0, 1.35, 0.15, 0.0)  # the best reading, after a second opinion
 OVERRULED = Calibration(20.0, 0.38, -0.19, -0.74)  # a transcript that lost to the recogniser, by each change's error
+
+
+def of_draft(confidence: float) -> float:
+    """Return the confidence of a text that no transcript bears out. The recogniser's own errors hide best there."""
+    return confidence / (confidence + DRAFT_ODDS * (1 - confidence))

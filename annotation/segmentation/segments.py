@@ -11,7 +11,7 @@ from annotation.alignment.result import Alignment
 from annotation.alignment.text import AlignmentText, Slot
 from annotation.alignment.timing import timed_words
 from annotation.alignment.viterbi import AlignedWord, align_excerpt
-from annotation.confidence.calibration import OVERRULED
+from annotation.confidence.calibration import ACCEPT_THRESHOLD, OVERRULED, of_draft
 from annotation.confidence.errors import DOUBTFUL
 from annotation.opinion.chosen import Difference, repairs_in
 from annotation.opinion.recognise import Drafting
@@ -135,8 +135,9 @@ class Segmenter:
     def _drafted(self, piece: Piece, best: Segment) -> Segment:
         if best.status == "rejected" or self.drafting == "suggest":
             return no_text_segment(piece.frames, None if best.status == "rejected" else best.text)
-        best, by = replace(best, origin="draft"), f"drafted by {self.recogniser}"
-        if best.status == "accepted" and self.drafting == "accept":
+        confidence = round(of_draft(best.confidence or 0), 4)
+        best, by = replace(best, origin="draft", confidence=confidence), f"drafted by {self.recogniser}"
+        if best.status == "accepted" and self.drafting == "accept" and confidence >= ACCEPT_THRESHOLD:
             return replace(best, reason=f"{by}, and every word was heard")
         return replace(
             best, status="review", cause="draft", reason=by + f"; {best.reason}" * (best.status != "accepted")

@@ -6,14 +6,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-import ftfy
-
 from annotation.transcripts import markup, tiers
 from annotation.transcripts.cleaning import what_is_said
 from annotation.transcripts.cues import Cue, Transcript
 from annotation.transcripts.plain import read_plain, read_stm
 from annotation.transcripts.stl import read_stl
 from annotation.transcripts.subtitles import TIMING, TMP_LINE, read_timed_blocks, read_tmp, read_with_pysubs2
+from g2p.damage import mend_letters, mend_marks
 from schemas.errors import CorpusError
 from schemas.text import read_bytes, to_text
 
@@ -64,7 +63,7 @@ def read_cues(path: Path, lang: str | None = None) -> tuple[list[Cue], bool]:
             raise CorpusError(f"{path}: {cause}.")
     if b"\0" not in (trimmed := re.sub(rb"(?<![\0\x1a])[\0\x1a]+(?=[\r\n]|\Z)", b"", data)):  # left by some editors
         data = trimmed
-    text = ftfy.fix_encoding(to_text(data, path, lang))  # subtitle sites serve UTF-8 that was encoded twice
+    text = mend_letters(to_text(data, path, lang), lang, path)
     text = re.sub("[\x85\u2028\u2029]", "\n", text)
     head = text[:10_000]
     lines = sum(bool(line.strip()) for line in head.split("\n"))
@@ -80,16 +79,16 @@ def read_cues(path: Path, lang: str | None = None) -> tuple[list[Cue], bool]:
     return read_plain(text, name), False
 
 
-def _said(cues: Sequence[Cue], is_subtitle: bool, path: Path) -> Transcript:
+def _said(cues: Sequence[Cue], is_subtitle: bool, path: Path, lang: str | None) -> Transcript:
     said = what_is_said([cue._replace(text=unicodedata.normalize("NFC", cue.text)) for cue in cues], is_subtitle)
     if not any(letter.isalnum() for cue in said for letter in re.sub(r"#\w+#", "", cue.text)):
         raise CorpusError(f"{path}: nothing is said in this transcript. Check that it is the right file.")
-    return Transcript(said)
+    return Transcript([cue._replace(text=mend_marks(cue.text, lang)) for cue in said])
 
 
 def read_transcript(path: Path, lang: str | None = None) -> Transcript:
     """Return what is said in a transcript or subtitle file. `lang` says which older encodings are possible."""
-    return _said(*read_cues(path, lang), path)
+    return _said(*read_cues(path, lang), path, lang)
 
 
 def read_embedded(media: Path, tags: Sequence[str], service: str = "") -> Transcript | None:
@@ -97,4 +96,4 @@ def read_embedded(media: Path, tags: Sequence[str], service: str = "") -> Transc
     from annotation.transcripts.embedded import embedded_cues
 
     cues = embedded_cues(media, tags, service)
-    return None if cues is None else _said(cues, True, media)
+    return None if cues is None else _said(cues, True, media, min(tags, key=len, default=None))

@@ -13,6 +13,7 @@ from baselines.lm import subwords
 from baselines.lm.arpa import read_model, write_arpa
 from baselines.lm.estimate import estimate
 from baselines.lm.model import LanguageModel, Perplexity
+from g2p.damage import read_running_text
 from g2p.definition import Language
 from g2p.language import get_language
 from g2p.tokens import Break
@@ -57,7 +58,7 @@ def sentences_of(text: str, language: Language) -> Iterator[list[str]]:
 def _sentences(source: Path, language: Language, split: str) -> Iterator[list[str]]:
     if source.is_dir():
         return (words_of(segment.text) for segment in Release(source).split(split))
-    return sentences_of(read_text(source, language.two_letters, LARGEST_MB), language)
+    return sentences_of(read_running_text(source, language.two_letters, LARGEST_MB), language)
 
 
 def _language(sources: Sequence[Path], lang: str | None) -> Language:

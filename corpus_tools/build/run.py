@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from annotation.acoustics.kinds import BUILTIN
@@ -24,14 +25,16 @@ from corpus_tools.inputs.metadata import add_metadata, with_info_json
 from corpus_tools.inputs.sources import Source, find_sources
 from corpus_tools.store.database import DATABASE, Store
 from corpus_tools.store.facts import SETTINGS, Settings
+from g2p.abbreviations import read_abbreviations
 from g2p.language import get_language
 from g2p.lexicon.formats import read_lexicon, variants_by_word
-from g2p.other import epitran_code
+from g2p.other import can_pronounce
 from schemas.arguments import Count, DeviceName, NameOrFolder, Natural, StrPath, Vad, as_paths, checked
 from schemas.errors import ModelError, UsageError
 from schemas.files import remove
 from schemas.outputs import require_place
 from schemas.progress import SILENT, Progress
+from schemas.text import text_encoding
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,8 @@ class BuildOptions:
     recogniser: NameOrFolder | None = None  # a name on the hub, a folder, `none`, or `auto` for the language's default
     allow_shorter: bool = False  # let a changed file replace its recording even if it has less audio
     service: str | int | None = None  # of a multiplex: its number, its name, or `auto`; each recording keeps it
+    abbreviations: StrPath | None = None  # a table of short forms and their readings, added to those of the corpus
+    encoding: str | None = None  # of text files that are not Unicode, such as `cp1250`; `auto` tells it from the text
 
 
 Options = BuildOptions  # its name in version 0.1
@@ -89,8 +94,12 @@ def _settings(corpus: Path, options: BuildOptions) -> Settings:
     if old and language.tags != get_language(old.lang).tags:
         raise UsageError(f"{corpus}: this corpus is in {old.lang}, not {options.lang}. Give another folder with -o.")
     old = old or Settings(language.code)
-    lexicon = old.lexicon | (variants_by_word(read_lexicon(Path(options.lexicon), language)) if options.lexicon else {})
-    if not (language.phones or lexicon or epitran_code(language.code)):
+    encoding = UNSET if options.encoding == "auto" else options.encoding or old.encoding
+    with text_encoding(encoding or None):
+        entries = read_lexicon(Path(options.lexicon), language) if options.lexicon else []
+        short_forms = read_abbreviations(Path(options.abbreviations), language) if options.abbreviations else {}
+    lexicon = old.lexicon | variants_by_word(entries)
+    if not (language.phones or lexicon or can_pronounce(language)):
         raise UsageError(
             f"--lang {language.code}: neither we nor epitran can pronounce it. Give a --lexicon in IPA or X-SAMPA."
         )
@@ -106,6 +115,8 @@ def _settings(corpus: Path, options: BuildOptions) -> Settings:
         draft="auto" if is_drafted else None,
         accept_drafts=accept and is_drafted,
         lexicon=lexicon,
+        abbreviations=(old.abbreviations or {}) | short_forms or UNSET,
+        encoding=encoding,
     )
     if is_drafted and not recogniser_of(settings):
         raise UsageError("--draft needs a recogniser. Name one with --recogniser, or pass --draft off.")
@@ -194,7 +205,8 @@ def build(
     settings = _settings(Path(corpus), options)
     found = find_sources(as_paths(inputs), get_language(settings.lang).tags, Path(corpus))
     sources = [with_info_json(source) for source in found]
-    return _run(sources, Path(corpus), options, [], progress)
+    with text_encoding(settings.encoding or None):
+        return _run(sources, Path(corpus), options, [], progress)
 
 
 @checked
@@ -203,5 +215,6 @@ def import_utterances(
 ) -> BuildOutcome:
     """Add utterances that are already cut and transcribed. Their text is trusted unless it clearly does not fit."""
     settings, problems = _settings(Path(corpus), options), list[str]()
-    found = read_utterances(as_paths(sources), get_language(settings.lang).two_letters, problems)
-    return _run(found, Path(corpus), options, problems, progress)
+    with text_encoding(settings.encoding or None):
+        found = read_utterances(as_paths(sources), get_language(settings.lang).two_letters, problems)
+        return _run(found, Path(corpus), options, problems, progress)

@@ -18,6 +18,8 @@ _SHARED = [
     click.option("--lang", metavar="CODE", help="tr, pl, or another language's code. Needed for a new corpus."),
     terminal.output("The corpus: a folder that is made or added to.", "CORPUS"),
     click.option("--lexicon", type=FILE, help="Your own pronunciations. They are kept with the corpus."),
+    terminal.abbreviations,
+    terminal.stored_encoding,
     click.option("--acoustic-model", metavar="builtin|NAME|DIR", help="Default: openai/whisper-base, downloaded once."),
     click.option("--metadata", type=FILE, help="A table of fields for recordings or speakers."),
     terminal.service,

@@ -21,8 +21,23 @@ language = click.option("--lang", required=True, metavar="CODE", help="tr, pl, o
 device = click.option("--device", type=click.Choice(["cpu", "cuda"]), help="Default: CUDA when it is there.")
 by = click.option("--by", metavar="NAME", help="Who decides. Default: your user name, which no release shows.")
 service = click.option("--service", metavar="NUMBER|NAME", help="Of a multiplex. Default, or auto: by its language.")
+abbreviations = click.option("--abbreviations", type=FILE, help="Your own short forms, each with how it is read.")
+_ENCODING_HELP = "Of text that is not Unicode, such as cp1250. Default: told from the text."
+stored_encoding = click.option("--encoding", metavar="NAME|auto", help=_ENCODING_HELP)
 jobs = click.option("--jobs", type=click.IntRange(1), help="Cores to use. Default: all.")
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster, which shares your files.")
+
+
+def encoding(command: Callable[..., None]) -> Callable[..., None]:
+    """Add `--encoding`, which holds for every text file that the command reads."""
+
+    def assume(context: click.Context, _: object, name: str | None) -> None:
+        if name and name != "auto":
+            from schemas.text import text_encoding
+
+            context.with_resource(text_encoding(name))
+
+    return click.option("--encoding", metavar="NAME", callback=assume, expose_value=False, help=_ENCODING_HELP)(command)
 
 
 def output(what: str, metavar: str = "DIR") -> Decorator:

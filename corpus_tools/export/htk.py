@@ -1,11 +1,8 @@
 """HTK: master label files of words, monophones and triphones, a dictionary, and lists."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
 from pathlib import Path
-from string import ascii_uppercase
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -13,14 +10,13 @@ from msgspec.structs import replace
 from corpus_tools.export.kaldi import NOISES, SPOKEN_NOISE, UNKNOWN, sorted_lines
 from corpus_tools.export.tracks import ExportSource, Track
 from corpus_tools.release.files import write_texts
-from g2p.phones import SILENCE, triphones
+from g2p.phones import SILENCE, htk_name, triphones
 from schemas.marks import FILLER, SPEAKER_NOISE, four_units
 from schemas.records import Phone
 from schemas.tables import format_table
 
 TICKS = 10_000_000  # in a second
 SILENT_WORD = "!sil"  # `sil` is a Turkish word
-_SIGNS = {"'": "_j", "~": "_n", ":": "_l"} | {sign: f"{sign.lower()}_u" for sign in ascii_uppercase}
 
 
 class Label(NamedTuple):
@@ -28,13 +24,6 @@ class Label(NamedTuple):
     end: float
     name: str
     word: str = ""  # on a word's first phone
-
-
-@cache
-def alias(phone: str) -> str:
-    """Return a name that starts with a letter, holds none of `'-+`, and differs from all others in more than case."""
-    safe = re.sub("[^a-z0-9]", lambda sign: _SIGNS.get(sign[0], f"_x{ord(sign[0]):x}"), phone)
-    return safe if safe[0].isalpha() else f"v_{safe}"
 
 
 def _filled(labels: list[Label], track: Track) -> Iterator[Label]:
@@ -58,7 +47,7 @@ def _levels(track: Track) -> dict[str, list[Label]]:
     ]
     words = [Label(track.time(word.start), track.time(word.end), word.text, word.text) for word in timed]
     phones = [
-        Label(track.time(phone.start), track.time(phone.end), alias(phone.symbol), "" if at else word.text)
+        Label(track.time(phone.start), track.time(phone.end), htk_name(phone.symbol), "" if at else word.text)
         for word in timed
         for at, phone in enumerate(word.phones)
     ]
@@ -91,13 +80,13 @@ def write(exported: ExportSource, folder: Path, final: Path) -> None:
             used[level].update(label.name for label in labels)
     entries = exported.lexicon()
     phones = sorted({phone for entry in entries for phone in entry.phones.split()})
-    dictionary = [f"{entry.word} {' '.join(map(alias, entry.phones.split()))}" for entry in entries]
+    dictionary = [f"{entry.word} {' '.join(map(htk_name, entry.phones.split()))}" for entry in entries]
     dictionary += [f"{SILENT_WORD} [] {SILENCE}", f"{UNKNOWN} {SPOKEN_NOISE}"]
     dictionary += [f"[{noise}] [] {noise}" for noise in NOISES]
     lists = {
         "dictionary": dictionary,
         "words.list": [line.split()[0] for line in dictionary],
-        "monophones.list": [*map(alias, phones), SILENCE, SPOKEN_NOISE, *NOISES],
+        "monophones.list": [*map(htk_name, phones), SILENCE, SPOKEN_NOISE, *NOISES],
         "triphones.list": list(used["triphones"]),
     }
     texts = {name: "\n".join(lines) + "\n" for name, lines in files.items()} | {
@@ -105,5 +94,5 @@ def write(exported: ExportSource, folder: Path, final: Path) -> None:
     }
     write_texts(
         folder,
-        texts | {"aliases.tsv": format_table([("alias", "sampa"), *((alias(phone), phone) for phone in phones)])},
+        texts | {"aliases.tsv": format_table([("alias", "sampa"), *((htk_name(phone), phone) for phone in phones)])},
     )

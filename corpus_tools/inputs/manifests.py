@@ -14,6 +14,7 @@ from annotation.transcripts.readers import read_transcript
 from corpus_tools.editing.names import is_id
 from corpus_tools.inputs.sources import Source, find_sources, printable
 from corpus_tools.store.recordings import ManifestRow
+from g2p.damage import mend_letters, mend_marks
 from g2p.language import get_language
 from schemas.errors import CorpusError, UsageError
 from schemas.release import Release
@@ -42,7 +43,7 @@ class Utterance(NamedTuple):
     channel: str = ""
 
 
-def _from_row(row: Row, folder: Path) -> Utterance:
+def _from_row(row: Row, folder: Path, lang: str | None) -> Utterance:
     written = row.cells.get("audio", "")
     places = [base / name for name in (written, written.replace("\\", "/")) for base in (folder, folder / "clips")]
     audio = next((place for place in places if written and os.path.isfile(place)), None)  # noqa: PTH113
@@ -52,14 +53,9 @@ def _from_row(row: Row, folder: Path) -> Utterance:
     end = start + duration if end is None and start is not None and duration else end
     if (start or 0) < 0 or (end is not None and end <= (start or 0)):
         raise CorpusError(f"{row.place}: the utterance ends ({end}) before it starts ({start}). Correct the times.")
+    text = mend_marks(without_html(mend_letters(row.cells.get("text", ""), lang, row.place)), lang)
     extra = tuple((name, value) for name, value in row.cells.items() if name and name not in _NOT_METADATA)
-    return Utterance(
-        audio,
-        Cue(
-            without_html(row.cells.get("text", "")), start, end, " ".join(row.cells.get("speaker", "").split()) or None
-        ),
-        extra,
-    )
+    return Utterance(audio, Cue(text, start, end, " ".join(row.cells.get("speaker", "").split()) or None), extra)
 
 
 def manifest_at(path: Path) -> Path | None:
@@ -75,7 +71,7 @@ def from_manifest(
         typed = row.cells.get("speaker", "")
         row.cells["speaker"] = spellings.setdefault(folded(typed), typed)
         try:
-            yield _from_row(row, path.parent)
+            yield _from_row(row, path.parent, lang)
         except CorpusError as error:
             problems.append(str(error))
 
@@ -108,7 +104,7 @@ def _from_kaldi(folder: Path, lang: str, problems: list[str]) -> Iterator[Uttera
         cells = {"audio": str(audio.resolve()) if audio else written, "text": text, "speaker": speakers.get(name, "")}
         try:
             bounds = {column: time for column, time in zip(("start", "end"), times, strict=False) if time != "-1"}
-            utterance = _from_row(Row(f"{folder / 'text'}, utterance {name}", cells | bounds), folder)
+            utterance = _from_row(Row(f"{folder / 'text'}, utterance {name}", cells | bounds), folder, lang)
             yield utterance._replace(channel=_kaldi_channel(written, times[2:]))
         except CorpusError as error:
             problems.append(str(error))

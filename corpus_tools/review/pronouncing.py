@@ -34,7 +34,7 @@ class Variant(Struct, frozen=True):
 
 class WordEntry(Struct, frozen=True):
     word: str
-    source: str  # rules or person
+    source: str  # rules, guess or person
     variants: list[Variant]
     phones: list[str]  # that the language has
 
@@ -56,12 +56,14 @@ def entry_of(store: Store, text: str) -> WordEntry:
         Variant(phones, "".join(map(language.ipa, phones.split())), heard[phones], phones in current)
         for phones in dict.fromkeys([*current, *heard])
     ]
-    return WordEntry(word, "person" if word in language.lexicon else "rules", variants, list(language.phones))
+    source = "person" if word in language.lexicon else "guess" if language.guessed([word])[0] else "rules"
+    return WordEntry(word, source, variants, list(language.phones))
 
 
 def checked_phones(phones: str, language: Language) -> str:
     """Return typed SAMPA or IPA as SAMPA, and refuse a phone that the language lacks."""
-    sampa = " ".join(phones.split()) if phones.isascii() else xsampa.from_ipa(phones, language.phones)
+    is_ipa = not phones.isascii() and not any(letter in language.letters for letter in phones if not letter.isascii())
+    sampa = xsampa.from_ipa(phones, language.phones) if is_ipa else " ".join(phones.split())
     if unknown := [phone for phone in sampa.split() if language.phones and phone not in language.phones]:
         raise UsageError(f"“{unknown[0]}” is not a phone. Put spaces between them: {' '.join(language.phones)}")
     return sampa

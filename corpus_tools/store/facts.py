@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 import msgspec
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from corpus_tools.store.connection import Table
 from g2p.definition import Language
@@ -25,9 +25,13 @@ class Settings(Struct, frozen=True):
     draft: str | None = None  # any text, if speech without a transcript is to get the recogniser's
     accept_drafts: bool = False
     lexicon: dict[str, list[str]] = {}
+    # These are left out while they are unset, so that the keys of what was built without them stay.
+    abbreviations: dict[str, list[str]] | UnsetType = UNSET
+    encoding: str | UnsetType = UNSET
 
     def language(self, pronunciations: Mapping[str, list[str]]) -> Language:
-        return get_language(self.lang).with_lexicon({**self.lexicon, **pronunciations})
+        language = get_language(self.lang).with_lexicon({**self.lexicon, **pronunciations})
+        return language.with_abbreviations(self.abbreviations or {})
 
 
 class RemovedSound(Struct, frozen=True):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from g2p.definition import Language
-from g2p.lexicon.formats import PERSON, RULE, WRITERS, Entry
+from g2p.lexicon.formats import GUESS, PERSON, RULE, WRITERS, Entry
 from g2p.phones import triphones
 from g2p.tokens import Break
 from schemas.marks import MARKS, is_broken
@@ -69,7 +69,11 @@ def lexicon_entries(tally: Tally, language: Language, merged: Iterable[Entry] = 
     for word, phones in filter(lambda said: said[1], sorted(tally.variants)):
         heard[word].append(phones)
     entries = []
-    for word, ruled in language.pronounce(sorted({*tally.words, *(word for word, _ in known)})).items():
+    pronounced = language.pronounce(sorted({*tally.words, *(word for word, _ in known)}))
+    for (word, ruled), guessed in zip(pronounced.items(), language.guessed(list(pronounced)), strict=True):
+        guessed = set() if word in language.lexicon else guessed
+        if heard[word]:  # the audio has chosen among the guesses
+            ruled = [phones for phones in ruled if phones not in guessed]
         variants = sorted(dict.fromkeys(ruled + heard[word]), key=lambda phones: -tally.variants[word, phones])
         total = sum(tally.variants[word, phones] + 0.5 for phones in variants)
         for phones in variants:
@@ -79,9 +83,21 @@ def lexicon_entries(tally: Tally, language: Language, merged: Iterable[Entry] = 
                 if heard[word]
                 else (old.probability if old else None)
             )
-            source = old.source if old else PERSON if phones in language.lexicon.get(word, ()) else RULE
+            by_machine = GUESS if phones in guessed else RULE
+            source = old.source if old else PERSON if phones in language.lexicon.get(word, ()) else by_machine
             entries.append(Entry(word, phones, tally.words[word], share, source))
     return entries
+
+
+def _guessed(entries: Sequence[Entry]) -> list[Entry]:
+    """Return the entries of the words that have a guess among them, the most frequent word first."""
+    words = {entry.word for entry in entries if entry.source == GUESS}
+    return sorted((entry for entry in entries if entry.word in words), key=lambda entry: -(entry.count or 0))
+
+
+def guesses_table(entries: Sequence[Entry]) -> str:
+    """Return the words that a person should check, as a lexicon that can be corrected and merged in."""
+    return format_table([("word", "count", "phones"), *((e.word, e.count, e.phones) for e in _guessed(entries))])
 
 
 @dataclass(frozen=True)
@@ -94,6 +110,7 @@ class Coverage:
     rare_phones: dict[str, int]
     triphones: int
     triphones_within_words: int
+    guessed: int  # words that have a guessed pronunciation
 
 
 def coverage(tally: Tally, entries: Sequence[Entry], language: Language) -> Coverage:
@@ -106,6 +123,7 @@ def coverage(tally: Tally, entries: Sequence[Entry], language: Language) -> Cove
         {phone: count for phone, count in sorted(tally.monophones.items()) if count < RARE},
         len(tally.across),
         len(tally.within),
+        len({entry.word for entry in _guessed(entries)}),
     )
 
 

@@ -11,13 +11,13 @@ from rapidfuzz.distance import Levenshtein
 from g2p import xsampa
 from g2p.definition import Language, Variants
 from g2p.lexicon.formats import Entry, LexiconFile, normal_word
+from g2p.lexicon.phone_sets import SAMPA, PhoneSet
 from g2p.other import epitran_code, epitran_ipa
 from g2p.rules import rewrite
 
 ERROR, WARNING = "error", "warning"
 CONTRADICTIONS = 3  # fewer may be slips of the speaker or of the transcript
 _LOOK_ALIKES = str.maketrans("аеорсухіјѕкԁһАВЕКМНОРСТХІοαινκρ", "aeopcyxijskdhABEKMHOPCTXIoaivkp")
-_WRONG_CODE_PAGE = {"tr": str.maketrans("șȘýþðÝÞÐǧ", "şŞışğİŞĞğ"), "pl": str.maketrans("³¹êñœŸ¿ƶ±¶¼", "łąęńśźżżąśź")}
 _SPELLING = re.compile("[ąćęłńóśźżçğıöşü]", re.IGNORECASE)  # letters that a lost accent would turn into other phones
 _INVISIBLE = re.compile("[\u200b-\u200f\u00ad\u2060\ufeff]")
 
@@ -44,7 +44,7 @@ class Usage:
 def _tidy_word(word: str, language: Language) -> str:
     word = unicodedata.normalize("NFC", _INVISIBLE.sub("", word)).strip()
     is_latin = bool(language.phones) or any("a" <= letter <= "z" for letter in word.lower())
-    return word.translate(_LOOK_ALIKES).translate(_WRONG_CODE_PAGE.get(language.code, {})) if is_latin else word
+    return word.translate(_LOOK_ALIKES).translate(str.maketrans(dict(language.misread))) if is_latin else word
 
 
 def _split_symbols(text: str, phone_set: Mapping[str, str]) -> list[str] | None:
@@ -77,15 +77,15 @@ def _likely_symbol(symbol: str, place: int, phones: list[str], ruled: Variants, 
     return min(language.phones, key=lambda phone: Levenshtein.distance(phone.lower(), symbol.lower()))
 
 
-def _corrected(entry: Entry, file: LexiconFile, language: Language) -> Entry:
-    phones = file.in_sampa(_INVISIBLE.sub("", entry.phones), language).split()
+def _corrected(entry: Entry, symbols: PhoneSet, language: Language) -> Entry:
+    phones = symbols.to_sampa(_INVISIBLE.sub("", entry.phones), language).split()
     if language.phones:
         phones = [phone if phone in language.phones else _safe_symbol(phone, language) or phone for phone in phones]
     return replace(entry, word=_tidy_word(entry.word, language), phones=" ".join(phones))
 
 
 def _form_findings(
-    entry: Entry, tidy: Entry, file: LexiconFile, ruled: Variants, language: Language
+    entry: Entry, tidy: Entry, symbols: PhoneSet, ruled: Variants, language: Language
 ) -> Iterator[Finding]:
     def finding(rule: str, severity: str, message: str, suggestion: str | None) -> Finding:
         return Finding(entry.line, entry.word.strip(), rule, severity, message, suggestion)
@@ -104,7 +104,7 @@ def _form_findings(
         yield finding("unicode", WARNING, "accents are separate characters (NFD), so it matches no text", tidy.word)
     if odd := sorted(set(unicodedata.normalize("NFC", written)) - set(tidy.word)):
         yield finding("look-alike", ERROR, f"{odd[0]} is {unicodedata.name(odd[0], '?')}", tidy.word)
-    if file.alphabet == "sampa" and spaced != tidy.phones:
+    if symbols.name == SAMPA and symbols.to_sampa(spaced, language) != tidy.phones:
         yield finding("alphabet", ERROR, "IPA or look-alike characters among SAMPA symbols", tidy.phones)
     phones = tidy.phones.split()
     unknown = [at for at, phone in enumerate(phones) if language.phones and phone not in language.phones]
@@ -177,17 +177,17 @@ def _usage_findings(entries: Sequence[Entry], usage: Usage, language: Language) 
 
 def check_lexicon(file: LexiconFile, language: Language, usage: Usage | None = None) -> list[Finding]:
     """Return all findings, in the order of their lines."""
-    written = [entry for entry in file.entries if entry.is_word]
-    tidied = [_corrected(entry, file, language) for entry in written]
+    written, symbols = [entry for entry in file.entries if entry.is_word], file.phone_set(language)
+    tidied = [_corrected(entry, symbols, language) for entry in written]
     ruled = language.pronounce(normal_word(entry.word, language) for entry in tidied)
     findings = []
-    if file.alphabet != "sampa" and language.phones and written:
-        message = f"the whole file is in {file.alphabet.upper()}; it was checked as converted, and --fix writes SAMPA"
+    if symbols.name != SAMPA and not file.stated_set and language.phones and written:
+        message = f"the whole file is in {symbols.name.upper()}; it was checked as converted, and --fix writes SAMPA"
         findings.append(Finding(written[0].line, written[0].word, "alphabet", WARNING, message, tidied[0].phones))
     for entry, tidy in zip(written, tidied, strict=True):
-        findings += _form_findings(entry, tidy, file, ruled[normal_word(tidy.word, language)], language)
+        findings += _form_findings(entry, tidy, symbols, ruled[normal_word(tidy.word, language)], language)
     unusable = {finding.line for finding in findings if finding.rule in ("empty", "unknown-symbol")}
-    findings += _clashes(tidied if file.alphabet == "sampa" else written, language)  # SAMPA merges IPA's shades
+    findings += _clashes(tidied if symbols.name == SAMPA else written, language)  # SAMPA merges IPA's shades
     findings += _sound_findings([entry for entry in tidied if entry.line not in unusable], ruled, language)
     if usage:
         findings += _usage_findings([entry for entry in tidied if entry.word], usage, language)
@@ -197,10 +197,10 @@ def check_lexicon(file: LexiconFile, language: Language, usage: Usage | None = N
 def fix_lexicon(file: LexiconFile, language: Language) -> str:
     """Return a lexicon in its own layout, with spaces, characters and alphabet put right and duplicates left out."""
     lines: list[str | None] = list(file.lines)
-    seen = set()
+    seen, symbols = set(), file.phone_set(language)
     by_line = Counter(entry.line for entry in file.entries)
     for entry in filter(lambda entry: entry.is_word, file.entries):
-        tidy, line = _corrected(entry, file, language), lines[entry.line - 1] or ""
+        tidy, line = _corrected(entry, symbols, language), lines[entry.line - 1] or ""
         if (tidy.word, tidy.phones) in seen and by_line[entry.line] == 1:
             lines[entry.line - 1] = None
             continue

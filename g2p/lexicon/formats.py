@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
-from g2p import xsampa
 from g2p.definition import Language, Variants
-from g2p.phones import SILENCE
-from schemas.errors import CorpusError
+from g2p.lexicon.phone_sets import PhoneSet, phone_set, set_of
+from g2p.phones import SILENCE, htk_name
+from schemas.errors import CorpusError, UsageError
 from schemas.marks import MARKS
 from schemas.tables import TITLE_LINES, format_table, split_line
 from schemas.text import lines_of, read_text
 
-RULE, PERSON = "rule", "person"
+RULE, GUESS, PERSON = "rule", "guess", "person"
 COLUMNS = ("word", "count", "phones", "probability", "source")
 _HEADINGS = {
     "word": "word words orthography grapheme kelime sözcük madde yazılış yazılışı słowo wyraz hasło pisownia",
@@ -44,18 +44,26 @@ class Entry:
 
 
 @dataclass(frozen=True)
+class Layout:
+    """What a user states of a lexicon. The rest is told from its content."""
+
+    columns: Sequence[str] = ()  # word, phones, count and probability in the file's order; any other is passed over
+    separator: str | None = None
+    phone_set: str | Path | None = None  # a name such as ipa or clarin, or a table of its symbols
+
+
+@dataclass(frozen=True)
 class LexiconFile:
-    """A lexicon as it is written: nothing is corrected, and the phones are in the file's own alphabet."""
+    """A lexicon as it is written: nothing is corrected, and the phones are in the file's own set."""
 
     lines: list[str]
     entries: list[Entry]
-    alphabet: str  # sampa, ipa or arpabet
+    stated_set: str | Path | None = None
 
-    def in_sampa(self, phones: str, language: Language) -> str:
-        if self.alphabet == "arpabet":
-            return xsampa.from_arpabet(phones)
-        as_ipa = self.alphabet == "ipa" or not (phones.isascii() or language.phones)
-        return xsampa.from_ipa(phones, language.phones) if as_ipa else " ".join(phones.split())
+    def phone_set(self, language: Language) -> PhoneSet:
+        if self.stated_set:
+            return phone_set(self.stated_set, language)
+        return set_of([entry.phones for entry in self.entries if entry.phones and entry.is_word], language)
 
 
 def _separator(lines: Sequence[str]) -> str | None:
@@ -67,21 +75,6 @@ def _variants(cells: Sequence[str]) -> list[str]:
     """Split off a line's variants, without a remark after # or a dictionary's slashes. With none, one is empty."""
     parts = [part for cell in cells for part in _BETWEEN_VARIANTS.split(re.sub(r" +# .*", "", cell))]
     return [re.sub(r"^/(.+)/$", r"\1", part) for part in parts if part.strip()] or [""]
-
-
-def _implied_header(rows: Sequence[list[str]]) -> list[str] | None:
-    """Guess the header of a table that has none, if all its lines have the same layout and not the usual one."""
-    if len(rows) < 2 or len(widths := set(map(len, rows))) > 1:
-        return None
-    columns = [[cell.strip() for cell in column] for column in zip(*rows, strict=True)]
-    numeric = [all(map(str.isdecimal, column)) for column in columns]
-    spaced = [sum(" " in cell for cell in column) / len(rows) for column in columns]
-    if widths == {2} and spaced[0] > 0.5 and not spaced[1]:
-        return ["phones", "word"]
-    if numeric == [False, False, True] and not _DECIMAL.fullmatch(columns[1][0]):
-        return ["word", "phones", "count"]
-    is_numbered = numeric == [True, False, False] and not spaced[1] and spaced[2]
-    return ["number", "word", "phones"] if is_numbered and not all(map(_DECIMAL.fullmatch, columns[1])) else None
 
 
 def _entry(number: int, cells: list[str], has_weight: bool) -> Iterator[Entry]:
@@ -115,19 +108,22 @@ def _named_entry(number: int, cells: list[str], header: list[str]) -> Iterator[E
             phones.removeprefix("'"),
             int(count) if count.isdecimal() and len(count) < 16 else None,
             float(weight.replace(",", ".")) if _DECIMAL.fullmatch(weight) or weight in ("0", "1") else None,
-            RULE if row.get("source", "").strip().lower() == RULE else PERSON,
+            source if (source := row.get("source", "").strip().lower()) in (RULE, GUESS) else PERSON,
             number,
         )
 
 
-def parse_lexicon(text: str) -> LexiconFile:
-    lines = lines_of(text)
+def parse_lexicon(text: str, layout: Layout | None = None) -> LexiconFile:
+    lines, layout = lines_of(text), layout or Layout()
+    stated = [_COLUMN_OF.get(name := column.strip().lower(), name) for column in layout.columns]
+    if stated and not {"word", "phones"} <= set(stated):
+        raise UsageError("--columns: name the columns in their order, with word and phones among them.")
     used = [
         (n, line)
         for n, line in enumerate(lines, 1)
         if re.search(r"[^\s;,|]", line) and not line.startswith((";;;", "# ", "sep=", "```"))
     ]
-    separator = _separator([line for _, line in used])
+    separator = layout.separator or _separator([line for _, line in used])
     first = next((number for number, line in used if separator and separator in line.strip(separator)), 1)
     if 2 < first <= TITLE_LINES and not lines[first - 2].strip("\t;,| "):  # a title, with an empty line below it
         used = [(number, line) for number, line in used if number >= first]
@@ -141,45 +137,43 @@ def parse_lexicon(text: str) -> LexiconFile:
             _COLUMN_OF.get(name := cell.strip().replace("İ", "I").lower().replace("ı", "i"), name) for cell in cells
         ]
         if {"word", "phones"} <= set(header):
-            entries = [entry for row in rows[at + 1 :] if row[1] != cells for entry in _named_entry(*row, header)]
+            entries = [
+                entry for row in rows[at + 1 :] if row[1] != cells for entry in _named_entry(*row, stated or header)
+            ]
             break
     else:
         seconds = [" ".join(cells).split()[1:3] for _, cells in rows]
         weights = [second[0] for second in seconds if len(second) == 2]
         has_weight = bool(weights) and all(_DECIMAL.fullmatch(weight) or weight == "1" for weight in weights)
         has_weight &= any(map(_DECIMAL.fullmatch, weights)) or (not separator and len(weights) > 20)
-        implied = _implied_header([cells for _, cells in rows]) if separator and not has_weight else None
+        is_counted = all(len(cells) == 3 and cells[2].strip().isdecimal() and " " in cells[1] for _, cells in rows)
+        stated = stated or ["word", "phones", "count"] * is_counted  # or else the count would be a variant
         entries = [
-            entry for row in rows for entry in (_named_entry(*row, implied) if implied else _entry(*row, has_weight))
+            entry for row in rows for entry in (_named_entry(*row, stated) if stated else _entry(*row, has_weight))
         ]
-    said = [entry.phones for entry in entries if entry.phones and entry.is_word]
-    alphabet = "sampa"
-    if sum(not phones.isascii() for phones in said) > len(said) / 3:
-        alphabet = "ipa"
-    elif sum(all(map(xsampa.is_arpabet, phones.split())) for phones in said) > len(said) / 2:
-        alphabet = "arpabet"
-    return LexiconFile(lines, entries, alphabet)
+    return LexiconFile(lines, entries, layout.phone_set)
 
 
 def normal_word(word: str, language: Language) -> str:
     return re.sub("['’]", "" if language.phones else "'", language.lower(word.strip()))
 
 
-def read_lexicon(path: Path, language: Language) -> list[Entry]:
+def read_lexicon(path: Path, language: Language, layout: Layout | None = None) -> list[Entry]:
     """Read a user's lexicon in any format, with its words normalised and its phones in the language's SAMPA."""
-    file = parse_lexicon(read_text(path, language.two_letters))
-    entries = []
+    return in_sampa(parse_lexicon(read_text(path, language.two_letters), layout), path, language)
+
+
+def in_sampa(file: LexiconFile, path: Path, language: Language) -> list[Entry]:
+    """Return the words of a lexicon, normalised and in the language's SAMPA, and refuse a phone that it lacks."""
+    entries, symbols = [], file.phone_set(language)
     for entry in file.entries:
-        if not entry.is_word or not entry.phones.strip():
+        if not entry.is_word or (phones := symbols.to_sampa(entry.phones, language)) in ("", SILENCE, "spn"):
             continue
-        phones = file.in_sampa(entry.phones, language)
-        unknown = [phone for phone in phones.split() if language.phones and phone not in language.phones]
-        if phones in (SILENCE, "spn"):
-            continue
-        if unknown:
+        if unknown := [phone for phone in phones.split() if language.phones and phone not in language.phones]:
             raise CorpusError(
                 f"{path}, line {entry.line}: {unknown[0]} is not a phone of the language. "
-                f"`corpus lexicon check {path} --lang {language.code}` lists all such faults."
+                f"`corpus lexicon check {path} --lang {language.code}` lists all such faults, and "
+                "`corpus lexicon convert` reads other phone sets and orders of columns."
             )
         entries.append(replace(entry, word=normal_word(entry.word, language), phones=phones))
     if not entries:
@@ -206,6 +200,11 @@ def _relative(entries: Sequence[Entry]) -> Iterator[tuple[Entry, float]]:
         yield from ((entry, max((entry.probability or 0) / best, 0.01) if best else 1.0) for entry in group)
 
 
+def _not_numbers(entry: Entry) -> str:
+    """Return an entry's phones with other names for those, such as `1`, that HTK and MFA would read as numbers."""
+    return " ".join(htk_name(phone) if phone[0].isdigit() else phone for phone in entry.phones.split())
+
+
 def _ours(entries: Sequence[Entry]) -> str:
     return format_table([COLUMNS, *((e.word, e.count, e.phones, e.probability, e.source) for e in entries)])
 
@@ -230,7 +229,10 @@ WRITERS: dict[str, tuple[str, Callable[[Sequence[Entry]], str]]] = {
     "tsv": ("lexicon.tsv", _ours),
     "speecon": ("lexicon.tbl", _speecon),
     "kaldi": ("lexiconp.txt", lambda entries: "".join(f"{e.word} {p:.3f} {e.phones}\n" for e, p in _relative(entries))),
-    "htk": ("lexicon.dic", lambda entries: "".join(f"{e.word} [{e.word}] {e.phones}\n" for e in entries)),
-    "mfa": ("lexicon.dict", lambda entries: "".join(f"{e.word}\t{p:.3f}\t{e.phones}\n" for e, p in _relative(entries))),
+    "htk": ("lexicon.dic", lambda entries: "".join(f"{e.word} [{e.word}] {_not_numbers(e)}\n" for e in entries)),
+    "mfa": (
+        "lexicon.dict",
+        lambda entries: "".join(f"{e.word}\t{p:.3f}\t{_not_numbers(e)}\n" for e, p in _relative(entries)),
+    ),
     "cmudict": ("lexicon.cmudict", _cmudict),
 }

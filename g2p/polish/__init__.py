@@ -1,10 +1,14 @@
 """Polish: how it is read aloud and pronounced."""
 
+import re
+
 from g2p.definition import Language
+from g2p.diacritics import Diacritics
 from g2p.phones import POLISH
+from g2p.polish.loans import LOANS
 from g2p.polish.morphology import is_word
 from g2p.polish.normalize import tokenise
-from g2p.polish.pronounce import RULES, before
+from g2p.polish.pronounce import before
 
 # Both tables are matched against phones with a space before and after each.
 _LOOSELY = [
@@ -22,12 +26,16 @@ _IMPOSSIBLE = [
     (r" (\S+) \1 \1 ", "no phone occurs three times in a row"),
 ]
 
+_NEVER = re.compile("^[ąęń]|[ćńśź][aąeęioóuy]|ó$|[ąęó][ąęó]|łi|rź").search  # in a Polish word
+_CLARIN = {"en": "e~", "on": "o~", "ni": "n'", "si": "s'", "zi": "z'", "tsi": "ts'", "dzi": "dz'"}
+_CLARIN |= {f"{vowel}*": _CLARIN.get(vowel, vowel) for vowel in ("I", "a", "e", "en", "i", "o", "on", "u")}  # stressed
+
 LANGUAGE = Language(
     "pl",
     ("pl", "pol"),
     str.lower,
     tokenise,
-    RULES.pronounce,
+    LOANS.pronounce,
     POLISH,
     before,
     _LOOSELY,
@@ -35,4 +43,11 @@ LANGUAGE = Language(
     letters="aąbcćdeęfghijklłmnńoópqrsśtuvwxyzźż",
     dictionary=is_word,
     is_dictionary_complete=True,
+    guessed=LOANS.are_guessed,
+    inflect=LOANS.inflect,
+    misread=dict(zip("¹³¿êæñœŸ¥£¯ÊÆÑŒ\x8f±¶¼¡¦¬ľĽˇ\x9c\x9fƶ", "ąłżęćńśźĄŁŻĘĆŃŚŹąśźĄŚŹźźĄśźż", strict=True)),
+    diacritics=Diacritics(
+        dict(zip("acelnosz", [*"ąćęłńóś", "żź"], strict=True)), is_word, lambda word: not _NEVER(word)
+    ),
+    phone_sets={"clarin": _CLARIN},
 )

@@ -16,7 +16,9 @@ GOVERNS = {word: cases.split() for kind, cases, words in _ROWS if kind == "gover
 _LISTS = {name: frozenset(words.split()) for kind, name, words in _ROWS if kind == "list"}
 MONTHS = tuple(next(words for _, name, words in _ROWS if name == "months").split())
 _MONTH_LEMMAS, _HEDGES, _JOINS = _LISTS["month lemmas"], _LISTS["hedges"], _LISTS["joins"]
+YEARS = range(1100, 2000)  # that are likelier than an amount when no noun follows; later ones are also read plainly
 _YEAR_WORDS = {"r": None, "rok": "nom", "roku": None, "rokiem": "inst", "rokowi": "dat"}
+_APPROXIMATELY = frozenset(("około", "ok", "ponad", "minus", "plus"))  # before an amount, they govern no case
 _ACCUSATIVE_FIRST = ("na", "za", "przez", "ponad", "o")
 
 
@@ -78,21 +80,27 @@ def governor(before: Sequence[str]) -> str:
 
 def cases_after(before: Sequence[str]) -> list[str]:
     """Return the cases that the preceding words allow, the likeliest first."""
-    if word := governor(before):
+    if (word := governor(before)) and word not in _APPROXIMATELY:
         return GOVERNS[word]
-    words = [word.lower() for word in _list_start(before) if word.lower() not in _HEDGES]
+    words = [word.lower() for word in _list_start(before) if word.lower() not in _HEDGES | _APPROXIMATELY]
     near = words[: next((at for at, word in enumerate(words) if not word.isalpha()), len(words))]
+    if near[:1] in (["i"], ["oraz"]) and (last := next((at for at, w in enumerate(words[:7]) if w.isdecimal()), 0)):
+        return [*cases_after(words[last + 1 :]), "nom"]  # it shares the case of the number that it is joined to
+    if near and _is_modifier(near[0]) and lemmas_of(near[0]) & _LISTS["before amounts"]:
+        return [*sorted({form.case for form in forms_of(near[0], "adjective") if form.plural}, key=CASES.index), "nom"]
     while near and _is_modifier(near[0]) and not forms_of(near[0], "adjective") & {Form("nom", "m3"), Form("nom", "f")}:
         if all(form.case not in ("nom", "acc") for form in forms_of(near[0], "adjective")) and near[1:]:
             near = near[1:]
         else:
             break
+    near = near[near[:1] == ["się"] and len(near) > 1 and bool(lemmas_of(near[1]) & _LISTS["genitive heads"]) :]
     if not near:
         return ["nom", "gen"]
-    kinds = {analysis.kind for analysis in analyse(near[0])}
-    if lemmas_of(near[0]) & _LISTS["genitive heads"] or ("verb" in kinds and near[1:2] == ["nie"]):
+    kinds, lemmas = {analysis.kind for analysis in analyse(near[0])}, lemmas_of(near[0])
+    is_negated = "nie" in near[1 : 3 if near[0].endswith("ć") else 2] and ("verb" in kinds or "ąc" in near[0])
+    if lemmas & _LISTS["genitive heads"] or (is_negated and not lemmas & _LISTS["no object"]):
         return ["gen", "nom"]
-    if lemmas_of(near[0]) & _LISTS["instrumental heads"]:
+    if lemmas & _LISTS["instrumental heads"]:
         return ["inst", "nom", "gen"]
     if kinds == {"noun"} and not _stands_apart(near):
         return ["gen", "nom"]
@@ -106,6 +114,8 @@ def _stands_apart(near: Sequence[str]) -> bool:
     if near[0].endswith(("nie", "nia", "niu", "niem", "cie", "cia", "ciu", "ciem")):  # a verbal noun takes its object
         return False
     rest = [word for word in near[1:] if not _is_modifier(word)]
+    if rest[:1] in (["w"], ["we"], ["na"]) and len(rest) < len(near) - 1:  # w tym mieście
+        return True
     in_phrase = bool(rest) and (rest[0] in GOVERNS or bool(forms_of(rest[0], "noun")))
     return in_phrase or not any(form.case in ("nom", "acc", "inst") for form in forms_of(near[0], "noun"))
 
@@ -133,8 +143,15 @@ def _plain(form: Form) -> Form:
 
 
 def _by_gender(forms: Iterable[Form]) -> list[Form]:
-    order = ("m3", "m2", "f", "col", "n", "m1")
+    forms = list(forms)
+    is_title = sum(form.gender == "f" and not form.plural for form in forms) > 4  # a woman's is not declined
+    order = ("m3", "m2", "m1", "f", "col", "n") if is_title else ("m3", "m2", "f", "col", "n", "m1")
     return sorted(forms, key=lambda form: (order.index(form.gender), form))
+
+
+def _is_person(word: str) -> bool:
+    """Return whether a noun that may also be a thing or an animal is likelier to be men: członków, Polaków."""
+    return word.istitle() or word.endswith(("ych", "ich")) or bool(lemmas_of(word or "-") & _LISTS["men"])
 
 
 def quantities(number: int, context: Context) -> list[Guess]:
@@ -143,7 +160,8 @@ def quantities(number: int, context: Context) -> list[Guess]:
     if context.next in ("procent", "proc", "złotych", "złote"):  # procent is not declined
         nouns = {Form(case, "m3", number != 1) for case in ("nom", "acc", "gen", "loc")}
         nouns = nouns if context.next[0] == "p" else {Form(f.case, "m3", True) for f in forms_of(context.next, "noun")}
-    persons = {form.gender for form in nouns} >= {"m1"} and not any(form.gender in ("m3", "f") for form in nouns)
+    found = {form.gender for form in nouns}
+    persons = "m1" in found and (not found & {"m2", "m3", "f"} or _is_person("".join(_list_end(context.after)[:1])))
     genders = dict.fromkeys((["m1"] if persons else []) + [form.gender for form in _by_gender(nouns)])
     genders = {gender: None for gender in genders if gender != "col" or context.next in _LISTS["collective"]} or {
         "n": None
@@ -173,9 +191,11 @@ def agreeing_ordinals(nouns: set[Form], before: Sequence[str], plural: bool = Fa
 def day(before: Sequence[str]) -> list[Guess]:
     word = governor(before)
     case = {"przed": "inst", "między": "inst", "pomiędzy": "inst", "po": "loc", "na": "acc"}.get(word, "gen")
+    if "".join(before[:1]).lower() in ("jest", "był", "minął", "mija", "nadszedł"):
+        case = "nom"
     if [word.lower() for word in before[:1]] == ["a"] and {"między", "pomiędzy"} & set(before):
         case = "inst"
-    return _ordinals([case, "gen", "nom"], "m3")
+    return _ordinals([case, "gen", "nom", *["loc"] * (list(before[:1]) == ["dniu"])], "m3")
 
 
 def hour(before: Sequence[str]) -> list[Guess]:
@@ -247,7 +267,7 @@ def decade(context: Context) -> list[Guess]:
 def is_voting(context: Context) -> bool:
     """Return whether the sentence reports a vote, whose counts are of deputies: głosowało trzystu, przeciw dwóch."""
     words = [word.lower() for word in context.before if word.isalpha()]
-    spoken = _LISTS["voting"] & set(words[:2])
+    spoken = _LISTS["voting"] & set(words[:2]) and not any(word.startswith("głos") and len(word) < 7 for word in words)
     return bool(spoken) and (words[0] != "za" or context.previous != "za" or context.next in (",", "."))
 
 
@@ -263,34 +283,56 @@ def guesses(number: int, context: Context, dotted: bool = False) -> list[Guess]:
         return found + amounts
     before = _list_start(context.before)
     near = [word.lower() for word in before[:6] if word.isalpha()]
+    if number <= 24 and set(_list_end(context.after)[:2]) & {"rano", "ranem", "wieczór", "wieczorem", "południu"}:
+        return hour(context.before) + amounts
     by_clock = [word for word in near if word not in ("od", "do", "a", "około")][:1]
     if number <= 24 and not amounts and by_clock and (by_clock[0] == "godz" or "godzina" in lemmas_of(by_clock[0])):
         return hour(context.before)
     plain = [Guess(False, Form(case)) for case in cases_after(context.before)]
     word = governor(context.before)
-    if not word or word in ("za", "o", "na", "po"):
+    if not word or word in ("za", "o", "na", "po", "pod", "nad"):
         plain.sort(key=lambda guess: guess.form.case not in ("nom", "acc"))
     if 1000 < number < 2100 and word in _LISTS["before years"] and not _counts_plainly(amounts, context):
         return _ordinals([*year_cases(context.before), "gen"], "m3") + amounts + plain
+    if number in YEARS and not amounts and word not in GOVERNS.keys() - _APPROXIMATELY:
+        years = _ordinals(["nom", "gen", "loc"], "m3")
+        if lemmas_of(context.previous or "-") & _LISTS["genitive heads"]:
+            return years[1:2] + plain + years
+        return years[:1] + plain + years if context.previous == "rocznik" else plain[:1] + years + plain
     if not dotted and is_voting(context) and not amounts:
         return [Guess(False, Form("nom", "m1")), *plain]
     nouns = noun_after(context.after) if 0 < number < 1000 or dotted else set()
     ranks = agreeing_ordinals(nouns, context.before) or agreeing_ordinals(nouns, context.before, True) * dotted
     named = label(context) if number < 1000 else []
+    if dotted and word == "po" and not ranks and number <= 10:
+        return _ordinals(["acc"], "n") + hour(context.before) + plain  # po drugie
     if dotted:
-        return ranks + named + _ordinals(["nom"], "m3") + plain
+        return (
+            ranks
+            + named
+            + _ordinals([*cases_after(context.before), "nom"], "m3")
+            + plain
+            + [Guess(True, Form("nom", gender)) for gender in "fn"]
+        )
     if number <= 24 and word == "o" and not amounts and context.next not in ("mniej", "więcej"):
         return hour(context.before) + plain
     if context.previous in _LISTS["naming"] or ("".join(context.before[:1])[:1].isupper() and not word and not amounts):
-        return [*named, Guess(False, Form()), *amounts, *ranks]
+        return [*named, Guess(False, Form()), *amounts, *ranks, *_ordinals(["nom", "gen"], "m3"), *plain]
     if named and (not amounts or number == 1):
-        return named + amounts + plain
+        return named + amounts + plain + ranks
+    if not (is_ranked(following) or word or amounts) and (following == "to" or not context.previous.isalpha()):
+        ranks, plain = plain[:1], ranks + plain
     if number == 1 and is_ranked(following):
         return ranks + amounts
-    return amounts + ranks + plain + named + _ordinals(["nom", "gen"], "m3")
+    others = [Guess(False, Form("gen")), Guess(False, Form("nom", "f")), *_ordinals(["nom", "gen", "loc"], "m3")]
+    return amounts + ranks + plain + named + others
 
 
 def _counts_plainly(amounts: list[Guess], context: Context) -> bool:
     """Return whether `w 1500 szkołach` is meant and not the year: a plural in the preposition's case follows."""
     allowed = GOVERNS[governor(context.before)]
-    return context.after[0].islower() and amounts[0].form.case == allowed[0] if amounts else False
+    return (
+        context.after[0].islower() and not _is_modifier(context.next) and amounts[0].form.case == allowed[0]
+        if amounts
+        else False
+    )

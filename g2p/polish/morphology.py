@@ -68,6 +68,10 @@ def is_word(word: str) -> bool:
         return all(row[2] != "ign" for _, _, row in _morfeusz().analyse(word))
 
 
+def is_common_word(word: str) -> bool:
+    return any(analysis.kind != "ign" and not analysis.is_name for analysis in analyse(word))
+
+
 def forms_of(word: str, kind: str) -> set[Form]:
     return {form for analysis in analyse(word) if analysis.kind == kind for form in analysis.forms}
 

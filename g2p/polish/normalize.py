@@ -8,9 +8,9 @@ from pathlib import Path
 from g2p.data import read_rows
 from g2p.polish import agreement
 from g2p.polish.agreement import MONTHS, Context, Guess
-from g2p.polish.morphology import analyse, decline, forms_of, lemmas_of
+from g2p.polish.morphology import analyse, decline, forms_of, is_common_word, is_word, lemmas_of
 from g2p.polish.numerals import CASES, Form, adjective, cardinal, counted, figure, one_by_one, ordinal, prefix
-from g2p.polish.pronounce import LETTER_NAMES
+from g2p.polish.pronounce import ENGLISH_NAMES, LETTER_NAMES
 from g2p.tokens import (
     DASH,
     LETTER,
@@ -49,6 +49,7 @@ UNITS = in_capitals_too(UNITS)
 SIGNS = {sign: said.split(",") for sign, (said,) in _rows("signs.tsv").items()}
 TITLES = {short.rstrip(".") for short, (_, kind, *_) in ABBREVIATIONS.items() if kind == "m1"}
 SCALES = {"tys": "tysiąc", "mln": "milion", "mld": "miliard", "bln": "bilion"}
+RANKED = {"kw": ("kwartał", "m3"), "min": ("minuta", "f"), "poł": ("połowa", "f"), "kl": ("klasa", "f")}
 VOWELS = "aąeęioóuy"
 
 WHOLE = rf"(?:[1-9]\d{{0,2}}(?:{SPACE}\d{{3}}(?!\d)){{1,4}}|[1-9]\d{{0,2}}(?:\.\d{{3}}(?!\d)){{1,4}}|\d+)"
@@ -57,6 +58,9 @@ AMOUNTS = rf"(?P<first>{NUMBER})(?:{DASH}(?P<second>{NUMBER}))?"
 SIGN = r"(?:(?<![^\s(])(?P<sign>(?:^|(?<=[\w,] ))-|[−+]))?"
 UNIT = "|".join(map(re.escape, sorted(UNITS, key=len, reverse=True)))
 CLOCK = r"(?:[01]?\d|2[0-4])[.:][0-5]\d"
+COMPOUNDED = (
+    "leci[aeu]|letni|lat(?:k|ek(?<=-latek))|(?:osob|(?:kilo)?(?:metr|gram)|minut|dni|procent|stopni|tysięczn)ow"
+)
 LOWER = "[a-ząćęłńóśźż]"
 
 
@@ -159,7 +163,7 @@ def _measure(match: Match) -> Reading:
         if scale:
             noun = f"{decline(scale, 'm3', noun_case, plural)} {decline(unit, gender, 'gen', True)}"
         else:
-            noun = decline(unit, gender, noun_case, plural)
+            noun = decline("procent" if unit == "=procent" and noun_case == "loc" else unit, gender, noun_case, plural)
         rows.append(combine(_span(match, Guess(False, form)), [noun]))
         if unit == "złoty" and not scale and (price := re.fullmatch(rf"({WHOLE}),(\d\d)", match["first"])):
             rows[-1] = [*_price(_value(price[1]) or 0, int(price[2]), case), *rows[-1]]
@@ -167,6 +171,15 @@ def _measure(match: Match) -> Reading:
         plural_noun = f"{decline(scale or '', 'm3', 'gen', True)} {decline(unit, gender, 'gen', True)}"
         rows.insert(2, combine(_from_to(match), [plural_noun]))
     return Reading(_interleave(rows), match[0].endswith("."))
+
+
+def _ranked_unit(match: Match) -> Reading:
+    """Read an ordinal with a noun in short form: `w III kw.`, `w 49. min`."""
+    (noun, gender), written = RANKED[match["noun"].lower()], match["number"].rstrip(".")
+    number = int(written) if written.isdecimal() else roman_value(written)
+    guesses = agreement.agreeing_ordinals({Form(case, gender) for case in CASES}, words_before(match))
+    said = [f"{_say(number, guess)} {decline(noun, gender, guess.form.case, False)}" for guess in guesses]
+    return Reading(said, match[0].endswith("."))
 
 
 def _price(main: int, change: int, case: str) -> list[str]:
@@ -180,7 +193,7 @@ def _price(main: int, change: int, case: str) -> list[str]:
 def _compound(match: Match) -> Reading | None:
     """Read compounds such as 50-letni, and the endings that some writers add as a hint: 5-ciu, 10-tego, 80-tych."""
     number, tail = int(match["number"]), match["tail"].lower()
-    if len(tail) <= 4 and tail not in ("lat", "krot"):
+    if len(tail) <= 4 and tail not in ("lat", "krot") and not (len(tail) == 1 and match["tail"].isupper()):
         forms = [
             Form(case, gender, plural) for plural in (False, True) for gender in ("m3", "f", "n") for case in CASES
         ]
@@ -188,13 +201,18 @@ def _compound(match: Match) -> Reading | None:
         said = [_say(number, guess) for guess in agreement.guesses(number, _context(match)) + every] + [prefix(number)]
         if fitting := [words for words in said if words.endswith(tail)]:
             return Reading(fitting)
-    if len(tail) <= 3:
+    if len(tail) <= 3 or tail in ("roku", "lata"):
         return None
     tail = re.sub("^(?:cio|mio|sto|ro|to|o)-", "", tail)
     if match["half"]:
         return Reading([("półtora" if number == 1 else prefix(number) + "ipół") + tail])
     alone = ["roczn" + tail[5:]] if number == 1 and tail == "letni" else []
     return Reading([prefix(number) + tail, *alone])
+
+
+def _first_of_compounds(match: Match) -> Reading:
+    """Read the first number of `2- i 6-latek` or `15-16-letni`."""
+    return Reading([prefix(int(match["number"])), cardinal(int(match["number"]))])
 
 
 def _date(match: Match) -> Reading | None:
@@ -218,7 +236,10 @@ def _time(match: Match) -> Reading | None:
         lemmas_of(word) & {"wygrać", "przegrać", "wynik", "pokonać", "prowadzić", "zremisować"} for word in near
     )
     counts = Form("gen", "m3") in agreement.noun_after(context.after) and context.next not in ("rano", "czasu")
-    if not by_clock and (is_score or ("." in match[0] and (not (led or match[0].endswith(".00")) or counts))):
+    heads_line = not context.before and match[0].endswith(("0", "5"))  # as in a timetable
+    if not by_clock and (
+        is_score or ("." in match[0] and (not (led or heads_line or match[0].endswith(".00")) or counts))
+    ):
         return None
     rows = []
     for guess in agreement.hour(context.before):
@@ -236,7 +257,8 @@ def _time(match: Match) -> Reading | None:
 def _score(match: Match) -> Reading:
     first, second = int(match[1]), int(match[2])
     low, high = cardinal(first), cardinal(second)
-    return Reading([f"{low} do {cardinal(second, Form('gen'))}", f"{low} {high}", f"{low} do {high}"])
+    choices = [f"{low} do {cardinal(second, Form('gen'))}", f"{low} {high}"]
+    return Reading([*choices[:: 1 if second else -1], f"{low} do {high}"])
 
 
 def _fraction(match: Match) -> Reading:
@@ -279,7 +301,7 @@ def _roman(match: Match) -> Reading | None:
     names = forms_of(name, "noun") if name.lower() not in agreement.GOVERNS else set()
     men = {form for form in names if form.gender == "m1" and not form.plural}
     named = agreement.agreeing_ordinals(men or names, rest) or [Guess(True, Form())] * is_name
-    is_person = is_name and (bool(men) or not ahead)
+    is_person = is_name and (bool(men) or not ahead or (bool(named) and not context.after[0][0].isupper()))
     century = lemmas_of(context.next or "-") & {"wiek", "stulecie"}
     guesses = (
         named + ahead if not century and (is_person or (agreement.label(context) and not ahead)) else ahead + named
@@ -303,6 +325,13 @@ def _abbreviation(match: Match) -> Reading | None:
     context = _context(match)
     is_year = key == "r." and context.previous.isdecimal() and len(context.previous) == 4
     is_century = key == "w." and re.fullmatch("[IVX]{2,}", context.previous.upper())
+    if (
+        match[0].isupper()
+        and "." not in key
+        and kind == "m1"
+        and not ((among_capitals(match) and len(key) != 2) or key == "dr")
+    ):
+        return None  # an acronym, as in PKO BP
     if len(key) == 2 and match[0][0].isupper() and key[1] == "." and not (is_year or is_century):
         return None  # an initial
     beside_number = any(
@@ -385,26 +414,26 @@ def _letters(word: str) -> list[str]:
 def _acronym(match: Match) -> Reading | None:
     written, ending = match["letters"].replace(".", ""), match.groupdict().get("ending") or ""
     word = written.lower()
+    if written in UNITS and not written.isupper():
+        return None
     if written in ACRONYMS:
         choices = ACRONYMS[written][0].split(",")
     elif sum(map(str.isupper, written)) < max(1, len(written) - 1) or (written.istitle() and len(written) > 1):
         return None
     elif len(written) == 1:
-        is_word = word in "aiouwz" and not match["letters"].endswith(".")
-        return None if is_word else Reading(_letters(word))
+        stands_alone = word in "aiouwz" and not match["letters"].endswith(".")
+        return None if stands_alone else Reading([*_letters(word), *ENGLISH_NAMES.get(word, ())])
     elif "." in match["letters"]:
         choices = _letters(word)
     elif (
-        not ending and set(word) & set(VOWELS) and (among_capitals(match) or (len(word) > 3 and _is_common_word(word)))
+        not ending
+        and set(word) & set(VOWELS)
+        and ((among_capitals(match) and is_word(word)) or (len(word) > 3 and is_common_word(word)))
     ):
         return None
     else:
-        choices = acronym_choices(word, _letters(word), VOWELS)
+        choices = acronym_choices(word, _letters(word), VOWELS, ENGLISH_NAMES)
     return Reading([choice + ending for choice in choices])
-
-
-def _is_common_word(word: str) -> bool:
-    return any(analysis.kind != "ign" and not analysis.is_name for analysis in analyse(word))
 
 
 def _address(match: Match) -> Reading:
@@ -419,6 +448,8 @@ def _sign(match: Match) -> Reading:
         return Reading(SIGNS[match[0]])
     unit, gender = UNITS.get(match[0]) or (SCALES[match[0].rstrip(".")], "m3")
     forms = [("gen", True), ("nom", True), ("nom", False), ("gen", False), ("loc", True)]
+    if agreement.governor(words_before(match)) in ("za", "na"):
+        forms.insert(0, ("acc", False))
     return Reading([decline(unit, gender, *form) for form in forms])
 
 
@@ -428,8 +459,10 @@ FORMS: list[WrittenForm] = [
     (r"(?P<day>\d\d?)([./-])(?P<month>\d\d?)\2(?P<year>\d{4}|\d\d)(?!\d)", _date),
     (r"(?P<year>\d{4})-(?P<month>\d\d)-(?P<day>\d\d)(?!\d)", _date),
     (r"(?P<day>\d\d?)\.(?P<month>\d\d)\.(?P<year>)(?= [a-z])", _date),
+    (rf"(?P<number>\d{{1,3}}){DASH}(?= (?:i|lub) \d+{DASH}{LETTER}|\d+{DASH}{LETTER})", _first_of_compounds),
     (rf"(?P<day>\d\d?)[ .](?P<month>[IVX]{{1,4}})(?:[ .](?P<year>\d{{4}})(?!\d)|(?![\w-]| {LOWER}{{4}}))", _date),
     (r"(?:\+48 ?)?(?:\d{3}[ -]\d{3}[ -]\d{3}|(?:\d\d )?\d{3}[ -]\d\d[ -]\d\d)(?![ -]?\d)", _telephone),
+    (rf"(?P<number>\d{{1,3}}\.|[IVX]{{1,4}}){SPACE}(?P<noun>(?i:{'|'.join(RANKED)})){WORD_END}\.?", _ranked_unit),
     (rf"(?P<unit>[$€£]){SPACE}?{AMOUNTS}{SCALE}?", _measure),
     (rf"{SIGN}{AMOUNTS}{SCALE}?{SPACE}?(?!(?:pkt|m\.) ?\d)(?P<unit>{UNIT}){WORD_END}", _measure),
     (rf"{SIGN}{AMOUNTS}{SCALE}(?P<unit>)", _measure),
@@ -438,18 +471,19 @@ FORMS: list[WrittenForm] = [
     (r"(\d{1,9})/(\d{1,9})(?![\d/])", _fraction),
     (rf"(\d{{1,3}}){DASH}(?i:proc)\.", _percent_adjective),
     (TIMES, lambda _: Reading(["na", "razy", "iks"])),
-    ((rf"(?P<number>\d{{1,6}})(?P<half>,5)?(?:{DASH}| ?{DASH} (?=le[tc]|lat[ekc])| (?=leci[aeu]))?(?P<tail>"
+    ((rf"(?P<number>\d{{1,6}})(?P<half>,5)?(?:{DASH}|(?: ?{DASH} | {DASH}?)(?={COMPOUNDED}))?(?P<tail>"
     rf"(?:{LOWER}{{1,3}}-)?{LETTER}+)"), _compound),
     (rf"\d{{1,4}}\.(?:{DASH}\d{{1,4}}\.)?(?![\d.])", _dotted),
     (rf"{SIGN}{AMOUNTS}", _number),
     (rf"(?P<numeral>{ROMAN}){DASH}(?P<tail>(?:wieczn|leci|letn){LOWER}+)", _roman_compound),
     (rf"{ROMAN}(?:(?:{DASH}|/){ROMAN})?{WORD_END}", _roman),
     (rf"(?:{LETTER}{{1,2}}\. ?){{1,2}}{LETTER}{{1,2}}\.", _abbreviation),
+    (rf"{LETTER}+\. ?{LETTER}+\.", _abbreviation),
     (rf"{LETTER}+\.", _abbreviation),
     (rf"{LETTER}+{WORD_END}", _abbreviation),
     ((rf"(?P<letters>(?:[A-ZŁŚŻ]\.){{2,8}}|[A-ZŁŚŻ]\.(?= [A-ZŁŚŻ])|{LETTER}+)(?:-"
     rf"(?P<ending>{LOWER}{{1,4}}){WORD_END})?"), _acronym),
-    (rf"[%$€£&+=@§°×½¼¾]|(?:zł|km|kg|cm|mm|mln|mld){WORD_END}|tys\.|proc\.", _sign),
+    (rf"[%$€£&+=@§°×½¼¾]|(?:zł|km|kg|cm|mm|mln|mld){WORD_END}|[kMG]Wh{WORD_END}|tys\.|proc\.", _sign),
 ]  # fmt: skip
 
 tokenise = Tokeniser(str.lower, FORMS, special=[*ABBREVIATIONS, *UNITS, *SCALES])

@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from g2p.data import read_rows
+from g2p.data import letter_names, read_rows
 from g2p.rules import Pronunciation, Respellings, Rule, RuleSet
 
 VOICED, VOICELESS = "bdgvzZźʒǯđ", "ptkfsSścčć"
@@ -22,6 +22,11 @@ def _devoiced(match: re.Match[str]) -> str:
 
 def _voiced(match: re.Match[str]) -> str:
     return match[0].translate(_VOICE)
+
+
+def _without_final_w(match: re.Match[str]) -> str:
+    """Say `szedł` as `szet`."""
+    return match[1].translate(_DEVOICE)
 
 
 SPELLING: list[Rule] = [
@@ -63,7 +68,7 @@ VARIANTS: list[list[Rule]] = [
     [("ą$", "om")],
     [("oń(?=[śź])", "ą"), ("eń(?=[śź])", "ę")],
     [("tS", "č"), ("dZ", "ǯ")],  # trzy, drzewo
-    [("w(?<=[^aeiouyąę\n]w)(?=$|[^aeiouyąęj])", "")],  # szedł, jabłko
+    [("w(?<=[^aeiouyąę\n]w)(?=[^aeiouyąęj\n])", ""), (f"([{VOICED}]*)w(?<=[^aeiouyąę\n]w)$", _without_final_w)],
     [("(?<=[sS])tf(?=[aoeu])", "f"), ("fsk", "sk"), ("ść(?=[cs])", "ś")],  # państwo, warszawski
 ]
 
@@ -79,7 +84,7 @@ FOREIGN = {
 }  # fmt: skip
 
 _HERE = Path(__file__).parent
-LETTER_NAMES = {letter: name.split(",") for letter, name in read_rows(_HERE / "letters.tsv")}
+LETTER_NAMES, ENGLISH_NAMES = letter_names(_HERE / "letters.tsv")
 _RESPELLINGS = Respellings(
     ((written, said.split(",")) for written, said in read_rows(_HERE / "respellings.tsv")), lambda *_: True
 )

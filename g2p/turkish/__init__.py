@@ -1,11 +1,12 @@
 """Turkish: how it is read aloud and pronounced."""
 
 from g2p.definition import Language
+from g2p.diacritics import Diacritics
 from g2p.phones import TURKISH
-from g2p.turkish.morphology import is_word
+from g2p.turkish.loans import LOANS
+from g2p.turkish.morphology import is_nearly_harmonic, is_word, rejoin
 from g2p.turkish.normalize import tokenise
 from g2p.turkish.numerals import lower
-from g2p.turkish.pronounce import RULES
 
 # Both tables are matched against phones with a space before and after each.
 _LOOSELY = [
@@ -24,11 +25,16 @@ LANGUAGE = Language(
     ("tr", "tur"),
     lower,
     tokenise,
-    RULES.pronounce,
+    LOANS.pronounce,
     TURKISH,
     loosely=_LOOSELY,
     impossible=_IMPOSSIBLE,
     letters="abcçdefgğhıijklmnoöpqrsştuüvwxyzâîû",
     dictionary=is_word,
     is_dictionary_complete=True,
+    guessed=LOANS.are_guessed,
+    inflect=LOANS.inflect,
+    misread=dict(zip("ýþðÝÞÐșȘǧ", "ışğİŞĞşŞğ", strict=True)),
+    diacritics=Diacritics(dict(zip("cgiosuı", "çğıöşüi", strict=True)), is_word, is_nearly_harmonic),
+    rejoin=rejoin,
 )

@@ -18,8 +18,9 @@ from g2p.tokens import (
     words_after,
     words_before,
 )
+from g2p.turkish.morphology import is_word
 from g2p.turkish.numerals import VOWELS, attach, cardinal, figure, locative, lower, one_by_one, ordinal, refit
-from g2p.turkish.pronounce import LETTER_NAMES
+from g2p.turkish.pronounce import ENGLISH_NAMES, LETTER_NAMES
 from g2p.written import (
     ADDRESS,
     ROMAN,
@@ -43,6 +44,8 @@ ABBREVIATIONS, ACRONYMS, UNITS, SIGNS = map(_table, ("abbreviations.tsv", "acron
 UNITS = in_capitals_too(UNITS)
 CLOSING = {row[0] for row in read_rows(Path(__file__).with_name("abbreviations.tsv")) if row[2:] == ["closes"]}
 MONTHS = ("ocak", "şubat", "mart", "nisan", "mayıs", "haziran", "temmuz", "ağustos", "eylül", "ekim", "kasım", "aralık")
+COUNTED = ("bin", "milyon", "milyar", "lira", "dolar", "avro", "metre", "puan", "oranında", "yıl", "saat", "ay", "kat")
+_NOT_NATIVE = re.compile("^I(?![hklmprstz][^ei]*$)[a-z]").search  # a word with ı that starts so
 SMALL_CHANGE = {"lira": "kuruş", "dolar": "sent", "avro": "sent", "sterlin": "peni"}
 
 WHOLE = r"(?:[1-9]\d{0,2}(?:\.\d{3})+(?!\d)|\d+)"
@@ -93,7 +96,13 @@ def _number(match: Match) -> Reading:
     if len(match["amount"]) > 2 and match["amount"].isdecimal():
         digits = match["amount"]
         halves = f"{figure(digits[: len(digits) // 2])} {figure(digits[len(digits) // 2 :])}"
-        choices += [halves, one_by_one(digits)] if len(digits) <= 4 else [one_by_one(digits)]
+        others = [halves, one_by_one(digits)] if len(digits) <= 4 else [one_by_one(digits)]
+        last = choices[0].rpartition(" ")[2]  # a suffix shows which word comes last, and nobody spells a round number
+        choices += [o for o in others if not digits.endswith("00") and (not match["suffix"] or o.endswith(last))]
+    if re.search(r"[.,]5$", match["amount"]) and (
+        not match["suffix"] and lower("".join(words_after(match)[:1])).startswith(COUNTED)
+    ):
+        choices.sort(key=lambda choice: not choice.endswith(("buçuk", "yarım")))
     if match["sign"]:
         choices = combine(["artı"] if match["sign"] == "+" else ["eksi", ""], choices)
     return _with_half(choices, match)
@@ -111,6 +120,7 @@ def _measure(match: Match) -> Reading:
         lead, _, tail = name.rpartition("…")  # km/sa is `saatte … kilometre`
         choices.append(combine([lead], sign, _amounts(amount), [f"{scale} {tail}"]))
     ranked = [row[rank] for rank in range(4) for row in choices if rank < len(row)]
+    ranked.sort(key=lambda choice: " buçuk " not in choice)
     if names[0] in SMALL_CHANGE and not scale and (price := re.fullmatch(rf"({WHOLE}),(\d\d)", amount)):
         main, change = f"{_amount(price[1])[0]} {names[0]}", int(price[2])
         ranked.insert(0, f"{main} {cardinal(change)} {SMALL_CHANGE[names[0]]}" if change else main)
@@ -147,7 +157,7 @@ def _time(match: Match) -> Reading:
 
 def _time_or_amount(match: Match) -> Reading | None:
     following = lower("".join(words_after(match)[:1]))
-    counted = following in ("bin", "milyon", "milyar", "lira", "dolar", "avro", "metre", "puan", "oranında")
+    counted = following in COUNTED
     return None if counted and "." in match["clock"] and not match["suffix"] else _time(match)
 
 
@@ -221,6 +231,15 @@ def _letters(word: str) -> list[str]:
     return spell(word, LETTER_NAMES)
 
 
+def _with_either_i(written: str) -> list[str]:
+    """Return a word in lower case. The capital I of a foreign word becomes a dotted one."""
+    native, stem = lower(written), re.split(APOSTROPHE, written)[0]
+    if "I" not in stem or re.search("[İıŞşĞğ]", stem) or (not _NOT_NATIVE(stem) and is_word(lower(stem))):
+        return [native]
+    foreign = lower(stem.replace("I", "İ")) + native[len(stem) :]
+    return [foreign] if is_word(lower(stem.replace("I", "İ"))) or not stem.isupper() else [foreign, native]
+
+
 def _acronym(match: Match) -> Reading | None:
     written = match["letters"].replace(".", "")
     word = lower(written)
@@ -230,11 +249,12 @@ def _acronym(match: Match) -> Reading | None:
         return _refitted(ACRONYMS[written], match, "e" if lower(match["suffix"] or "a")[0] in "yns" else "")
     if "." in match["letters"]:
         return _said(_letters(word), match)
-    if among_capitals(match) and set(word) & set(VOWELS):
+    words = _with_either_i(written)
+    if set(word) & set(VOWELS) and (among_capitals(match) or len(word) > 3) and is_word(words[0]):
         return None
     suffix = lower(match["suffix"] or "")
-    choices = acronym_choices(word, _letters(word), VOWELS)
-    return Reading([c + suffix if c == word else refit(c, suffix, "e") for c in choices])
+    choices = [choice for one in words for choice in acronym_choices(one, _letters(one), VOWELS, ENGLISH_NAMES)]
+    return Reading([c + suffix if c in words else refit(c, suffix, "e") for c in choices])
 
 
 def _address(match: Match) -> Reading:
@@ -273,7 +293,8 @@ FORMS: list[Form] = [
     (rf"(?P<short>{LETTER}+\.){SUFFIX}", _abbreviation),
     (rf"(?P<short>{LETTER}+){WORD_END}{SUFFIX}", _abbreviation),
     (rf"(?P<letters>(?:[A-ZÇĞİÖŞÜ]\.){{2,8}}|[B-DF-HJ-NP-TV-ZÇŞ]\.(?= [A-ZÇİÖŞÜ])|{LETTER}+){SUFFIX}", _acronym),
+    (r"(?P<letters>[A-ZÇĞİÖŞÜ]{2,6})(?P<suffix>[a-zçğıöşü]{1,7})(?![^\W_])", _acronym),  # its apostrophe is lost
     (rf"(?P<sign>[%$€£₺&+=@°×½¼¾]|(?:km|kg|cm|mm){WORD_END}){SUFFIX}", _sign),
 ]  # fmt: skip
 
-tokenise = Tokeniser(lower, FORMS, special=[*ABBREVIATIONS, *UNITS, "no"])
+tokenise = Tokeniser(lower, FORMS, special=[*ABBREVIATIONS, *UNITS, "no"], spellings=_with_either_i)

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from g2p.data import read_rows, read_words
+from g2p.data import letter_names, read_rows, read_words
 from g2p.rules import Respellings, Rule, RuleSet
 
 FRONT, BACK = "eiöü", "aıou"
@@ -19,7 +19,7 @@ CONSONANT = f"[^{FRONT}{BACK}:\n]"
 CIRCUMFLEX: list[Rule] = [
     ("k(?=[âû])", "K"), ("g(?=[âû])", "G"), ("l(?=[âû])", "L"),
     (f"â(?<=[KGL]â)(?!{CONSONANT}?[{FRONT}{BACK}âîû])(?={CONSONANT})", "a"), ("â", "a:"), ("î", "i:"), ("û", "u:"),
-    ("::", ":"), ("q", "k"), ("x", "ks"), ("w", "v"),
+    ("bl$", "bıl"), ("::", ":"), ("q", "k"), ("x", "ks"), ("w", "v"),
 ]  # fmt: skip
 
 PALATALS: list[Rule] = [
@@ -27,16 +27,17 @@ PALATALS: list[Rule] = [
     (f"g(?=[{FRONT}])", "G"),
     (f"k(?:(?<=[{FRONT}]k)|(?<=[{FRONT}][lnrsyL]k))(?!k?{VOWEL})", "K"),
     (f"g(?:(?<=[{FRONT}]g)|(?<=[{FRONT}][lnr]g))(?!{VOWEL})", "G"),
-    (f"l(?=l?[{FRONT}])|l(?<=[{FRONT}]l)(?!l?[{BACK}])|l(?<=\nl)|^l", "L"),
+    (f"l(?=l?[{FRONT}])|l(?:(?<=[{FRONT}]l)|(?<=[{FRONT}]:l))(?!l?[{BACK}])|l(?<=\nl)|^l", "L"),
     ("l", "ł"),
 ]
 
 SOFT_G: list[Rule] = [
     ("aa", "a:"),
-    ("ğ(?<=lüğ)(?=ü)", "y"),  # -lük softened, as in günlüğü
+    ("ğ(?<=Lüğ)(?=ü)", "y"),  # -lük softened, as in günlüğü
     (f"ğ(?<=[ei]ğ)(?=[{FRONT}])", "y"),
     (f"ğ(?<={VOWEL}ğ)(?!{VOWEL})", ":"),
     ("ağa", "a:"),
+    ("uğu(?<=^.uğu)|oğo|üğü(?<=^.üğü)", lambda match: f"{match[0][0]}:"),
     ("ğ", ""),
     (":+", ":"),
 ]
@@ -67,7 +68,7 @@ SYMBOLS = {
 FOREIGN = {"ä": "e", "ß": "s", "č": "ç", "ć": "ç", "š": "ş", "ș": "ş", "ž": "j", "đ": "c", "ø": "ö", "æ": "e", "ł": "l"}
 
 _HERE = Path(__file__).parent
-LETTER_NAMES = {letter: name.split(",") for letter, name in read_rows(_HERE / "letters.tsv")}
+LETTER_NAMES, ENGLISH_NAMES = letter_names(_HERE / "letters.tsv")
 _SUFFIXES = re.compile(
     "(?:l[ae]r|l[ıiuü][kğ]?|s[ıiuü]z|[cç][ıiuüae]|[dt][ae]n?|[dt][ıiuü][rkmn]?|[yns]?[ıiuüaeî]|[mn]|z|y?l[ae][nşt]?|ki|y?ken"
     "|y?s[ae]l?|y?m[ıiuü]ş|y[dt][ıiuü]|m[ae][kz]?|[ıiuü]?yor|(?<=[aeıiuü])r|k[aâ]r|h?ane|name|et|ed|c[ae][kğ]){0,6}"

@@ -43,8 +43,6 @@ def test_every_format_reads_back_even_where_phones_are_digits(kind, tmp_path):
         "SÖZCÜK,OKUNUŞU,SIKLIK\nkot,k o t,3\nżaba,Z a b a,1\n",
         "kot k o t # zwierzę\nżaba Z a b a\n",
         "sep=;\nkot;k o t\nżaba;Z a b a\n",
-        "k o t\tkot\nZ a b a\tżaba\n",
-        "1\tkot\tk o t\n2\tżaba\tZ a b a\n",
         "kot\tk o t\t5\nżaba\tZ a b a\t3\n",
     ],
 )

@@ -1,0 +1,1 @@
+"""Foreign words: how they are said in their own language, and how a newsreader adapts that."""
