@@ -4,6 +4,7 @@ import html
 import logging
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
@@ -20,7 +21,7 @@ _LOST = re.compile(
 )
 _HAS_LOST = re.compile(rf"\ufffd|{LETTER}\?+[a-z]+(?![\w=])").search
 _ENTITY = re.compile(r"&(?:amp;)?(#\d{2,6}|#[xX][\da-fA-F]{2,5}|[A-Za-z]{2,8}\d{0,2});")
-_ODD_APOSTROPHE = re.compile(r"""(?<=\w)(?:[\x91\x92′ʻʹ＇‛]|''|’’)(?=[^\W\d_])""")
+_ODD_APOSTROPHE = re.compile(r"""(?:[\x91\x92′ʻʹ＇‛](?<=\w.)|''(?<=\w..)|’’(?<=\w..))(?=[^\W\d_])""")
 _LOG = logging.getLogger(__name__)
 
 
@@ -54,18 +55,39 @@ def _with_lost_letters(word: str, language: Language) -> str:
     return fitting[0] if len(fitting) == 1 else word
 
 
-def mend_letters(text: str, lang: str | None, name: object = "the text") -> str:
-    """Mend the lines that were decoded wrongly before they were saved, and name those that stay damaged."""
-    if text.isascii() and not _HAS_LOST(text):
-        return text
-    from ftfy import fix_encoding
+def _decoded_again(text: str) -> list[str]:
+    """Return the lines of a text, with those mended that show UTF-8 through an older code page.
+
+    A line with one such letter may look harmless, so the mending that most lines need is tried on all.
+    """
+    from ftfy import apply_plan, fix_encoding, fix_encoding_and_explain
     from ftfy.badness import is_bad
 
     lines = text.split("\n")
-    if is_bad(text):
-        lines = [fix_encoding(line) for line in fix_encoding(text).split("\n")]
-    if lang and (language := get_language(lang)).misread:
-        lines = _with_own_letters(lines, language)
+    if not is_bad(text):
+        return lines
+    plans = Counter(tuple(fix_encoding_and_explain(line).explanation or ()) for line in lines)
+    usual = next((list(plan) for plan, _ in plans.most_common() if plan and plan[0][0] == "encode"), [])
+
+    def mended(line: str) -> str:
+        try:
+            return fix_encoding(apply_plan(line, usual))
+        except UnicodeError:
+            return fix_encoding(line)
+
+    return list(map(mended, lines))
+
+
+def mend_letters(text: str, lang: str | None, name: object = "the text") -> str:
+    """Mend the lines that were decoded wrongly before they were saved, and name those that stay damaged."""
+    language, lines = get_language(lang) if lang else None, text.split("\n")
+    own = f"{language.letters}{language.letters.upper()}İ" if language else ""
+    if not all(sign.isascii() or sign in own for sign in set(text)):
+        lines = _decoded_again(text)
+        lines = _with_own_letters(lines, language) if language and language.misread else lines
+    if not ("?" in text or "\ufffd" in text):
+        return "\n".join(lines)
+    if language and language.misread:
         lines = [_LOST.sub(lambda w: _with_lost_letters(w[0], language), x) if _HAS_LOST(x) else x for x in lines]
     lost = [number for number, line in enumerate(lines, 1) if _HAS_LOST(line)]
     if lost:

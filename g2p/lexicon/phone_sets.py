@@ -36,10 +36,10 @@ class PhoneSet:
         return xsampa.from_ipa(mapped, language.phones) if as_ipa else mapped
 
     def symbol_for(self, language: Language) -> dict[str, str]:
-        """Return the symbol of this set for each phone of a language that it writes otherwise."""
+        """Return the symbol of this set for each phone of a language that it writes otherwise, without stress."""
         if self.name == SAMPA:
             return {}
-        found = {ours: theirs for theirs, ours in reversed(list(self.table.items()))}
+        found = {ours: theirs for theirs, ours in reversed(list(self.table.items())) if "*" not in theirs}
         return _NEAREST | found if self.name in language.phone_sets else found
 
 

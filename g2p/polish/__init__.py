@@ -45,7 +45,7 @@ LANGUAGE = Language(
     is_dictionary_complete=True,
     guessed=LOANS.are_guessed,
     inflect=LOANS.inflect,
-    misread=dict(zip("¹³¿êæñœŸ¥£¯ÊÆÑŒ\x8f±¶¼¡¦¬ľĽˇ\x9c\x9fƶ", "ąłżęćńśźĄŁŻĘĆŃŚŹąśźĄŚŹźźĄśźż", strict=True)),
+    misread=dict(zip("¹³¿êæñœŸ¥£¯ÊÆÑŒ\x8f±¶¼¡¦¬ľĽˇ\x9c\x9fƶš\x8c", "ąłżęćńśźĄŁŻĘĆŃŚŹąśźĄŚŹźźĄśźżąŚ", strict=True)),
     diacritics=Diacritics(
         dict(zip("acelnosz", [*"ąćęłńóś", "żź"], strict=True)), is_word, lambda word: not _NEVER(word)
     ),

@@ -1,7 +1,7 @@
 """Foreign words in Polish: what gives them away, and the endings that they take."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 
 from g2p.foreign.loans import SHORTEST_STEM, Loans, Split
@@ -22,6 +22,7 @@ _ENDINGS: dict[str, list[tuple[str, str]]] = {
     **{ending: [("", "$"), ("a", "a$"), ("e", "$")] for ending in ("y", "i", "ie")},
     **{ending: [("a", "a$")] for ending in "ęą"},
     **{ending: [("", "$")] for ending in ("ego", "emu", "m", "go", "mu", "e")},
+    "": [("", "$")],
     "cie": [("t", "t$"), ("ta", "ta$"), ("te", "t$")],
     "dzie": [("d", "d$"), ("da", "da$"), ("de", "d$")],
     "rze": [("r", "r$"), ("ra", "ra$"), ("re", "r$")],
@@ -37,11 +38,11 @@ _LETTERS = dict(
 _VOICED_END = {"p": "be?$", "t": "de?$", "k": "g(ue)?$", "f": "[vw]e?$", "s": "ze?$", "S": "ge$", "tS": "ge$"}
 
 
-def _splits(word: str) -> Iterator[Split]:
-    yield Split(word)
-    for cut in range(len(word) - 1, max(SHORTEST_STEM - 1, len(word) - 6), -1):
+def _splits(word: str, among: Container[str] | None = None) -> Iterator[Split]:
+    for cut in range(len(word), min(max(SHORTEST_STEM, len(word) - 5), len(word)) - 1, -1):
         for written, said in _ENDINGS.get(word[cut:], ()):
-            yield Split(word[:cut] + written, word[cut:], said)
+            if among is None or word[:cut] + written in among:
+                yield Split(word[:cut] + written, word[cut:], said)
 
 
 def _foreign_spelling(word: str) -> bool:

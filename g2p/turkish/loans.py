@@ -1,7 +1,7 @@
 """Foreign words in Turkish: what gives them away, and the suffixes that they take."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 
 from g2p.foreign.loans import SHORTEST_STEM, Loans, Split
@@ -17,9 +17,9 @@ _SUFFIXES = re.compile(NOUN_SUFFIXES).fullmatch
 _LETTERS = {phone: letter for letter, phone in SYMBOLS.items()} | {"G": "Ğ", "N": "n"}
 
 
-def _splits(word: str) -> Iterator[Split]:
+def _splits(word: str, among: Container[str] | None = None) -> Iterator[Split]:
     for cut in range(len(word), min(SHORTEST_STEM, len(word)) - 1, -1):
-        if _SUFFIXES(word, cut):
+        if (among is None or word[:cut] in among) and _SUFFIXES(word, cut):
             yield Split(word[:cut], word[cut:])
 
 

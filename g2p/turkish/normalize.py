@@ -46,6 +46,7 @@ CLOSING = {row[0] for row in read_rows(Path(__file__).with_name("abbreviations.t
 MONTHS = ("ocak", "şubat", "mart", "nisan", "mayıs", "haziran", "temmuz", "ağustos", "eylül", "ekim", "kasım", "aralık")
 COUNTED = ("bin", "milyon", "milyar", "lira", "dolar", "avro", "metre", "puan", "oranında", "yıl", "saat", "ay", "kat")
 _NOT_NATIVE = re.compile("^I(?![hklmprstz][^ei]*$)[a-z]").search  # a word with ı that starts so
+_UNSAYABLE = re.compile(f"[^{VOWELS}]{{3}}$").search  # the dictionary has some acronyms as words
 SMALL_CHANGE = {"lira": "kuruş", "dolar": "sent", "avro": "sent", "sterlin": "peni"}
 
 WHOLE = r"(?:[1-9]\d{0,2}(?:\.\d{3})+(?!\d)|\d+)"
@@ -234,9 +235,11 @@ def _letters(word: str) -> list[str]:
 def _with_either_i(written: str) -> list[str]:
     """Return a word in lower case. The capital I of a foreign word becomes a dotted one."""
     native, stem = lower(written), re.split(APOSTROPHE, written)[0]
-    if "I" not in stem or re.search("[İıŞşĞğ]", stem) or (not _NOT_NATIVE(stem) and is_word(lower(stem))):
+    if "I" not in stem or re.search("[İıŞşĞğ]", stem):
         return [native]
     foreign = lower(stem.replace("I", "İ")) + native[len(stem) :]
+    if not _NOT_NATIVE(stem) and is_word(lower(stem)):
+        return [native] if not stem.isupper() or is_word(lower(stem), 0) else [native, foreign]
     return [foreign] if is_word(lower(stem.replace("I", "İ"))) or not stem.isupper() else [foreign, native]
 
 
@@ -250,7 +253,12 @@ def _acronym(match: Match) -> Reading | None:
     if "." in match["letters"]:
         return _said(_letters(word), match)
     words = _with_either_i(written)
-    if set(word) & set(VOWELS) and (among_capitals(match) or len(word) > 3) and is_word(words[0]):
+    if (
+        set(word) & set(VOWELS)
+        and (among_capitals(match) or len(word) > 3)
+        and is_word(words[0])
+        and not _UNSAYABLE(word)
+    ):
         return None
     suffix = lower(match["suffix"] or "")
     choices = [choice for one in words for choice in acronym_choices(one, _letters(one), VOWELS, ENGLISH_NAMES)]

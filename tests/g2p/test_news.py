@@ -61,20 +61,20 @@ def test_most_names_from_the_news_are_covered(lang):
 
 
 def test_guesses_are_listed_by_frequency_and_the_audio_chooses_among_them(cli, tmp_path):
-    cli("lexicon", "build", saved(tmp_path, "Chrome i Knight, Knight i kot."), "--lang", "pl", "-o", tmp_path / "out")
+    cli("lexicon", "build", saved(tmp_path, "Caracas i Knight, Knight i kot."), "--lang", "pl", "-o", tmp_path / "out")
     guesses, lexicon = (
         parse_own_table((tmp_path / "out" / n).read_text("utf-8")) for n in ("guesses.tsv", "lexicon.tsv")
     )
-    assert list(dict.fromkeys(row["word"] for row in guesses)) == ["knight", "chrome"]
+    assert list(dict.fromkeys(row["word"] for row in guesses)) == ["knight", "caracas"]
     assert {row["word"]: row["source"] for row in lexicon} == {
-        "chrome": "guess",
+        "caracas": "guess",
         "i": "rule",
         "knight": "guess",
         "kot": "rule",
     }
-    (tally := Tally()).add([("chrome", "k r o w m")], heard=True)
+    (tally := Tally()).add([("caracas", "k e r a k e s")], heard=True)
     assert [(entry.phones, entry.source) for entry in lexicon_entries(tally, get_language("pl"))] == [
-        ("k r o w m", "guess")
+        ("k e r a k e s", "guess")
     ]
 
 
@@ -105,7 +105,7 @@ def test_a_users_entry_takes_endings(tmp_path, lang, entry, word, said):
         ("pl", "po 3. nie ma czasu", "po trzecie nie ma czasu"),
         ("pl", "SZEF ABW ODCHODZI", "szef a be wu odchodzi"),
         ("pl", "zakup 5 aut i 7 łodzi", "zakup pięciu aut i siedmiu łodzi"),
-        ("pl", "Zolw je salate", "żółw je sałatę"),
+        ("pl", "Zolw zjadl zdzblo", "żółw zjadł źdźbło"),
         ("pl", "Rz¹d przyj¹³ 5 m³", "rząd przyjął pięć metrów sześciennych"),
         ("pl", "Pe?ny bud?et", "pełny budżet"),
         ("tr", "YENİ ATV DİZİSİ BAŞLADI", "yeni atv dizisi başladı"),

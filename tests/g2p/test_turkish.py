@@ -56,7 +56,7 @@ def test_written_forms_are_read_aloud(written, said):
         ("AB'ye", "avrupa birliğine"),
         ("TBMM'de", "türkiye büyük millet meclisinde"),
         ("50 TL'ye", "elli türk lirasına"),
-        ("300'de", "üç sıfır sıfırda"),
+        ("305'te", "üç sıfır beşte"),
         ("MİT'in", "me i tenin"),
     ],
 )
