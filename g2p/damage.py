@@ -67,7 +67,8 @@ def _decoded_again(text: str) -> list[str]:
     if not is_bad(text):
         return lines
     plans = Counter(tuple(fix_encoding_and_explain(line).explanation or ()) for line in lines)
-    usual = next((list(plan) for plan, _ in plans.most_common() if plan and plan[0][0] == "encode"), [])
+    plan = next((plan for plan, _ in plans.most_common() if plan and plan[0].action == "encode"), ())
+    usual = [(step.action, step.parameter) for step in plan]
 
     def mended(line: str) -> str:
         try:

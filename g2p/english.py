@@ -15,7 +15,7 @@ LONGEST_WORD = 40
 
 
 def _guesses(word: str) -> list[str]:
-    by_rules = (read_as(source, word, style) for source in ("english", "plain") for style in range(STYLES))
+    by_rules = (read_as(source, [word], style)[word] for source in ("english", "plain") for style in range(STYLES))
     spelled = [" ".join(_ARPABET.get(sound, sound.upper()) for sound in _SOUND.findall(one)) for one in by_rules]
     return list(filter(None, [compound(word), *spelled[:3]]))
 

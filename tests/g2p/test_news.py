@@ -31,6 +31,7 @@ def saved(tmp_path, text, name="a.txt", encoding="utf-8"):
         ("pl", "Bocelli", "b o tS e l i"),
         ("pl", "Rochefort", "r o S e f o r"),
         ("pl", "MVP", "e m v i p i"),
+        ("en", "Zorblick", "z O r\\ b l I k"),
         ("en", "1903", "n aI n t i n oU T r\\ i"),
     ],
 )
