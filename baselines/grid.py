@@ -1,7 +1,5 @@
 """Running a grid of trials, and its table and plot. Sweeps of networks and of word recognisers share it."""
 
-import csv
-import io
 import statistics
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
@@ -20,7 +18,7 @@ from schemas.arguments import record_of
 from schemas.errors import UsageError
 from schemas.outputs import replace_text, replacing, require_replaceable
 from schemas.progress import Progress
-from schemas.tables import markdown_table
+from schemas.tables import csv_table, latex_table, markdown_table
 
 Grid = Mapping[str, Sequence[Any]]  # the values of each option that varies
 Trial = dict[str, float]  # by measure
@@ -66,20 +64,19 @@ def cells(study: Study, rows: Sequence[SweepRow]) -> list[list[str]]:
 
 
 def _tables(study: Study, rows: Sequence[SweepRow]) -> dict[str, str]:
-    header, *body = cells(study, rows)
-    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
-    writer.writerow([*rows[0].settings, *study.measures, *(f"{name}_sd" for name in study.measures), "best"])
+    exact: list[list[object]] = [
+        [*rows[0].settings, *study.measures, *(f"{name}_sd" for name in study.measures), "best"]
+    ]
     for row in rows:
         summaries = (row.mean, row.deviation)
         figures = [round(summary[name], 4) if summary else "" for summary in summaries for name in study.measures]
-        writer.writerow([*(value or "" for value in row.settings.values()), *figures, int(row.is_best)])
-    first, *others = (
-        " & ".join(row).replace("%", r"\%").replace("_", " ").replace("±", r"$\pm$") + r" \\" for row in [header, *body]
-    )
-    opening = rf"\begin{{tabular}}{{{'r' * len(header)}}}"
-    latex = [opening, r"\hline", first, r"\hline", *others, r"\hline", r"\end{tabular}"]
-    markdown = markdown_table([header, *body], "---:")
-    return {"results.csv": text.getvalue(), "results.md": markdown, "results.tex": "\n".join(latex) + "\n"}
+        exact.append([*(value or "" for value in row.settings.values()), *figures, int(row.is_best)])
+    shown = cells(study, rows)
+    return {
+        "results.csv": csv_table(exact),
+        "results.md": markdown_table(shown, "---:"),
+        "results.tex": latex_table(shown),
+    }
 
 
 def _plot(study: Study, rows: Sequence[SweepRow], title: str, path: Path) -> None:

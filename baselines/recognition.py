@@ -20,7 +20,7 @@ from baselines.folder import LEXICON, OWN_LM, is_hmm
 from baselines.hmm.model import load_hmm
 from baselines.lm.arpa import read_model
 from baselines.lm.subwords import JOIN
-from baselines.neural.features import AT_ONCE, SHORTEST, extractor, network_input
+from baselines.neural.features import AT_ONCE, SHORTEST, Extractor, network_input
 from baselines.neural.labels import BLANK, NOISE_UNITS, SPACE
 from baselines.neural.model import load_ctc_model
 from g2p.language import get_language
@@ -87,10 +87,10 @@ class NetworkAcoustics:
             raise UsageError(
                 f"{folder}: a network of triphones cannot spell new words. Train one on monophones or letters."
             )
-        self.extract = extractor(self.options, self.recogniser.device)
+        self.extract = Extractor(self.options, self.language, self.recogniser.device)
         index = {label: at for at, label in enumerate(description.labels)}
         tying = untied(np.array([[at, 0] for at in index.values()], np.int32), [True, True])  # a label, then blanks
-        step = 0.02 if self.options.model == "encoder" else self.options.stack / STEPS_A_SECOND
+        step = self.extract.step
         by_letters = self.options.labels == "letters"
         self.units = Units(
             index, lambda word, phones: word if by_letters else phones.split(), (BLANK, SPACE), NOISE_UNITS, tying, step

@@ -8,9 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 
+from g2p.readings import Row, next_row
+
 Pair = tuple[Sequence[str], Sequence[str]]  # a reference and a hypothesis
 RESAMPLES = 2000
 NOTHING = "-"
+BLOCK = 256  # rows of an alignment table that are in memory at once
 
 
 class Costs(NamedTuple):
@@ -24,30 +27,41 @@ COSTS = {"htk": HTK, "sclite": SCLITE}
 
 
 def aligned(reference: Sequence[str], hypothesis: Sequence[str], costs: Costs) -> list[tuple[str | None, str | None]]:
-    """Return the cheapest pairing; None is the other side of a deletion or an insertion."""
-    heard, ramp = np.array(list(hypothesis), object), costs.gap * np.arange(len(hypothesis) + 1)
-    table = np.tile(ramp, (len(reference) + 1, 1))
-    for row, said in enumerate(reference, 1):
-        table[row] = table[row - 1] + costs.gap
-        table[row, 1:] = np.minimum(table[row, 1:], table[row - 1, :-1] + costs.substitution * (heard != said))
-        table[row] = np.minimum.accumulate(table[row] - ramp) + ramp
+    """Return the cheapest pairing; None is the other side of a deletion or an insertion.
+
+    Only the first row of each block of the table is kept, and a block is filled again when the path reaches it.
+    """
+    if list(reference) == list(hypothesis):
+        return [(word, word) for word in reference]
+    numbers = {word: at for at, word in enumerate(hypothesis)}
+    heard = np.array([numbers[word] for word in hypothesis], np.int32)
+
+    def block(row: Row, first: int) -> list[Row]:
+        rows = [row]
+        for said in reference[first : first + BLOCK]:
+            differs = heard[: len(row) - 1] != numbers.get(said, -1)
+            rows.append(next_row(rows[-1], differs, costs.substitution, costs.gap))
+        return rows
+
+    tops = [costs.gap * np.arange(len(hypothesis) + 1, dtype=np.int32)]
+    for first in range(0, len(reference) - BLOCK, BLOCK):
+        tops.append(block(tops[-1], first)[-1])
     steps: list[tuple[str | None, str | None]] = []
     row, column = len(reference), len(hypothesis)
-    while row or column:
-        cost = table[row, column]
-        if (
-            row
-            and column
-            and cost == table[row - 1, column - 1] + costs.substitution * (reference[row - 1] != heard[column - 1])
-        ):
-            up = left = True
-        else:
-            left = column > 0 and cost == table[row, column - 1] + costs.gap
-            up = row > 0 and cost == table[row - 1, column] + costs.gap and not (left and costs.inserts_first)
-            left = not up
-        steps.append((reference[row - 1] if up else None, hypothesis[column - 1] if left else None))
-        row, column = row - bool(up), column - bool(left)
-    return steps[::-1]
+    while row:
+        first = BLOCK * (len(tops) - 1)
+        table = block(tops.pop()[: column + 1], first)
+        while row > first:
+            here, above = table[row - first], table[row - first - 1]
+            is_other = column and reference[row - 1] != hypothesis[column - 1]
+            up = left = column > 0 and here[column] == above[column - 1] + costs.substitution * is_other
+            if not up:
+                may_insert = column > 0 and here[column] == here[column - 1] + costs.gap
+                up = here[column] == above[column] + costs.gap and not (may_insert and costs.inserts_first)
+                left = not up
+            steps.append((reference[row - 1] if up else None, hypothesis[column - 1] if left else None))
+            row, column = row - bool(up), column - bool(left)
+    return [*((None, word) for word in hypothesis[:column]), *steps[::-1]]
 
 
 class PairedBootstrap(NamedTuple):

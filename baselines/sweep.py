@@ -15,18 +15,25 @@ from schemas.progress import SILENT, Progress
 from schemas.release import Release
 
 STUDY = Study(
-    {"dev_ler": "dev LER, %", "test_cost": "test cost", "ler": "test LER, %", "minutes": "minutes"},
+    {
+        "dev_ler": "dev LER, %",
+        "test_cost": "test cost",
+        "ler": "test LER, %",
+        "ler_low": "95% from",
+        "ler_high": "to",
+        "minutes": "minutes",
+    },
     plotted=("test_cost", "ler"),
     verdict="best on dev",
     merit=lambda trial: -trial["dev_ler"],
 )
 
 
-def preset(name: str, model: str) -> Grid:
-    """Return the grid of one of the two studies of Ok and Tüfekçi (2021)."""
+def preset(name: str, model: str | None) -> Grid:
+    """Return the grid of one of the two studies of Ok and Tüfekçi (2021). Without a `model`, each has its own depth."""
     if name == "layers":
         return {"layers": range(1, 7), "units": [200]}
-    return {"layers": [5 if model == "dnn" else 4], "units": range(50, 301, 50)}
+    return {**({"layers": [5 if model == "dnn" else 4]} if model else {}), "units": range(50, 301, 50)}
 
 
 def _trial(release: Path, folder: Path, options: TrainOptions, device: DeviceName | None) -> Trial:
@@ -34,7 +41,8 @@ def _trial(release: Path, folder: Path, options: TrainOptions, device: DeviceNam
     description = train(release, folder, options, device, cache=cache)
     figures = evaluate(folder, release, EvalOptions(device=device, cache=cache)).overall
     minutes = description.epochs[-1].seconds / 60
-    return {"dev_ler": description.best.dev_ler, "test_cost": figures.test_cost, "ler": figures.ler, "minutes": minutes}
+    rates = {name: getattr(figures, name) for name in ("test_cost", "ler", "ler_low", "ler_high")}
+    return {"dev_ler": description.best.dev_ler, **rates, "minutes": minutes}
 
 
 @checked
@@ -53,10 +61,9 @@ def sweep(
 
     def arguments(settings: dict[str, object], seed: int) -> tuple[object, ...]:
         options = replace(base, seed=base.seed + seed, **settings)
-        return source, folder / f"{base.model}-{trial_name(settings, options.seed)}", options, device
+        return source, folder / trial_name({"model": base.model} | settings, options.seed), options, device
 
-    rows = run_study(
-        STUDY, base.model.upper(), combinations(grid, base), _trial, arguments, folder, seeds, jobs, progress
-    )
+    title = " and ".join(grid.get("model", [base.model])).upper()
+    rows = run_study(STUDY, title, combinations(grid, base), _trial, arguments, folder, seeds, jobs, progress)
     remove(folder / CACHE)
     return rows

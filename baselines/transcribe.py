@@ -13,7 +13,7 @@ from annotation.audio.media import decode
 from annotation.networks.device import choose_device
 from baselines.decoding.lattice import Lattice
 from baselines.folder import is_hmm
-from baselines.neural.features import extractor, network_input
+from baselines.neural.features import Extractor, network_input
 from baselines.neural.labels import as_text
 from baselines.neural.model import load_ctc_model
 from baselines.recognition import TimedWord, word_recogniser
@@ -49,7 +49,7 @@ class LabelTranscriber:
     def __init__(self, model: Path, device: str | None = None) -> None:
         self.recogniser = load_ctc_model(model, choose_device(device))
         self.options = self.recogniser.description.options
-        self.extract = extractor(self.options, self.recogniser.device)
+        self.extract = Extractor(self.options, self.recogniser.description.language, self.recogniser.device)
 
     def __call__(self, media: StrPath) -> Iterator[RecognisedSegment]:
         for batch in _speech(Path(media), self.recogniser.description.language):

@@ -38,8 +38,8 @@ def press(page: Page, *keys: str) -> None:
         page.wait_for_selector("body[aria-busy=false]", timeout=90_000)
 
 
-def opened(browser: Browser, address: str) -> Page:
-    page = browser.new_page(viewport={"width": 1360, "height": 800})
+def opened(browser: Browser, address: str, height: int = 800) -> Page:
+    page = browser.new_page(viewport={"width": 1280, "height": height})
     page.goto(address)
     press(page)
     return page

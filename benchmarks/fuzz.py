@@ -21,7 +21,7 @@ with atheris.instrument_imports(include=["schemas", "g2p", "annotation", "baseli
     from annotation.transcripts import embedded  # noqa: F401
     from annotation.transcripts.writers import convert
     from baselines.lm.arpa import read_model
-    from baselines.word_errors import read_sentences
+    from baselines.sentence_files import read_sentences
     from benchmarks.broadcasts import page_units, with_teletext
     from corpus_tools.inputs.manifests import from_manifest
     from corpus_tools.release.card import ABOUT, read_about

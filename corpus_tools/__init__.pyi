@@ -37,6 +37,7 @@ from corpus_tools.review.edits import (
     Speaker as Speaker,
     Split as Split,
 )
+from corpus_tools.stats import format_stats as format_stats
 from corpus_tools.word_sets import cut_words as cut_words, read_clips as read_clips
 from g2p.lexicon.formats import Layout as Layout
 from g2p.words import normalize as normalize, normalize_file as normalize_file, pronounce as pronounce

@@ -38,7 +38,7 @@ def undo(corpus: StrPath, number: Count | None = None, who: str | None = None) -
 @checked
 def reserve(corpus: StrPath, recording: str, split: Literal["dev", "test"], who: str | None = None) -> None:
     """Keep a whole recording for dev or test. All its speech goes to review, and only a person accepts any of it."""
-    with Store(corpus) as store, acting(store, f"reserve {recording} for {split}", signature(who), True) as action:
+    with Store(corpus) as store, acting(store, f"reserve {recording} for {split}", signature(who)) as action:
         action.set_field(store.recordings.require(recording), "reserved", split)
         require_unreleased(store, recording)
         action.change_each(store.segments.select("accepted", recording), lambda old: held_for_review(old, split))

@@ -25,14 +25,15 @@ from g2p.lexicon.formats import (
     read_lexicon,
     variants_by_word,
 )
-from g2p.lexicon.phone_sets import ARPABET, IPA, Proposal, merged_symbols, phone_set, propose_map
+from g2p.lexicon.phone_sets import ARPABET, Proposal, losses, phone_set, propose_map
 from g2p.words import language_with
 from schemas.arguments import StrPath, as_paths, checked
 from schemas.errors import CorpusError, UsageError
 from schemas.files import atomic_write
 from schemas.outputs import replace_text, require_new, require_replaceable
-from schemas.text import read_bytes, read_text, to_text
+from schemas.text import read_bytes, to_text
 
+MOST_NAMED = 10
 GUESSES = "guesses.tsv"
 
 
@@ -144,25 +145,25 @@ def convert_lexicon(
     """
     language, path, output = get_language(lang), Path(path), Path(output)
     require_replaceable(output)
-    source, target = (
-        (file := parse_lexicon(read_text(path, language.two_letters), layout)).phone_set(language),
-        phone_set(to, language),
-    )
+    file, target = _as_written(path, language, layout), phone_set(to, language)
     if target.name == ARPABET:
         raise UsageError("--to arpabet: ARPAbet is read, but not written.")
-    entries, table = in_sampa(file, path, language), target.symbol_for(language)
-
-    def converted(phones: str) -> str:
-        return " ".join(language.ipa(p) if target.name == IPA else table.get(p, p) for p in phones.split())
-
-    unique = {(entry.word, converted(entry.phones)): entry for entry in reversed(entries)}
+    entries = in_sampa(file, path, language)
+    unique = {(entry.word, target.from_sampa(entry.phones, language)): entry for entry in reversed(entries)}
     written = [replace(entry, phones=phones) for (_, phones), entry in unique.items()]
     replace_text(output, WRITERS[format][1](sorted(written, key=lambda entry: (entry.word, entry.line))))
-    used = sorted({symbol for e in file.entries if e.is_word and " " in e.phones for symbol in e.phones.split()})
-    return merged_symbols(used, (converted(source.to_sampa(symbol, language)) for symbol in used))
+    lines = {entry.line for entry in entries}
+    words, others = ([entry for entry in file.entries if (entry.line in lines) == kept] for kept in (True, False))
+    lost = losses((entry.phones for entry in words), file.phone_set(language), target, language)
+    if any(entry.word != normal_word(entry.word, language) for entry in words):
+        lost.append("words are in lower case" + ", without apostrophes" * bool(language.phones))
+    names = list(dict.fromkeys(entry.word for entry in others))
+    return lost + [f"entries without speech sounds are left out ({' '.join(names[:MOST_NAMED])})"] * bool(names)
 
 
 @checked
-def compare_lexicons(first: StrPath, second: StrPath, lang: str) -> Comparison:
-    """Compare two lexicons, each in any format and known phone set."""
-    return compare(*(variants_by_word(read_lexicon(Path(path), get_language(lang))) for path in (first, second)))
+def compare_lexicons(first: StrPath, second: StrPath, lang: str, layout: Layout | None = None) -> Comparison:
+    """Compare two lexicons, each in any format and known phone set. `layout` is that of the second."""
+    language = get_language(lang)
+    lexicons = read_lexicon(Path(first), language), read_lexicon(Path(second), language, layout)
+    return compare(*map(variants_by_word, lexicons))

@@ -3,7 +3,7 @@
 import heapq
 import random
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
@@ -15,11 +15,18 @@ from g2p.lexicon.check import Usage
 from schemas.arguments import Count, StrPath, checked
 from schemas.errors import UsageError
 from schemas.records import AnyStatus, Segment, Word
+from schemas.release import INFO, Release
 from schemas.selection import Selection
 
 
 def _overlaps(row: ManifestRow, segment: Segment) -> bool:
     return min(row.end or segment.end, segment.end) - max(row.start or 0, segment.start) > TOUCHING
+
+
+def _require_fields(selection: Selection, known: Collection[str]) -> None:
+    for name, _ in selection.where:
+        if name not in known:
+            raise UsageError(f"{name}: the corpus has no such field. It has {', '.join(sorted(known))}.")
 
 
 def metadata_lookup(store: Store, selection: Selection) -> Callable[[Segment], dict[str, str]]:
@@ -32,9 +39,7 @@ def metadata_lookup(store: Store, selection: Selection) -> Callable[[Segment], d
     }
     columns = (row.fields for recording in recordings.values() for row in recording.rows)
     known = {"recording", "speaker"}.union(*(r.metadata for r in recordings.values()), *speakers.values(), *columns)
-    for name, _ in selection.where:
-        if name not in known:
-            raise UsageError(f"{name}: the corpus has no such field. It has {', '.join(sorted(known))}.")
+    _require_fields(selection, known)
 
     def fields_of(segment: Segment) -> dict[str, str]:
         recording, row = recordings[segment.recording], rows.get((segment.recording, segment.start, segment.end))
@@ -44,7 +49,28 @@ def metadata_lookup(store: Store, selection: Selection) -> Callable[[Segment], d
     return fields_of
 
 
+def is_release(folder: StrPath) -> bool:
+    return (Path(folder) / INFO).is_file()
+
+
+def _released(release: Release, status: AnyStatus, selection: Selection) -> Iterator[Segment]:
+    """Yield a release's segments, all of which are accepted, as a corpus has them. Their split is a field."""
+    known = (
+        {"split", *(name for utterance in release for name in release.metadata(utterance))} if selection.where else ()
+    )
+    _require_fields(selection, known)
+    same = ("id", "recording", "start", "end", "text", "written", "speaker", "confidence", "origin", "tags", "events")
+    for one in release if status in ("accepted", "all") else ():
+        fields = {name: getattr(one, name) for name in (*same, "quality", "words")}
+        segment = Segment(status="accepted", reason=f"in {one.split}", cased=one.cased_text, **fields)
+        if selection.admits(segment, release.metadata(one) | {"split": one.split}):
+            yield segment
+
+
 def _selected(corpus: StrPath, status: AnyStatus, selection: Selection) -> Iterator[Segment]:
+    if is_release(corpus):
+        yield from _released(Release(corpus), status, selection)
+        return
     with Store(corpus) as store, store.transaction(write=False):
         metadata = selection != Selection() and metadata_lookup(store, selection)
         yield from (s for s in store.segments.select(status) if not metadata or selection.admits(s, metadata(s)))
@@ -54,7 +80,7 @@ def _selected(corpus: StrPath, status: AnyStatus, selection: Selection) -> Itera
 def segments(
     corpus: StrPath, status: AnyStatus = "accepted", selection: Selection | None = None, sample: Count | None = None
 ) -> Iterator[Segment]:
-    """Stream the segments of a corpus in the order of recordings and of time, or so many drawn at random."""
+    """Stream the segments of a corpus or a release in order, or so many drawn at random."""
     found = _selected(corpus, status, selection or Selection())
     if sample:
         drawn = heapq.nsmallest(sample, found, key=lambda _: random.random())

@@ -37,7 +37,7 @@ def remove_recording(corpus: StrPath, name: str, who: str | None = None) -> None
     No build takes its sound in again, unless this is undone. What people had decided in it does not come back then.
     """
     with Store(corpus) as store:
-        with acting(store, f"remove recording {name}", signature(who), True) as action:
+        with acting(store, f"remove recording {name}", signature(who)) as action:
             recording, known = store.recordings.require(name), store.recordings.all()
             copies = [other for other in known.values() if other == recording or other.sha256 == recording.sha256 != ""]
             store.facts[REMOVED_SOUNDS] |= {name: _sound_of(store, recording)}
@@ -60,6 +60,6 @@ def remove_speaker(corpus: StrPath, speaker: str, who: str | None = None) -> Non
         if speaker in (removed := store.facts[REMOVED_SPEAKERS]):
             return
         require_speaker(store, speaker)
-        with acting(store, f"remove speaker {speaker}", signature(who), True) as action:
+        with acting(store, f"remove speaker {speaker}", signature(who)) as action:
             store.facts[REMOVED_SPEAKERS], action.effects.removed_speaker = sorted([speaker, *removed]), speaker
             _reject_what_is_removed(action)

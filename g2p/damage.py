@@ -5,7 +5,8 @@ import logging
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -22,31 +23,42 @@ _LOST = re.compile(
 _HAS_LOST = re.compile(rf"\ufffd|{LETTER}\?+[a-z]+(?![\w=])").search
 _ENTITY = re.compile(r"&(?:amp;)?(#\d{2,6}|#[xX][\da-fA-F]{2,5}|[A-Za-z]{2,8}\d{0,2});")
 _ODD_APOSTROPHE = re.compile(r"""(?:[\x91\x92′ʻʹ＇‛](?<=\w.)|''(?<=\w..)|’’(?<=\w..))(?=[^\W\d_])""")
+_QUOTED_BY_PAIRS = re.compile(r"''(?<!\w..)(\w[^\n']{0,200})''")
+_OF_FOREIGN_NAMES = frozenset("ýšñæêľÝ")
 _LOG = logging.getLogger(__name__)
 
 
-def _with_own_letters(lines: Sequence[str], language: Language) -> list[str]:
-    """Put back the letters that a wrong code page shows as others, in the lines where that makes words."""
-    signs, table = "".join(language.misread), str.maketrans(dict(language.misread))
+def _with_own_letters(lines: Sequence[str], shown_for: Mapping[str, str], language: Language) -> list[str]:
+    """Put back the letters that a wrong code page shows as others, in the lines where that makes words.
+
+    A line in which one of those letters is whole has not been through that code page.
+    """
+    signs, table = "".join(shown_for), str.maketrans(dict(shown_for))
     odd = re.compile(rf"(?<![\w{signs}])(?![ckm]?m³)(?=[\w{signs}]*?[{signs}])(?:{LETTER}|[{signs}]){{2,40}}")
-    has_sign, has_letter = re.compile(f"[{signs}]").search, re.compile(f"[{''.join(language.misread.values())}]").search
-    shown = [
-        sum(not language.lacks(language.lower(word.translate(table))) for word in odd.findall(line))
-        if has_sign(line)
-        else 0
-        for line in lines
-    ]
-    is_throughout = sum(shown) >= THROUGHOUT
-    return [
-        odd.sub(lambda word: word[0].translate(table), line)
-        if words or (is_throughout and not has_letter(line))
-        else line
-        for line, words in zip(lines, shown, strict=True)
-    ]
+    has_sign, has_letter = re.compile(f"[{signs}]").search, re.compile(f"[{''.join(shown_for.values())}]").search
+
+    def is_evidence(word: str) -> bool:
+        may_be_name = word.istitle() and _OF_FOREIGN_NAMES.issuperset(set(word) & shown_for.keys())
+        return not may_be_name and not language.lacks(language.lower(word.translate(table)))
+
+    suspect = {
+        line: sum(map(is_evidence, odd.findall(line))) for line in lines if has_sign(line) and not has_letter(line)
+    }
+    is_throughout = sum(suspect.values()) >= THROUGHOUT
+    damaged = {line for line, words in suspect.items() if words or is_throughout}
+    return [odd.sub(lambda word: word[0].translate(table), line) if line in damaged else line for line in lines]
 
 
-def _with_lost_letters(word: str, language: Language) -> str:
+def _has_lost_letters(line: str, language: Language) -> bool:
+    """Return whether a line shows a letter as ? or �. A question mark between two words only lacks its space."""
+    parts = (part for word in _LOST.findall(line) for part in language.lower(word).split("?"))
+    is_unsure = "\ufffd" in line or not language.dictionary
+    return bool(_HAS_LOST(line)) and (is_unsure or any(len(part) < 2 or language.lacks(part) for part in parts))
+
+
+def _with_lost_letters(language: Language, match: re.Match[str]) -> str:
     """Fill in the letters of a word that show as ? or �, if only one word of the language fits."""
+    word = match[0]
     known, own = re.split("[?\ufffd]", word), [letter for letter in language.letters if not letter.isascii()]
     if len(known) > MOST_LOST + 1 or len(word) < 2 * len(known) - 1:
         return word
@@ -81,17 +93,17 @@ def _decoded_again(text: str) -> list[str]:
 
 def mend_letters(text: str, lang: str | None, name: object = "the text") -> str:
     """Mend the lines that were decoded wrongly before they were saved, and name those that stay damaged."""
-    language, lines = get_language(lang) if lang else None, text.split("\n")
-    own = f"{language.letters}{language.letters.upper()}İ" if language else ""
+    language, lines = get_language(lang or "und"), text.split("\n")
+    own = f"{language.letters}{language.letters.upper()}İ"
     if not all(sign.isascii() or sign in own for sign in set(text)):
         lines = _decoded_again(text)
-        lines = _with_own_letters(lines, language) if language and language.misread else lines
-    if not ("?" in text or "\ufffd" in text):
-        return "\n".join(lines)
-    if language and language.misread:
-        lines = [_LOST.sub(lambda w: _with_lost_letters(w[0], language), x) if _HAS_LOST(x) else x for x in lines]
-    lost = [number for number, line in enumerate(lines, 1) if _HAS_LOST(line)]
-    if lost:
+        for shown_for in language.misread:
+            lines = _with_own_letters(lines, shown_for, language)
+    suspect = enumerate(lines, 1) if "?" in text or "\ufffd" in text else ()
+    lost = [number for number, line in suspect if _has_lost_letters(line, language)]
+    for number in lost if language.is_dictionary_complete else ():
+        lines[number - 1] = _LOST.sub(partial(_with_lost_letters, language), lines[number - 1])
+    if lost := [number for number in lost if _HAS_LOST(lines[number - 1])]:
         more = f" and {len(lost) - MOST_NAMED} more" * (len(lost) > MOST_NAMED)
         place = name if ", line " in str(name) else f"{name}, line {', '.join(map(str, lost[:MOST_NAMED]))}{more}"
         _LOG.warning(f"{place}: letters are lost, and show as ? or �. Correct them, or give --encoding.")
@@ -100,7 +112,8 @@ def mend_letters(text: str, lang: str | None, name: object = "the text") -> str:
 
 def mend_marks(text: str, lang: str | None) -> str:
     """Turn HTML's entities into their characters, and join a suffix to the name that an apostrophe parts it from."""
-    text = _ODD_APOSTROPHE.sub("’", _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]};"), text))
+    text = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]};"), text)
+    text = _ODD_APOSTROPHE.sub("’", _QUOTED_BY_PAIRS.sub(r'"\1"', text))
     return get_language(lang).rejoin(text) if lang else text
 
 

@@ -36,7 +36,7 @@ class Language:
     is_dictionary_complete: bool = False  # it has so nearly every form that a word which it lacks is in doubt
     guessed: Callable[[Sequence[str]], list[set[Pronunciation]]] = _no_guesses  # the variants that nothing vouches for
     inflect: Callable[[str, Variants, Mapping[str, Variants]], Variants] | None = None  # by the lexicon's stems
-    misread: Mapping[str, str] = field(default_factory=dict)  # its letters, by what a wrong code page shows for them
+    misread: Sequence[Mapping[str, str]] = ()  # for each wrong code page, its letters by what that shows for them
     diacritics: Diacritics | None = None
     rejoin: Callable[[str], str] = str  # puts back together the words of a text that typists part
     phone_sets: Mapping[str, Mapping[str, str]] = field(

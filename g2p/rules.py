@@ -73,7 +73,10 @@ class RuleSet:
     symbols: Mapping[str, str]  # SAMPA for the characters that do not stand for themselves
     irregular: Callable[[str], Sequence[str]]  # a word's spellings for the rules, by `respellings` and other exceptions
 
-    def _native(self, letter: str) -> str:
+    def native(self, letter: str) -> str:
+        """Return a letter as the alphabet has it, or ? if it has nothing like it."""
+        if letter in self.letters:
+            return letter
         bare = self.foreign.get(letter, unicodedata.normalize("NFD", letter)[0])
         return bare if set(bare) <= set(self.letters) else "?"
 
@@ -81,8 +84,8 @@ class RuleSet:
         """Return the variants of each lower-case word, the likeliest first."""
         if not words:
             return []
-        native = re.sub(f"[^{self.letters}\n]", lambda match: self._native(match[0]), "\n".join(words)).split("\n")
-        return self.say([self.irregular(word) for word in native], self.variants, self.respellings.anywhere)
+        spelled = re.sub(f"[^{self.letters}\n]", lambda match: self.native(match[0]), "\n".join(words)).split("\n")
+        return self.say([self.irregular(word) for word in spelled], self.variants, self.respellings.anywhere)
 
     def say(
         self,

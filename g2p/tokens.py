@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import IntEnum
 from functools import cache
+from itertools import takewhile
 from typing import NamedTuple
 
 from schemas import marks
@@ -75,8 +76,9 @@ def words_after(match: re.Match[str]) -> list[str]:
 def among_capitals(match: re.Match[str]) -> bool:
     """Return whether the text here is all capitals, as teletext is, so that they are no sign of an acronym."""
     for side in (words_before(match), words_after(match)):
-        near = [word for word in side if word.isalpha() and len(word) > 1][:2]
-        if near and all(word.isupper() for word in near) and len("".join(near)) + len(match[0]) > 7:
+        near = [word for word in side if word.isalpha() and len(word) > 1][:4]
+        capitals = list(takewhile(str.isupper, near))
+        if capitals and len(capitals) >= len(near[:2]) and len("".join(capitals)) + len(match[0]) > 7:
             return True
     return False
 
@@ -89,13 +91,14 @@ class Tokeniser:
         special: Iterable[str] = (),
         apostrophe: str = "",
         spellings: Callable[[str], list[str]] | None = None,
+        attach: Callable[[str, str], str] = str.__add__,
     ) -> None:
         """Combine the written forms. `special` has the words that a form reads even when they stand alone, as `km`.
 
         `apostrophe` is what one inside a word becomes: where it is part of the spelling, it stays. `spellings` puts a
-        word in lower case where there may be two ways to do so.
+        word in lower case where there may be two ways to do so. `attach` adds an ending to a short form's words.
         """
-        self.lower, self.forms, self.special = lower, forms, frozenset(special)
+        self.lower, self.forms, self.special, self.attach = lower, forms, frozenset(special), attach
         self.apostrophe, self.spellings = apostrophe, spellings or (lambda written: [lower(written)])
 
     def with_abbreviations(self, table: Mapping[str, Sequence[str]]) -> "Tokeniser":
@@ -103,12 +106,12 @@ class Tokeniser:
 
         def read(match: re.Match[str]) -> Reading | None:
             said, ending = table.get(match[1]) or table.get(self.lower(match[1])), self.lower(match[2] or "")
-            return Reading([words + ending for words in said], match[0].endswith(".")) if said else None
+            return Reading([self.attach(words, ending) for words in said], match[0].endswith(".")) if said else None
 
         shorts = "|".join(map(re.escape, sorted(table, key=len, reverse=True)))
         form = rf"((?i:{shorts}))(?:(?<=\W)|{WORD_END})(?:{APOSTROPHE}({LETTER}+))?", read
         special = {*self.special, *(self.lower(short.split()[0]) for short in table)}
-        return Tokeniser(self.lower, [form, *self.forms], special, self.apostrophe, self.spellings)
+        return Tokeniser(self.lower, [form, *self.forms], special, self.apostrophe, self.spellings, self.attach)
 
     def _word(self, written: str) -> Reading:
         words = (_APOSTROPHE.sub(self.apostrophe, _INVISIBLE.sub("", word)) for word in self.spellings(written))

@@ -22,7 +22,7 @@ _SAME_SOUND = {
     "ʐ": "ʒ",
     "ɾ": "r", "g": "ɡ", "ɰ": "ɣ", "ʋ": "v", "β": "v", "ɸ": "f", "ʈ": "t", "ɖ": "d",
 }  # fmt: skip
-_ELSE = {"h": "x", "x": "h", "ɣ": "x", "ɫ": "l", "ɲ": "n"}  # in the language that lacks it
+_ELSE = {"h": "x", "x": "h", "ɣ": "x", "ɫ": "w", "ɲ": "n"}  # in the language that lacks it
 _PALATAL = {"c": "kʲ", "ɟ": "ɡʲ", "ç": "xʲ", "ʎ": "lʲ"}
 # Marks of a shade that neither set tells apart. Any other makes another sound, or is a letter's accent.
 _SHADES = re.compile("[\u031a-\u0320\u0325\u032a\u032c\u032f\u033a\u033b\u030aʰˠˑ]")
@@ -66,13 +66,23 @@ def _plain(ipa: str) -> str:
     return "".join(_SAME_SOUND.get(sound, sound) for sound in _TIES.sub("", ipa))
 
 
+def ipa_phones(transcription: str) -> list[str]:
+    """Split IPA, with or without spaces, into its phones, without stress."""
+    text = unicodedata.normalize("NFD", _UNMARKED.sub("", transcription)).replace("c\u0327", "ç").strip()
+    return text.split() if " " in text else _IPA_PHONE.findall(text)
+
+
+def is_written_alike(first: str, second: str) -> bool:
+    """Return whether two IPA symbols differ at most in ties, in the shape of g, and in how accents are encoded."""
+    return len({_TIES.sub("", unicodedata.normalize("NFD", ipa)).replace("g", "ɡ") for ipa in (first, second)}) == 1
+
+
 def from_ipa(transcription: str, phone_set: Mapping[str, str]) -> str:
     """Convert IPA, with or without spaces, to the SAMPA of `phone_set`, or to X-SAMPA if that is empty.
 
     A sound that the set has no symbol for stays as it is.
     """
-    text = unicodedata.normalize("NFD", _UNMARKED.sub("", transcription)).replace("c\u0327", "ç").strip()
-    phones = text.split() if " " in text else _IPA_PHONE.findall(text)
+    phones = ipa_phones(transcription)
     if not phone_set:
         return " ".join(_convert(_TIES.sub("", unicodedata.normalize("NFD", phone)), True) for phone in phones)
     by_ipa = {_plain(unicodedata.normalize("NFD", ipa)): symbol for symbol, ipa in phone_set.items()}

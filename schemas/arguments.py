@@ -22,7 +22,9 @@ NameOrFolder = Annotated[str, Meta(title="a name or a path")]  # of a model
 Count = Annotated[int, Meta(ge=1, le=LARGEST)]
 Natural = Annotated[int, Meta(ge=0)]
 Positive = Annotated[float, Meta(gt=0)]
-ExportFormat = Literal["kaldi", "htk", "lhotse", "lhotse-cuts", "nemo", "hf", "textgrid", "eaf", "stm"]
+ExportFormat = Literal[
+    "kaldi", "htk", "lhotse", "lhotse-cuts", "nemo", "nemo-pnc", "hf", "whisper", "textgrid", "eaf", "stm"
+]
 DeviceName = Literal["cpu", "cuda"]
 Vad = Literal["silero", "webrtc"]
 Parameters = ParamSpec("Parameters")

@@ -80,6 +80,9 @@ class Segment(Struct, frozen=True, gc=False, kw_only=True):
     end: float
     text: str = ""  # as said, with noise marks in place
     written: str = ""  # as in the transcript
+    cased: str = (
+        ""  # with capitals and punctuation, where a recogniser or a person has given words that `written` lacks
+    )
     speaker: str | None = None
     status: Status
     cause: Cause = ""  # the kind of `reason`

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -12,6 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from schemas.arguments import StrPath, checked_value
+from schemas.audit import Audit
 from schemas.errors import CorpusError, UsageError
 from schemas.files import sha256_of
 from schemas.records import Event, Origin, Quality, Word
@@ -26,6 +27,7 @@ FORMAT = 1
 Split = Literal["train", "dev", "test"]
 SPLITS: tuple[Split, ...] = ("train", "dev", "test")
 INFO, CHECKSUMS, FINGERPRINTS = "release.json", "SHA256SUMS", "fingerprints.jsonl"
+OWN_COLUMNS = ("split", "segments", "seconds", "source_seconds", "sha256")  # of its tables; the others are metadata
 CHECKSUM_LINE = re.compile(r"([0-9a-f]{64})  (\S+)")
 
 
@@ -43,6 +45,7 @@ class Utterance(Struct, frozen=True, gc=False, kw_only=True):
     speaker: str
     text: str
     written: str
+    cased_text: str = ""  # as said, with capitals and punctuation; a release of version 0.1.0 lacks it
     confidence: float
     origin: Origin
     checked: bool  # by a person
@@ -95,6 +98,10 @@ class Info(Struct, frozen=True, kw_only=True):
     splits: dict[Split, SplitFigures]
     held_out: dict[str, int]  # accepted segments that are not in the release, by reason
     unnamed_speakers: int | None = None  # in a split by speaker, those that only the machine has found
+    source_seconds: float | None = None  # of all the corpus's recordings
+    chosen_by: tuple[str, ...] = ()  # the pretrained models whose opinion decided which segments were accepted
+    audit: Audit | None = None
+    missing: dict[str, int] = {}  # by recording, the segments that a restore has left out for want of their audio
 
 
 def json_schemas() -> dict[str, Any]:
@@ -197,7 +204,15 @@ class Release:
         recordings, speakers, segments = self._metadata
         fields = recordings.get(segment.recording, {}) | speakers.get(segment.speaker, {})
         fields |= {name: value for name, value in segments.get(segment.id, {}).items() if value or name not in fields}
-        return {name: value for name, value in fields.items() if name not in ("sha256", "seconds", "segments", "split")}
+        return {name: value for name, value in fields.items() if name not in OWN_COLUMNS}
+
+    def source_seconds(self) -> dict[str, float]:
+        """Return the whole length of each recording. A release of version 0.1.0 does not say."""
+        return {
+            row["recording"]: float(row["source_seconds"])
+            for row in self.rows("recordings")
+            if row.get("source_seconds")
+        }
 
     def require_intact(self) -> None:
         """Refuse a release whose tables, or whose clips in these splits, are not those that its checksums list."""
@@ -248,13 +263,13 @@ class Release:
         return pd.DataFrame([row(segment) for segment in self])
 
     def dataset(self) -> "Clips":
-        """Return the segments as a dataset for a torch `DataLoader`."""
+        """Return the segments as a dataset, for `DataLoader(clips, batch_size=8, collate_fn=clips.collate)`."""
         return Clips(self, list(self))
 
 
 @dataclass(frozen=True)
 class Clips:
-    """A map-style dataset. Each item has `id`, `audio`, `text`, `monophones` and `speaker`."""
+    """A map-style dataset. Each item has `id`, `audio`, `text`, `cased_text`, `monophones` and `speaker`."""
 
     release: Release
     segments: list[Utterance]
@@ -264,6 +279,15 @@ class Clips:
 
     def __getitem__(self, index: int) -> dict[str, object]:
         segment = self.segments[index]
-        return {name: getattr(segment, name) for name in ("id", "text", "monophones", "speaker")} | {
+        return {name: getattr(segment, name) for name in ("id", "text", "cased_text", "monophones", "speaker")} | {
             "audio": self.release.audio(segment)
         }
+
+    @staticmethod
+    def collate(items: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+        """Make a batch: `audio` as [items, samples] padded with zeros, its `lengths`, and lists of the rest."""
+        import torch
+
+        waves = [torch.as_tensor(item["audio"]) for item in items]
+        audio, lengths = torch.nn.utils.rnn.pad_sequence(waves, batch_first=True), torch.tensor(list(map(len, waves)))
+        return {name: [item[name] for item in items] for name in items[0]} | {"audio": audio, "lengths": lengths}

@@ -1,5 +1,7 @@
 """Baseline scores, which wait beside a frozen release for the card of its next version."""
 
+from collections.abc import Sequence
+from itertools import zip_longest
 from pathlib import Path
 
 import msgspec
@@ -8,18 +10,32 @@ from msgspec import Struct
 from schemas.files import sha256_of
 from schemas.release import read_lines
 
+Estimate = tuple[float, float, float]  # a percentage, and its 95% interval
+HEADINGS = ("Model", "Trained on", "Tested on", "Label error rate, %", "Test cost", "WER, %", "CER, %", "Note")
+
 
 class Score(Struct, frozen=True):
     model: str
     trained_on: str
     tested_on: str
     ler: float
-    test_cost: float
+    test_cost: float | None
     test_sha256: str = ""  # of the test.jsonl that was scored
+    wer: Estimate | None = None
+    cer: Estimate | None = None
+    note: str = ""
 
     @property
     def row(self) -> list[str | float]:
-        return [self.model, self.trained_on, self.tested_on, self.ler, self.test_cost]
+        """Its cells, under HEADINGS."""
+        rates = ("{:.1f} ({:.1f} to {:.1f})".format(*rate) if rate else "" for rate in (self.wer, self.cer))
+        return [self.model, self.trained_on, self.tested_on, self.ler, self.test_cost or "", *rates, self.note]
+
+
+def score_table(rows: Sequence[Sequence[str | float]]) -> list[list[str | float]]:
+    """Return the headings and rows of some scores, without the columns that are empty in all."""
+    columns = zip_longest(HEADINGS, *rows, fillvalue="")
+    return [list(row) for row in zip(*(column for column in columns if set(column[1:]) != {""}), strict=True)]
 
 
 def digest_of_test_split(release: Path) -> str:

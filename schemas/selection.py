@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from schemas.errors import UsageError
 from schemas.marks import MARKS
-from schemas.records import Segment
+from schemas.records import Cause, Origin, Segment
 
 
 def as_mark(name: str) -> str:
@@ -29,6 +29,8 @@ class Selection:
     bandwidth: Literal["studio", "telephone"] | None = None
     min_confidence: Annotated[float, Meta(le=1)] | None = None
     where: tuple[tuple[str, str], ...] = ()  # `recording`, `speaker` or metadata; any value of a field will do
+    causes: tuple[Cause, ...] = ()  # any of them will do
+    origins: tuple[Origin, ...] = ()
 
     def __post_init__(self) -> None:
         for name in (*self.tags, *self.without_tags):
@@ -44,5 +46,7 @@ class Selection:
             and (self.max_clipping is None or (quality is not None and quality.clipping <= self.max_clipping))
             and (self.bandwidth is None or (quality is not None and quality.bandwidth == self.bandwidth))
             and (self.min_confidence is None or segment.confidence >= self.min_confidence)
+            and segment.cause in (self.causes or [segment.cause])
+            and segment.origin in (self.origins or [segment.origin])
             and all((name, fields.get(name, "")) in self.where for name, _ in self.where)
         )

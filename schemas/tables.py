@@ -1,9 +1,10 @@
 """Tables as people save them, and tables for people to open."""
 
 import csv
+import io
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,12 @@ SEPARATORS = "\t,;|"
 _QUOTED = r'"(?:[^"]|"")*"'
 LINES_IN_A_CELL = 20
 TITLE_LINES = 20  # the header is looked for this far down
+_LATEX_NAMES = ("textbackslash", "textasciitilde", "textasciicircum", "textless", "textgreater", "textbar")
+_LATEX = str.maketrans(
+    {sign: "\\" + sign for sign in "%&$#_{}"}
+    | {sign: rf"\{name}{{}}" for sign, name in zip("\\~^<>|", _LATEX_NAMES, strict=True)}
+    | {"±": r"$\pm$", "[": "{[}", "*": "{*}", "\n": " "}  # after a line's end, [ and * would belong to it
+)
 _JSON, _NEXT_VALUE = json.JSONDecoder(), re.compile(r"[^\s,\[\]]")
 
 
@@ -63,6 +70,23 @@ def read_table(path: Path, names: Mapping[str, Sequence[str]], required: Sequenc
             row[name] = cell.strip() if name == heading.strip().lower() or name not in row else row[name]
         rows.append(Row(f"{path}, line {number}", row))
     return rows
+
+
+def read_pairs(path: Path, headings: Container[str], lang: str | None = None) -> list[tuple[int, str, list[str]]]:
+    """Read a table that may lack a header, as the number, first cell and other cells of each row.
+
+    A first cell among `headings` marks a header, below which only the second column counts.
+    """
+    lines = enumerate(lines_of(read_text(path, lang)), 1)
+    used = [(n, line) for n, line in lines if re.search(r"[^\s,;|]", line) and not re.match(r"#[ \w]\w|sep=|```", line)]
+    separator = next((sign for sign in "\t;|=," if sum(sign in line for _, line in used) > len(used) / 2), None)
+    rows = [
+        (number, [cell.strip() for cell in (split_line(line, separator) if separator else line.split(None, 1))])
+        for number, line in used
+    ]
+    first = next((at + 1 for at, (_, row) in enumerate(rows[:TITLE_LINES]) if row[0].lower() in headings), 0)
+    end = 2 if first and len(list(filter(None, rows[first - 1][1]))) > 2 else None
+    return [(number, re.sub("^'(?=[-=+@\"])", "", row[0]), row[1:end]) for number, row in rows[first:]]
 
 
 Cells = list[tuple[str, str]]
@@ -128,14 +152,32 @@ def _records(lines: list[str], first: int, separator: str, width: int) -> Iterat
         yield first + reader.line_num, cells
 
 
+def _inert(value: object) -> str:
+    """Return a cell without tabs and line ends, which a spreadsheet does not run as a formula."""
+    text = re.sub(r"[\t\r\n]", " ", "" if value is None else str(value))
+    return "'" + text if isinstance(value, str) and text.startswith(("=", "+", "-", "@", '"')) else text
+
+
 def format_table(rows: Iterable[Iterable[object]]) -> str:
-    """Write tab-separated lines. No cell holds a tab or a line end, and a spreadsheet runs none as a formula."""
+    """Write tab-separated lines."""
+    return "".join("\t".join(map(_inert, row)) + "\n" for row in rows)
 
-    def cell(value: object) -> str:
-        text = re.sub(r"[\t\r\n]", " ", "" if value is None else str(value))
-        return "'" + text if isinstance(value, str) and text.startswith(("=", "+", "-", "@", '"')) else text
 
-    return "".join("\t".join(map(cell, row)) + "\n" for row in rows)
+def csv_table(rows: Iterable[Iterable[object]]) -> str:
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(map(_inert, row) for row in rows)
+    return text.getvalue()
+
+
+def latex_table(rows: Sequence[Sequence[str]], left: int = 0) -> str:
+    """Write a header and its rows as a tabular, whose first `left` columns are text and the others figures."""
+    first, *others = (" & ".join(cell.translate(_LATEX) for cell in row) + r" \\" for row in rows)
+    opening = rf"\begin{{tabular}}{{{'l' * left}{'r' * (len(rows[0]) - left)}}}"
+    return "\n".join([opening, r"\hline", first, r"\hline", *others, r"\hline", r"\end{tabular}"]) + "\n"
+
+
+def markdown_text(text: object) -> str:
+    """Escape a text so that it stays text in Markdown."""
+    return re.sub(r"([\\`*_\[\]<>&])", r"\\\1", " ".join(str(text).split()))
 
 
 def parse_own_table(text: str) -> list[dict[str, str]]:

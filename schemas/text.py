@@ -24,7 +24,7 @@ def text_encoding(name: str | None) -> Iterator[None]:
     import chardet
 
     try:
-        chardet.detect(b"", include_encodings=[name] if name else None)
+        chardet.detect(b"a", include_encodings=[*_UNICODE, name] if name else None, no_match_encoding=None)
     except ValueError as error:
         raise UsageError(f"--encoding {name}: not known. Give one such as cp1250, iso8859-2 or cp1254.") from error
     token = _STATED.set(name)
@@ -54,7 +54,9 @@ def to_text(data: bytes, name: object, lang: str | None = None) -> str:
         "encoding"
     ]
     if not found or "\0" in (text := data.decode(found, "replace")):
-        raise CorpusError(f"{name}: not a text file in a known encoding. Save it as UTF-8, or give --encoding.")
+        raise CorpusError(
+            f"{name}: not a text file in a known encoding. Save it as UTF-8, or give its code page as --encoding."
+        )
     return re.sub("\r*\n|\r", "\n", text).replace("\ufeff", "")
 
 

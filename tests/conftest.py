@@ -10,6 +10,7 @@ from corpus_tools.cli import corpus as command
 from corpus_tools.demo import BULLETINS
 from corpus_tools.store.database import Store
 from corpus_tools.store.facts import SETTINGS
+from tests import needs
 from tests.programmes import Programmes
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
@@ -71,3 +72,12 @@ def adapted_once(built_once, tmp_path_factory):
 @pytest.fixture
 def empty(adapted_once, tmp_path):
     return Corpus(shutil.copytree(adapted_once, tmp_path / "empty"))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from benchmarks.browser import chromium
+
+    needs.program("chromium")
+    with chromium() as browser:
+        yield browser

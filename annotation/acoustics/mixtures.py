@@ -97,6 +97,12 @@ def reestimate(mixtures: Mixtures, features: Floats, states: Ints, hard: bool = 
     )
 
 
+def carried_over(mixtures: Mixtures, features: Floats, others: Floats, states: Ints) -> Mixtures:
+    """Estimate mixtures for `others`, which are other features of the same frames, by single-pass retraining."""
+    shares = component_posteriors(mixtures, features, states, False)
+    return _from_moments(moments(others, states, shares, len(mixtures.means)))
+
+
 def split_gaussians(mixtures: Mixtures, features: Floats, states: Ints) -> Mixtures:
     """Split each component that has enough frames in two, and move the halves apart by k-means."""
     counts = moments(features, states, component_posteriors(mixtures, features, states, True), len(mixtures.means))[

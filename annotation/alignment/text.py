@@ -47,6 +47,7 @@ class Slot(NamedTuple):
     marks_after: tuple[str, ...] = ()
     is_capital: bool = False  # it is written with a capital letter
     is_name: bool = False  # and not only because a sentence starts there, or the text is all capitals
+    form: str = ""  # as it is written, with its punctuation
 
 
 @dataclass(frozen=True)
@@ -133,6 +134,6 @@ def prepare_text(transcript: Transcript, language: Language) -> AlignmentText:
         opens = not index or spoken[index - 1][0].after == Break.SENTENCE
         is_name = is_capital and (bool(_SUFFIXED.search(written)) or not (opens or is_shouted))
         place = token.start, token.end, counted - earlier
-        slots.append(Slot(variants_here, boundary, *place, speaker, before, after, is_capital, is_name))
+        slots.append(Slot(variants_here, boundary, *place, speaker, before, after, is_capital, is_name, written))
         following, counted = "".join(variants_here[0].words[0].phones[:1]) or None, earlier
     return AlignmentText(transcript.text, slots[::-1], is_shouted)

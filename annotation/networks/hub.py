@@ -39,6 +39,11 @@ PINS = {
 }
 
 
+def public_name(source: str) -> str:
+    """Return a model's name as a release may show it: that of a folder, without the way to it."""
+    return Path(source).name if Path(source).is_absolute() else source
+
+
 def _revision(source: str) -> str | None:
     return PINS[source].revision if source in PINS else None
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from annotation.networks.device import Device
     from annotation.recognisers.hypothesis import Recogniser
 
-NO_RECOGNISER = "none"
+NO_RECOGNISER, WHISPER_BASE_WIDTH = "none", 512
 PARAKEET_LANGUAGES = "bg cs da de el en es et fi fr hr hu it lt lv mt nl pl pt ro ru sk sl sv uk"  # by its model card
 WHISPER_LANGUAGES = """
 af am ar as az ba be bg bn bo br bs ca cs cy da de el en es et eu fa fi fo fr gl gu ha haw he hi hr ht hu hy id is it
@@ -61,6 +61,11 @@ def _setting(file: Path, name: str) -> Any:
         return json.loads(file.read_bytes()).get(name)
     except (ValueError, AttributeError) as error:
         raise ModelError(f"{file}: not a model's configuration. Download or copy it again.") from error
+
+
+def is_whisper_base_size(folder: Path) -> bool:
+    """Return whether a folder's model is as wide as Whisper-base, or has no configuration to say otherwise."""
+    return not (folder / "config.json").is_file() or _setting(folder / "config.json", "d_model") == WHISPER_BASE_WIDTH
 
 
 def find_recogniser(source: str, language: Language) -> RecogniserFiles:

@@ -1,5 +1,7 @@
 """Parakeet's front end and its Fast Conformer encoder, which gives a state every 80 ms."""
 
+from collections.abc import Iterator
+
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -86,8 +88,8 @@ class Conformer:
         hidden = functional.silu(functional.batch_norm(mixed[0, :, 0].T, mean, variance, scale, shift))
         return states + layers.linear(f"{block}.pointwise_conv2", hidden)
 
-    def __call__(self, wave: Floats) -> Tensor:
-        """Return the [samples / 1280, width] states of some audio."""
+    def outputs(self, wave: Floats) -> Iterator[Tensor]:
+        """Yield the [samples / 1280, width] states of some audio after each layer in turn."""
         mel, device = _features(wave, self.bands), self.layers.device
         padded = functional.pad(mel, (0, 0, 0, -len(mel) % (SUBSAMPLING * SHAPE_STEP)))
         states, length = self._subsample(padded.to(device.place, device.dtype), len(mel)), -(-len(mel) // SUBSAMPLING)
@@ -95,4 +97,4 @@ class Conformer:
             states = self._attention(name, self._feed_forward(name, 1, states), length)
             states = self._feed_forward(name, 2, self._convolution(name, states, length))
             states = self.layers.norm(f"{name}.norm_out", states)
-        return states[:length]
+            yield states[:length]

@@ -99,7 +99,8 @@ class Parakeet:
 
     @torch.no_grad()
     def __call__(self, wave: Floats, expected: str = "") -> Hypothesis:
-        encoded = self.layers.linear("encoder_projector", self.encoder(wave))
+        *_, states = self.encoder.outputs(wave)
+        encoded = self.layers.linear("encoder_projector", states)
         tokens = list[int]()
         certainties = list[float]()
         times = list[int]()

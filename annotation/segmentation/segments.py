@@ -21,10 +21,11 @@ from annotation.segmentation.cutter import MAX_SEGMENT, Piece
 from annotation.segmentation.leftovers import no_text_segment
 from annotation.segmentation.reasons import Correction, Doubt, Explainer, describe
 from annotation.segmentation.verification import VerifiedText
+from g2p.casing import with_case
 from g2p.definition import Language
 from g2p.tokens import Break
 from schemas.clock import Span, frame_seconds
-from schemas.marks import is_broken
+from schemas.marks import is_broken, spoken_words
 from schemas.records import Cause, Event, Phone, Segment, Status, Word
 
 Timed = TypeVar("Timed", Word, Phone, Event)
@@ -67,7 +68,7 @@ class Segmenter:
         drafting: Drafting = "suggest",
     ) -> None:
         self.verified, self.reference, self.recogniser, self.drafting = verified, reference, recogniser, drafting
-        self.alignment, self.explainer = verified.alignment, Explainer(verified, language)
+        self.alignment, self.language, self.explainer = verified.alignment, language, Explainer(verified, language)
 
     def written_slots(self, piece: Piece) -> list[int]:
         """Return the transcript's slots that a piece answers for."""
@@ -106,11 +107,18 @@ class Segmenter:
             words.append(word)
         status, cause, reason = self._verdict(piece, doubt)
         slots = _slot_range(alignment, piece.words)
+        text, written = (
+            _text(alignment.slots, range(*slots), aligned),
+            self.reference.written(self.written_slots(piece)),
+        )
+        is_revised = any(word.source is None for word in self.verified.words[slots.slice])
+        forms = " ".join(slot.form for slot in alignment.slots[slots.slice])
         return Segment(
             start=frame_seconds(piece.frames.start),
             end=frame_seconds(piece.frames.end),
-            text=_text(alignment.slots, range(*slots), aligned),
-            written=self.reference.written(self.written_slots(piece)),
+            text=text,
+            written=written,
+            cased=with_case(spoken_words(text), written or forms, self.language, forms) if is_revised else "",
             speaker=alignment.slots[slots.start].speaker,
             status=status,
             cause=cause,
@@ -133,8 +141,10 @@ class Segmenter:
         return " ".join(f"{before} {better} {after}".split()) or None
 
     def _drafted(self, piece: Piece, best: Segment) -> Segment:
-        if best.status == "rejected" or self.drafting == "suggest":
-            return no_text_segment(piece.frames, None if best.status == "rejected" else best.text)
+        if best.status == "rejected":
+            return no_text_segment(piece.frames, None)
+        if self.drafting == "suggest":
+            return replace(no_text_segment(piece.frames, best.text), cased=best.cased)
         confidence = round(of_draft(best.confidence or 0), 4)
         best, by = replace(best, origin="draft", confidence=confidence), f"drafted by {self.recogniser}"
         if best.status == "accepted" and self.drafting == "accept" and confidence >= ACCEPT_THRESHOLD:

@@ -11,12 +11,13 @@ from baselines.decoding.tree import prefix_tree
 from baselines.decoding.tying import Tying
 from baselines.lm.model import SPECIAL, LanguageModel
 from baselines.lm.subwords import JOIN, rejoined
-from baselines.scoring import error_rate
+from baselines.scoring import compare, error_rate
 from g2p.definition import Language
 from schemas.errors import CorpusError
 
 RESCORED = 100  # sentences of a lattice that a larger model chooses among
 CTC_WEIGHTS = Weights(language=2.0, penalty=-2.0)
+TUNING_STEPS = 2  # on each side of the usual weight and penalty
 NOISE_SCORE = -2.0  # log10, for a noise between words
 
 
@@ -65,8 +66,9 @@ class Decoder:
 
     def lattice(self, emissions: Floats, effort: float = 1.0) -> Lattice:
         """Decode [frames, columns] scores into a lattice. If the beam loses every way to the end, it is widened."""
+        scale = max(1, self.weights.language / self.units.weights.language)  # or a rare word would fall out of the beam
         for widening in (1, 2.5):
-            beam, most = self.units.beam * effort * widening, int(self.units.most * (effort * widening) ** 2)
+            beam, most = self.units.beam * effort * widening * scale, int(self.units.most * (effort * widening) ** 2)
             silence = self.units.index[self.units.pauses[0]]
             settings = BeamSettings(float(self.weights.language), float(self.weights.penalty), beam, most, silence)
             if len(arcs := search(emissions, self.units.tying, self.tree, self.model.grams, settings)):
@@ -85,16 +87,32 @@ class Decoder:
         return list(max(rescored, key=lambda sentence: sentence.score(weights)).words)
 
     def tune(self, lattices: Sequence[Lattice], references: Sequence[Sequence[str]]) -> None:
-        """Take the weight and the penalty that give fewest errors; of equals, the nearest to the usual ones."""
+        """Take the weight and the penalty that give fewest errors, if they beat the usual ones beyond chance.
+
+        A few sentences, often by the training voices, favour extreme values that fail on others. So the grid is narrow,
+        and each point is judged together with its neighbours.
+        """
         usual = self.units.weights
-        steps = sorted(product((0, -1, 1, -2, 2, 3), (0, -1, 1, -2, 2)), key=lambda pair: abs(pair[0]) + abs(pair[1]))
-        grid = [
-            Weights(round(usual.language * 1.25**scale, 2), round(usual.penalty + shift * usual.language / 2, 2))
-            for scale, shift in steps
-        ]
+        grid = {
+            (scale, shift): Weights(
+                round(usual.language * 1.2**scale, 2), round(usual.penalty + shift * usual.language / 2, 2)
+            )
+            for scale, shift in product(range(-TUNING_STEPS, TUNING_STEPS + 1), repeat=2)
+        }
+        pairs = {
+            point: [
+                (said, rejoined(word for word, _, _ in one.best(weights)))
+                for said, one in zip(references, lattices, strict=True)
+            ]
+            for point, weights in grid.items()
+        }
+        errors = {point: error_rate(found) for point, found in pairs.items()}
 
-        def errors(weights: Weights) -> float:
-            heard = (rejoined(word for word, _, _ in lattice.best(weights)) for lattice in lattices)
-            return error_rate(zip(references, heard, strict=True))
+        def merit(point: tuple[int, int]) -> tuple[float, int]:
+            near = [
+                rate for (scale, shift), rate in errors.items() if abs(scale - point[0]) + abs(shift - point[1]) <= 1
+            ]
+            return round(sum(near) / len(near), 6), abs(point[0]) + abs(point[1])
 
-        self.weights = min(grid, key=errors)
+        best = min(grid, key=merit)
+        self.weights = grid[best] if compare(pairs[best], pairs[0, 0]).high < 0 else usual

@@ -2,14 +2,14 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from annotation.acoustics.hmm import STATES, UnitChain, chain_of, context_free, speech_only, stack_frames, viterbi_step
-from annotation.acoustics.mixtures import UNUSED, Mixtures, single_gaussians, split_gaussians
+from annotation.acoustics.mixtures import UNUSED, Mixtures, carried_over, single_gaussians, split_gaussians
 from annotation.audio.arrays import Floats, Ints
 from annotation.audio.features import filter_bank
 from annotation.networks.device import Mapper, all_cores
@@ -86,6 +86,24 @@ class _Recipe:
         )
         return mixtures
 
+    def adapt(
+        self,
+        features: Sequence[Floats],
+        speakers: Iterable[list[int]],
+        mixtures: Mixtures,
+        tie: Callable[[UnitChain], Ints],
+    ) -> None:
+        """Go on with each speaker's `features` under the fMLLR transform that fits them to the mixtures."""
+
+        def adapted(members: list[int]) -> dict[int, Floats]:
+            present, states = stack_frames([self.chains[at] for at in members], tie)
+            rows, _ = speech_only(np.concatenate([features[at] for at in members]), states, len(PAUSES))
+            transform = transforms.fmllr(mixtures, rows, *speech_only(present, states, len(PAUSES)))
+            return {at: transforms.mapped(features[at], transform) for at in members}
+
+        found = {at: rows for some in self.each(adapted, speakers) for at, rows in some.items()}
+        self.take([found[at] for at in range(len(features))])
+
     def take(self, features: Sequence[Floats]) -> None:
         self.chains = [
             chain._replace(features=utterance) for chain, utterance in zip(self.chains, features, strict=True)
@@ -138,18 +156,14 @@ def train_hmm(release: StrPath, output: StrPath, options: HmmOptions, progress: 
         recipe.fit("monophones on MFCCs", context_free, count, 4)
         lda = transforms.lda(features, [context_free(chain)[chain.states] for chain in recipe.chains], count)
         recipe.take(features := [transforms.spliced(utterance) @ lda for utterance in features])
-        recipe.fit("monophones after LDA", context_free, count, 2)
+        monophones = recipe.fit("monophones after LDA", context_free, count, 2)
+        recipe.adapt(features, by_speaker.values(), monophones, context_free)  # or the trees would part speakers
         tying = grow_trees(recipe.chains, questions_of(units, len(PAUSES), language.code), len(PAUSES), options.context)
         tie = partial(tied_states, tying)
-        plain = recipe.fit("tied states", tie, leaf_count(tying), options.gaussians)
-        adapted: dict[int, Floats] = {}
-        for members in by_speaker.values():
-            rows, states = stack_frames([recipe.chains[at] for at in members], tie)
-            rows, states = speech_only(rows, states, len(PAUSES))
-            transform = transforms.fmllr(plain, rows, rows, states)
-            adapted |= {at: transforms.mapped(features[at], transform) for at in members}
-        recipe.take([adapted[at] for at in range(len(segments))])
+        recipe.adapt(features, by_speaker.values(), recipe.fit("tied states", tie, leaf_count(tying), 2), tie)
         final = recipe.fit("after fMLLR", tie, leaf_count(tying), options.gaussians)
+        adapted, states = stack_frames(recipe.chains, tie)
+        plain = carried_over(final, adapted, np.concatenate(features), states)
     name, digest = release_identity(data)
     description = HmmInfo(
         options=options,

@@ -12,8 +12,8 @@ from annotation.audio.arrays import Ints, Mask
 from baselines.decoding.tying import BITS, LEAF, Tying, columns_of
 from g2p.data import read_rows
 
-FEWEST_STEPS = 120  # in a leaf
-LEAST_GAIN = 350.0  # in log-likelihood, for a split
+FEWEST_STEPS = 70  # in a leaf
+LEAST_GAIN = 180.0  # in log-likelihood, for a split
 SILENCE_UNIT = 0
 
 

@@ -1,23 +1,28 @@
 """ARPA files, plain or gzipped."""
 
 import gzip
-import io
 import re
+import unicodedata
 import zlib
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from annotation.audio.arrays import Ints
+from annotation.audio.arrays import Floats, Ints
 from annotation.networks.compiled import compiled
 from baselines.lm.estimate import word_loop
-from baselines.lm.model import NEVER, SPECIAL, Grams, LanguageModel, follow
+from baselines.lm.model import END, NEVER, SPECIAL, START, UNKNOWN, Grams, LanguageModel, follow
+from g2p.language import get_language
 from schemas.errors import CorpusError
-from schemas.text import read_text
+from schemas.text import read_text, to_text
 
 AT_ONCE = 200_000  # lines
+PREAMBLE = 1 << 16  # bytes of remarks that may stand before the data
+_OTHER_NAMES = {b"!enter": START, b"sent-start": START, b"sent_start": START, b"!exit": END, b"sent-end": END}
+_OTHER_NAMES |= {b"sent_end": END, b"!!unk": UNKNOWN, b"[unk]": UNKNOWN} | {word.encode(): word for word in SPECIAL}
+Table = tuple[Ints, Floats]  # the words of one order's n-grams, and their log10 probabilities and back-off weights
 
 
 def _lines(model: LanguageModel) -> Iterator[str]:
@@ -60,17 +65,28 @@ def _rows_of(grams: Grams, words: Ints) -> Ints:
     return rows
 
 
-def _extended(grams: Grams, words: Ints, values: np.ndarray, path: Path) -> Grams:
-    """Return the model with the n-grams of the next order added."""
+def _has_beginnings(grams: Grams, words: Ints) -> bool:
+    rows = _rows_of(grams, words[:, :-1]).astype(np.int64)
+    for _ in range(words.shape[1] - 2):
+        rows = np.maximum(grams.keys[rows], 0) // grams.size
+    return bool(rows.all())
+
+
+def _with_beginnings(tables: list[Table]) -> list[Table]:
+    """Add, without a probability, the beginnings of n-grams that pruning has taken out."""
+    for order in range(len(tables) - 1, 1, -1):
+        (words, values), beginnings = tables[order - 1], np.unique(tables[order][0][:, :-1], axis=0)
+        blanks = np.tile(np.array([np.nan, 0], np.float32), (len(beginnings), 1))
+        tables[order - 1] = np.concatenate([words, beginnings]), np.concatenate([values, blanks])
+    return tables
+
+
+def _extended(grams: Grams, words: Ints, values: Floats) -> Grams:
+    """Return the model with the n-grams of the next order added. One without a probability backs off."""
     contexts = _rows_of(grams, words[:, :-1])
-    check = contexts.astype(np.int64)
-    for _ in range(words.shape[1] - 1):
-        if not check.all():
-            raise CorpusError(
-                f"{path}: it has {words.shape[1]}-grams whose beginnings it does not list. Write it again."
-            )
-        check = grams.keys[check] // grams.size
     keys, order = np.unique(contexts.astype(np.int64) * grams.size + words[:, -1], return_index=True)
+    for at in order[np.isnan(values[order, 0])]:
+        values[at, 0] = follow(grams, contexts[at], words[at, -1])[0]
     return Grams(
         np.concatenate([grams.keys, keys]),
         np.concatenate([grams.scores, values[order, 0]]),
@@ -81,27 +97,54 @@ def _extended(grams: Grams, words: Ints, values: np.ndarray, path: Path) -> Gram
     )
 
 
-def _parse(file: io.TextIOBase, path: Path) -> LanguageModel:
-    index, order, ended = {word: at for at, word in enumerate(SPECIAL)}, 0, False
+def _model_of(words: list[str], tables: list[Table]) -> LanguageModel:
+    values = np.tile(np.array([NEVER, 0], np.float32), (len(words) + 1, 1))
+    values[1 + tables[0][0][:, 0]] = tables[0][1]
+    scores, backoffs, suffixes = values[:, 0].copy(), values[:, 1].copy(), np.zeros(len(values), np.int32)
+    grams, counts = Grams(np.arange(-1, len(words)), scores, backoffs, suffixes, len(words), len(values)), [len(words)]
+    for table in tables[1:]:
+        if not _has_beginnings(grams, table[0]):
+            return _model_of(words, _with_beginnings(tables))
+        grams = _extended(grams, *table)
+        counts.append(len(grams.keys) - 1 - sum(counts))
+    return LanguageModel(words, grams._replace(contexts=len(grams.keys) - counts[-1]), counts)
+
+
+def _vocabulary(spellings: Sequence[bytes], path: Path, lang: str | None) -> list[str]:
+    """Decode a model's words, and put each in lower case unless the model has that word too."""
+    text = unicodedata.normalize("NFC", to_text(b"\n".join(spellings), path, lang))
+    words = text.split("\n")
+    lowered, taken = (get_language(lang).lower(text) if lang else text.lower()).split("\n"), set(words)
+    for at, word in enumerate(lowered):
+        if word not in taken:
+            words[at] = word
+            taken.add(word)
+    return words
+
+
+def _parse(file: Iterable[bytes], path: Path, lang: str | None) -> LanguageModel:
+    """Read the lines as bytes, so that only ASCII's spaces part the words, as in KenLM and SRILM."""
+    index, spellings, order, ended = dict[bytes, int](), [word.encode() for word in SPECIAL], 0, False
     sections: list[tuple[array[int], array[float]]] = []
     for number, line in enumerate(file, 1):
-        if line.startswith("\\"):
-            ended = line.startswith("\\end")
-            if heading := re.match(r"\\(\d+)-grams:", line):
-                order += 1
-                if heading[1] != str(order):
+        if not (cells := line.split()) or ended:
+            continue
+        if cells[0].startswith(b"\\"):
+            ended = cells[0].lower().startswith(b"\\end")
+            if heading := re.match(rb"\\(\d+)-grams:", cells[0]):
+                if int(heading[1]) != (order := order + 1):
                     raise CorpusError(
                         f"{path}, line {number}: the {order}-grams should come next. Write the file again."
                     )
                 sections.append((array("i"), array("f")))
-        elif order and not ended and (cells := line.split()):
+        elif order:
             try:
-                sections[order - 1][1].extend((float(cells[0]), float(cells[order + 1]) if cells[order + 1 :] else 0.0))
-                sections[-1][0].extend(
-                    [index[cells[at]] for at in range(1, order + 1)]
-                    if order > 1
-                    else [index.setdefault(cells[1], len(index))]
-                )
+                if order == 1 and cells[1] not in index:
+                    special = _OTHER_NAMES.get(cells[1].lower())
+                    index[cells[1]] = SPECIAL.index(special) if special else len(spellings)
+                    spellings += [cells[1]] * (not special)
+                sections[-1][1].extend((float(cells[0]), float(cells[order + 1]) if cells[order + 1 :] else 0.0))
+                sections[-1][0].extend([index[cells[at]] for at in range(1, order + 1)])
             except (ValueError, LookupError) as error:
                 raise CorpusError(
                     f"{path}, line {number}: not a {order}-gram of the listed words. Write the file again."
@@ -109,31 +152,28 @@ def _parse(file: io.TextIOBase, path: Path) -> LanguageModel:
     if not (ended and sections):
         raise CorpusError(f"{path}: cut off before \\end\\. Copy it again.")
     tables = [
-        (np.array(indices, np.int32).reshape(-1, order), np.array(values, np.float32).reshape(-1, 2))
-        for order, (indices, values) in enumerate(sections, 1)
+        (np.array(indices, np.int32).reshape(-1, size), np.fmax(np.array(values, np.float32), NEVER).reshape(-1, 2))
+        for size, (indices, values) in enumerate(sections, 1)
+        if indices or size == 1
     ]
-    values = np.tile(np.array([NEVER, 0], np.float32), (len(index) + 1, 1))
-    values[1 + tables[0][0][:, 0]] = tables[0][1]
-    scores, backoffs, suffixes = values[:, 0].copy(), values[:, 1].copy(), np.zeros(len(values), np.int32)
-    grams = Grams(np.arange(-1, len(index)), scores, backoffs, suffixes, len(index), len(values))
-    counts = [len(index)]
-    for words, values in tables[1:]:
-        grams = _extended(grams, words, values, path)
-        counts.append(len(grams.keys) - 1 - sum(counts))
-    return LanguageModel(list(index), grams._replace(contexts=len(grams.keys) - counts[-1]), counts)
+    return _model_of(_vocabulary(spellings, path, lang), tables)
 
 
 def read_model(path: Path, lang: str | None = None) -> LanguageModel:
     """Read an ARPA file, or a plain list of words, all of which are then equally likely."""
     try:
         with path.open("rb") as plain:
-            is_packed = plain.peek(2).startswith(b"\x1f\x8b")
-            if not is_packed and b"\\data\\" not in plain.peek(4096):
-                return word_loop(read_text(path, lang).split())
-            return _parse(
-                io.TextIOWrapper(gzip.GzipFile(fileobj=plain) if is_packed else plain, encoding="utf-8-sig"), path
-            )
-    except UnicodeDecodeError as error:
-        raise CorpusError(f"{path}: not UTF-8. Convert it, with iconv for example.") from error
+            opening = plain.read(PREAMBLE)
+            plain.seek(0)
+            if opening.startswith(b"\x1f\x8b"):
+                return _parse(gzip.GzipFile(fileobj=plain), path, lang)
+            if opening.startswith(b"mmap lm"):
+                raise CorpusError(
+                    f"{path}: KenLM's binary format cannot be read. Give the ARPA file that it was made of."
+                )
+            if b"\\data\\" in opening:
+                return _parse(plain, path, lang)
     except (OSError, EOFError, zlib.error) as error:
         raise CorpusError(f"{path}: cannot be read ({error}). Copy it again.") from error
+    text = read_text(path, lang)
+    return _parse(text.encode().splitlines(), path, lang) if "\\data\\" in text else word_loop(text.split())

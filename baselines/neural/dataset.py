@@ -48,6 +48,11 @@ def load_dataset(
     for segment in filter(is_trainable, release):
         labels.append([intern(label) for label in labels_of(segment, options.labels)])
         segments.append(msgspec.structs.replace(segment, words=(), events=(), monophones="", triphones="", written=""))
-    key = repr([options.model == "encoder", [(s.source_sha256, s.start, s.end) for s in segments]])
+    key = repr(
+        [
+            options.model == "encoder" and (options.encoder or True),
+            [(s.source_sha256, s.start, s.end) for s in segments],
+        ]
+    )
     features = FeatureCache(cache, key, len(segments), lambda at: extract(release.audio(segments[at])), progress)
     return Dataset(segments, labels, features)

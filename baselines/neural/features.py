@@ -10,35 +10,39 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from annotation.acoustics.encoders import WhisperFeatures
 from annotation.audio.arrays import Floats
-from annotation.audio.features import cepstra, filter_bank, standardised, with_derivatives
+from annotation.audio.features import HOP, cepstra, filter_bank, standardised, with_derivatives
 from annotation.networks.ctc import spec_augment
 from annotation.networks.device import Device, all_cores
-from annotation.networks.hub import WHISPER_BASE, find_whisper
+from baselines.neural.encoders import LONGEST, load_encoder
 from baselines.neural.options import TrainOptions
-from schemas.clock import FRAME, samples
+from g2p.language import get_language
+from schemas.clock import FRAME, RATE
 from schemas.files import atomic_write
 from schemas.progress import Progress
 
-Extractor = Callable[[Floats], Tensor]
-ENCODED_AT_ONCE = samples(12)
 SHORTEST = 4 * FRAME
 AT_ONCE = 64  # clips handed to the threads together
 
 
-def extractor(options: TrainOptions, device: Device) -> Extractor:
-    """Return the function from audio to the features that are cached: the filter bank, or the encoder's."""
-    if options.model != "encoder":
-        return lambda wave: filter_bank(np.pad(wave, (0, max(0, SHORTEST - len(wave)))))
-    whisper = WhisperFeatures(find_whisper(options.encoder or WHISPER_BASE), device)
+class Extractor:
+    """The function from audio to the features that are cached: the filter bank, or an encoder's."""
 
-    def encode(wave: Floats) -> Tensor:
+    def __init__(self, options: TrainOptions, lang: str, device: Device) -> None:
+        self.encoder = load_encoder(options.encoder, get_language(lang), device) if options.model == "encoder" else None
+        self.steps = self.encoder.steps if self.encoder else 1  # of the network, for each row of its input
+        samples = self.encoder.frames * FRAME / self.steps if self.encoder else options.stack * HOP
+        self.step = samples / RATE  # seconds
+
+    def __call__(self, wave: Floats) -> Tensor:
         wave = np.pad(wave, (0, max(0, SHORTEST - len(wave))))
-        step = -(-len(wave) // -(-len(wave) // ENCODED_AT_ONCE) // FRAME) * FRAME
-        return torch.cat([whisper(wave[at : at + step]).cpu() for at in range(0, len(wave) - FRAME + 1, step)])
-
-    return encode
+        if not self.encoder:
+            return filter_bank(wave)
+        state, parts = self.encoder.frames * FRAME, -(-len(wave) // (LONGEST * FRAME))
+        size = -(-len(wave) // parts // state) * state
+        return torch.cat(
+            [self.encoder.encode(wave[at : at + size]).cpu() for at in range(0, len(wave) - state + 1, size)]
+        )
 
 
 class FeatureCache(Sequence[Tensor]):

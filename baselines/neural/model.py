@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from annotation.networks.ctc import ctc_loss
 from annotation.networks.device import Device
+from annotation.networks.hub import public_name
 from baselines.folder import FORMAT, WEIGHTS_FILE, read_json
 from baselines.neural.labels import UNKNOWN
 from baselines.neural.networks import new_network
@@ -39,7 +40,13 @@ class NetworkInfo(Struct, frozen=True, kw_only=True):
     release_sha256: str  # of that release's train.jsonl
     inputs: int
     labels: list[str]
+    steps: int = 1  # of output for each row of input
+    convolves: bool = False  # an LSTM has convolutions before its first layer
     epochs: list[Epoch] = []
+
+    def network(self) -> nn.Module:
+        """Return an untrained network of this shape."""
+        return new_network(self.inputs, self.options, len(self.labels), self.steps, self.convolves)
 
     @property
     def best(self) -> Epoch:
@@ -47,7 +54,8 @@ class NetworkInfo(Struct, frozen=True, kw_only=True):
 
     @property
     def title(self) -> str:
-        return f"{self.options.model} {self.options.layers} × {self.options.units}, {self.options.labels}"
+        on = f" on {public_name(self.options.encoder)}" if self.options.encoder else ""
+        return f"{self.options.model} {self.options.layers} × {self.options.units}{on}, {self.options.labels}"
 
     @property
     def summary(self) -> str:
@@ -88,7 +96,7 @@ class CtcModel:
 
 def load_ctc_model(folder: Path, device: Device) -> CtcModel:
     description = read_json(folder, NetworkInfo)
-    network = new_network(description.inputs, description.options, len(description.labels))
+    network = description.network()
     try:
         network.load_state_dict(load_file(folder / WEIGHTS_FILE))
     except (OSError, SafetensorError, RuntimeError) as error:

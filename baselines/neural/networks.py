@@ -14,7 +14,7 @@ from baselines.neural.options import TrainOptions
 
 CONTEXT = 4  # steps on each side that the DNN sees
 LENGTH_STEP = 16  # a batch is padded to a multiple of this, because oneDNN compiles a kernel for every new shape
-DROPOUT = 0.1
+DROPOUT, CHANNELS = 0.1, 32
 _SHIPPED = WEIGHTS / f"{ON_WHISPER}-phones.safetensors"
 
 
@@ -36,15 +36,35 @@ class Dnn(nn.Module):
         return split_batch(self.output(states), [len(rows) for rows in examples])
 
 
+class Subsampling(nn.Module):
+    """Two convolutions over time and frequency, which find a formant's shape wherever a voice has it."""
+
+    def __init__(self, inputs: int, stack: int) -> None:
+        super().__init__()
+        self.stack, self.outputs = stack, CHANNELS * -(-inputs // stack // 4)
+        self.first = nn.Conv2d(1, CHANNELS, (5, 5), (1, 2), 2)
+        self.second = nn.Conv2d(CHANNELS, CHANNELS, (stack, 5), (stack, 2), (0, 2))
+
+    def forward(self, states: Tensor) -> Tensor:
+        """Turn [steps, examples, stack * bands] into [steps, examples, outputs]."""
+        image = states.transpose(0, 1).reshape(states.shape[1], len(states) * self.stack, -1, 1).permute(0, 3, 1, 2)
+        image = functional.relu(self.second(functional.relu(self.first(image))))
+        return functional.layer_norm(image.permute(2, 0, 3, 1).flatten(2), (self.outputs,))
+
+
 class Lstm(nn.Module):
     """A residual LSTM with layer normalisation, which takes a deep one off CTC's plateau early.
 
     The backward direction reads each example turned round in place. It then never sees padding, and needs no packed
     sequences, which have no fast kernel on a processor.
+
+    In training, the middle layer's logits follow the last one's, to be given the same labels (intermediate CTC).
     """
 
-    def __init__(self, inputs: int, options: TrainOptions, outputs: int) -> None:
+    def __init__(self, inputs: int, options: TrainOptions, outputs: int, convolves: bool) -> None:
         super().__init__()
+        self.subsampling = Subsampling(inputs, options.stack) if convolves else None
+        inputs = self.subsampling.outputs if self.subsampling else inputs
         directions = 1 + options.bidirectional
         sizes = [inputs] + [directions * options.units] * options.layers
         self.layers = nn.ModuleList(
@@ -55,6 +75,7 @@ class Lstm(nn.Module):
     def forward(self, examples: Sequence[Tensor]) -> Sequence[Tensor]:
         states = nn.utils.rnn.pad_sequence(list(examples))
         states = functional.pad(states, (0, 0, 0, 0, 0, -len(states) % LENGTH_STEP))
+        states, taps = self.subsampling(states) if self.subsampling else states, []
         steps = torch.arange(len(states), device=states.device)[:, None]
         lengths = torch.tensor([len(rows) for rows in examples], device=states.device)
         turn = (
@@ -70,41 +91,46 @@ class Lstm(nn.Module):
             both = torch.cat([onward(states)[0], *(turned(lstm(turned(states))[0]) for lstm in backward)], dim=2)
             both = both * functional.dropout(both.new_ones(both.shape[1:]), DROPOUT, self.training)
             states = functional.layer_norm(both + states if depth else both, both.shape[2:])
-        return [rows[: len(example)] for rows, example in zip(self.output(states).unbind(1), examples, strict=True)]
+            taps += [states] * (self.training and depth + 1 == len(self.layers) // 2)
+        logits = (self.output(tap).unbind(1) for tap in (states, *taps))
+        return [rows[: len(example)] for tap in logits for rows, example in zip(tap, examples, strict=True)]
 
 
 class EncoderHead(nn.Module):
-    """A network on the encoder's features. It starts from the shipped phone head, where its size allows."""
+    """A network on an encoder's features, which makes so many `steps` of each of its states."""
 
-    def __init__(self, inputs: int, options: TrainOptions, outputs: int) -> None:
+    def __init__(self, inputs: int, options: TrainOptions, outputs: int, steps: int) -> None:
         super().__init__()
         self.head = FrameNetwork(
             Shape(inputs, options.units, tuple((1, 2)[depth % 2] for depth in range(options.layers)), outputs)
         )
-        self.varies, state = options.augment, self.head.state_dict()
-        shipped = load_network(_SHIPPED).state_dict()
-        fitting = {
-            name: tensor for name, tensor in shipped.items() if name in state and state[name].shape == tensor.shape
-        }
-        self.head.load_state_dict(
-            {name: tensor for name, tensor in fitting.items() if not name.startswith("output")}, strict=False
-        )
+        self.head.project = nn.Linear(inputs, steps * options.units)
+        self.varies, self.steps = options.augment, steps
 
     @torch.no_grad()
     def start_from(self, units: Sequence[int | None]) -> None:
-        """Give each label the shipped head's output for its unit, where it has one, so that little data will do."""
-        shipped, output = load_network(_SHIPPED).output, self.head.output
-        for label, unit in enumerate(units) if output.in_features == shipped.in_features else ():
+        """Take what fits of the shipped head, with its output for each label's unit, so that little data will do."""
+        shipped, state = load_network(_SHIPPED), self.head.state_dict()
+        for name, tensor in shipped.state_dict().items():
+            if name in state and state[name].shape == tensor.shape and not name.startswith("output"):
+                state[name].copy_(tensor)
+        output = self.head.output
+        for label, unit in enumerate(units) if output.in_features == shipped.output.in_features else ():
             output.weight[label], output.bias[label] = (
-                (0, -5) if unit is None else (shipped.weight[unit], shipped.bias[unit])
+                (0, -5) if unit is None else (shipped.output.weight[unit], shipped.output.bias[unit])
             )
 
     def forward(self, examples: Sequence[Tensor]) -> Sequence[Tensor]:
         features = concatenate_batch(examples)
         if self.training and self.varies:
-            features = spec_augment(features, np.random.default_rng(int(torch.randint(1 << 31, ()))), 0.25, 0.06)
-        return split_batch(self.head(features), [len(rows) for rows in examples])
+            features = spec_augment(
+                features, np.random.default_rng(int(torch.randint(1 << 31, ()))), 0.25, 0.06 / self.steps
+            )
+        states = self.head.project(features).reshape(len(features) * self.steps, -1)
+        return split_batch(self.head.score(states), [len(rows) * self.steps for rows in examples])
 
 
-def new_network(inputs: int, options: TrainOptions, outputs: int) -> nn.Module:
-    return {"dnn": Dnn, "lstm": Lstm, "encoder": EncoderHead}[options.model](inputs, options, outputs)
+def new_network(inputs: int, options: TrainOptions, outputs: int, steps: int = 1, convolves: bool = False) -> nn.Module:
+    if options.model == "encoder":
+        return EncoderHead(inputs, options, outputs, steps)
+    return Lstm(inputs, options, outputs, convolves) if options.model == "lstm" else Dnn(inputs, options, outputs)

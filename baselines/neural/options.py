@@ -10,7 +10,7 @@ from schemas.arguments import Count, NameOrFolder, Natural
 # The sizes of the DNN and the LSTM are the best of Ok and Tüfekçi (2021).
 _DEFAULTS = {
     "dnn": {"layers": 5, "units": 250, "epochs": 60, "learning_rate": 2e-3},
-    "lstm": {"layers": 4, "units": 250, "epochs": 20, "learning_rate": 3e-3},
+    "lstm": {"layers": 4, "units": 250, "epochs": 30, "learning_rate": 3e-3},
     "encoder": {"layers": 3, "units": 320, "epochs": 12, "learning_rate": 1.5e-3},
 }
 
@@ -32,7 +32,7 @@ class TrainOptions(Struct, frozen=True):
     patience: Natural = 10  # epochs without a better dev score before training stops
     minutes: Annotated[float, Meta(ge=0)] | None = None
     seed: Natural = 0
-    encoder: NameOrFolder | None = None  # where Whisper-base is, if not on the hub
+    encoder: NameOrFolder | None = None  # a Whisper or Parakeet model; None chooses by the language and the data
 
     def completed(self) -> "TrainOptions":
         done = replace(self, **{name: getattr(self, name) or value for name, value in _DEFAULTS[self.model].items()})

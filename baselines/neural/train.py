@@ -12,16 +12,16 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save
 from torch import Tensor
 
-from annotation.acoustics.encoders import require_whisper_base
 from annotation.networks.ctc import ctc_loss
 from annotation.networks.device import choose_device
 from annotation.networks.training import Schedule, Trainer, with_progress
 from baselines.folder import DESCRIPTION, WEIGHTS_FILE, finish, read_json, release_identity, with_audio
 from baselines.neural.dataset import Dataset, load_dataset
-from baselines.neural.features import extractor, network_input
+from baselines.neural.encoders import chosen_encoder, fetch, is_base
+from baselines.neural.features import Extractor, network_input
 from baselines.neural.labels import BLANK, UNKNOWN, scored, unit_of
 from baselines.neural.model import CtcModel, Epoch, NetworkInfo
-from baselines.neural.networks import EncoderHead, new_network
+from baselines.neural.networks import EncoderHead
 from baselines.neural.options import TrainOptions
 from baselines.plots import plot_curves
 from baselines.scoring import error_rate
@@ -43,8 +43,8 @@ class _Run:
     def __init__(self, description: NetworkInfo, dataset: Dataset, folder: Path, device: str | None) -> None:
         self.options, self.dataset, self.checkpoint = description.options, dataset, folder / CHECKPOINT
         torch.manual_seed(self.options.seed)
-        network = new_network(description.inputs, self.options, len(description.labels))
-        if isinstance(network, EncoderHead):
+        network = description.network()
+        if isinstance(network, EncoderHead) and is_base(self.options.encoder):
             language = get_language(description.language)
             network.start_from([unit_of(label, self.options.labels, language) for label in description.labels])
         self.recogniser = CtcModel(description, network, choose_device(device))
@@ -63,7 +63,8 @@ class _Run:
     def _loss(self, batch: list[int]) -> Tensor:
         rng = self.rng if self.options.augment else None
         logits = self.recogniser.logits([network_input(self.dataset.features[at], self.options, rng) for at in batch])
-        return ctc_loss(logits, [self.recogniser.indices(self.dataset.labels[at]) for at in batch]) / len(batch)
+        labels = [self.recogniser.indices(self.dataset.labels[at]) for at in batch]
+        return ctc_loss(logits, labels * (len(logits) // len(batch))) / len(logits)
 
     def _resume(self) -> None:
         self.recogniser.description = _unfinished(self.checkpoint)
@@ -143,12 +144,17 @@ def train(
     """Learn from the train split, and keep the epoch that is best on dev. `cache` is a folder of features to share."""
     options, folder, data = options.completed(), Path(output), with_audio(release).split("train", "dev")
     name, digest = release_identity(data)
+    language = get_language(data.info.language)
+    if options.model == "encoder":
+        options = replace(options, encoder=chosen_encoder(options.encoder, language, data.info.splits["train"].seconds))
     if finished := _earlier_run(folder, options, digest):
         return finished
     if options.model == "encoder":
-        require_whisper_base(options.encoder)
+        fetch(options.encoder, language, progress)
     (folder / CACHE).mkdir(parents=True, exist_ok=True)
-    dataset = load_dataset(data, options, extractor(options, choose_device(device)), cache or folder / CACHE, progress)
+    extract = Extractor(options, language.code, choose_device(device))
+    dataset, steps = load_dataset(data, options, extract, cache or folder / CACHE, progress), extract.steps
+    del extract  # a large encoder's memory is free for training
     learned, dev = (
         [at for at, segment in enumerate(dataset.segments) if segment.split == split] for split in ("train", "dev")
     )
@@ -162,6 +168,8 @@ def train(
         release=name,
         release_sha256=digest,
         inputs=network_input(dataset.features[0], options).shape[1],
+        steps=steps,
+        convolves=(options.model, options.features) == ("lstm", "fbank"),
         labels=[BLANK, UNKNOWN, *sorted({label for at in learned for label in dataset.labels[at]})],
     )
     run = _Run(description, dataset, folder, device)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from corpus_tools import decisions, query, removal, speakers, status
 from corpus_tools.api.release import Release, SegmentFolder
-from corpus_tools.review import apply, audit, edits, merges, pronouncing
+from corpus_tools.review import apply, audit, bulk, edits, merges, pronouncing
 from schemas.arguments import Count, DeviceName, StrPath, checked_value, record_of
 from schemas.progress import SILENT, Progress
 from schemas.records import AnyStatus, Segment
@@ -15,6 +15,7 @@ from schemas.selection import Selection
 
 if TYPE_CHECKING:
     from corpus_tools.build.run import BuildOutcome
+    from corpus_tools.release.plan import Plan
 
 
 @dataclass(frozen=True)
@@ -68,9 +69,18 @@ class Corpus(SegmentFolder):
         release(self, target, record_of(ReleaseOptions, options), progress)
         return Release(target)
 
+    def plan_release(self, progress: Progress = SILENT, **options: Any) -> "Plan":
+        """Return the splits of a release and all that it would hold out, without making it or fixing its splits."""
+        from corpus_tools.release.choose import ReleaseOptions
+        from corpus_tools.release.plan import plan_release
+
+        return plan_release(self, record_of(ReleaseOptions, options), progress)
+
     recordings = status.recordings
     status = status.status
     decide = edits.decide
+    decide_all = bulk.decide_all
+    repairs = audit.repairs
     edit = edits.edit_segment
     set_pronunciations = pronouncing.set_pronunciations
     apply = apply.apply

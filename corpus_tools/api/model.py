@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Model:
-    """A folder that `Release.train` or `corpus train` has made."""
+    """A folder that `Release.train` or `corpus train` has made.
+
+    To be evaluated, it may also be a Whisper or Parakeet model, by name or folder, or a file of hypotheses.
+    """
 
     folder: StrPath
 

@@ -14,6 +14,7 @@ from schemas.progress import SILENT, Progress
 
 if TYPE_CHECKING:
     from baselines.grid import SweepRow
+    from corpus_tools.stats import GroupStats
 
 
 class SegmentFolder(os.PathLike[str]):
@@ -26,6 +27,12 @@ class SegmentFolder(os.PathLike[str]):
         from corpus_tools.export.run import export
 
         return export(self, kind, target, progress, with_review)
+
+    def stats(self, by: Sequence[str] = (), vocabulary: StrPath | None = None) -> list["GroupStats"]:
+        """Return the figures of the accepted speech: by split, in all, and by each field in `by`."""
+        from corpus_tools.stats import stats
+
+        return stats(self, by, vocabulary)
 
     def report(self, output: StrPath, with_audio: bool = True, progress: Progress = SILENT) -> None:
         """Write a report to look at, as one HTML file."""
@@ -40,11 +47,13 @@ class Release(release.Release, SegmentFolder):
     verify = verify.verify
     diff = changes.diff
 
-    def restore(self, media: StrPath, target: StrPath, progress: Progress = SILENT) -> "Release":
+    def restore(
+        self, media: StrPath, target: StrPath, progress: Progress = SILENT, skip_missing: bool = False
+    ) -> "Release":
         """Put the audio back into a release that has none, from your own copies, and return the new release."""
         from corpus_tools.release.restore import restore
 
-        restore(self, media, target, progress)
+        restore(self, media, target, progress, skip_missing)
         return Release(target)
 
     @checked
@@ -82,6 +91,7 @@ class Release(release.Release, SegmentFolder):
         from baselines.neural.options import TrainOptions
 
         base = record_of(TrainOptions, options)
-        grid = {**(sweep.preset(preset, base.model) if preset else {}), **(grid or {})}
+        models = {"model": grid["model"]} if grid and "model" in grid else {}
+        grid = {**models, **(sweep.preset(preset, None if models else base.model) if preset else {}), **(grid or {})}
         with trials_on(jobs, scheduler, progress) as pool:
             return sweep.sweep(self, output, base, grid, seeds, pool, device, progress)

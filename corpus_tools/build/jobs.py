@@ -12,10 +12,11 @@ import msgspec
 from msgspec.structs import replace
 
 from annotation.acoustics.kinds import model_kind
+from annotation.networks.hub import public_name
 from annotation.recognisers.catalogue import weights_digest
 from annotation.transcripts.cues import Cue
 from annotation.transcripts.readers import read_embedded, read_transcript
-from corpus_tools.build.models import public_name, recogniser_of
+from corpus_tools.build.models import recogniser_of
 from corpus_tools.build.pinned import pinned_segments
 from corpus_tools.build.workers import Workers
 from corpus_tools.inputs.sources import Source, name_sources, numbered, place_of

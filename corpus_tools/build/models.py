@@ -1,9 +1,7 @@
 """Which models a build uses, fetching them, and telling the user what that will cost."""
 
-from pathlib import Path
-
 from annotation.acoustics.kinds import BUILTIN
-from annotation.networks.hub import WHISPER_BASE, find_whisper, missing_megabytes
+from annotation.networks.hub import WHISPER_BASE, find_whisper, missing_megabytes, public_name
 from annotation.recognisers.catalogue import NO_RECOGNISER, SPEEDS, default_recogniser, find_recogniser
 from corpus_tools.store.facts import Settings
 from g2p.language import get_language
@@ -15,11 +13,6 @@ def recogniser_of(settings: Settings) -> str | None:
     is_offline = settings.acoustic_model == BUILTIN and not settings.draft
     source = settings.recogniser or (NO_RECOGNISER if is_offline else default_recogniser(get_language(settings.lang)))
     return None if source == NO_RECOGNISER else source
-
-
-def public_name(source: str) -> str:
-    """Return a model's name as a release may show it: that of a folder, without the way to it."""
-    return Path(source).name if Path(source).is_absolute() else source
 
 
 def fetch_encoder(settings: Settings, progress: Progress) -> None:

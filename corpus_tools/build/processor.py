@@ -15,11 +15,12 @@ from annotation.annotate import Annotator, load_annotator
 from annotation.audio.arrays import Audio
 from annotation.audio.media import read_flac
 from annotation.networks.device import Mapper
+from annotation.networks.hub import public_name
 from annotation.opinion.recognise import Drafting, NamedRecogniser, SecondOpinion
 from annotation.recognisers.catalogue import is_pinned, load_recogniser, weights_digest
 from corpus_tools.build.decoding import DecodedAudio
 from corpus_tools.build.jobs import Job
-from corpus_tools.build.models import public_name, recogniser_of
+from corpus_tools.build.models import recogniser_of
 from corpus_tools.build.recording import BuiltRecording, build_recording
 from corpus_tools.build.sampling import SampledRecording, examples_in
 from corpus_tools.build.workers import Workers

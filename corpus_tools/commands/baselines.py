@@ -2,22 +2,26 @@
 
 import shlex
 from dataclasses import asdict
+from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import corpus_tools as api
 from corpus_tools.commands import terminal
 from corpus_tools.commands.recognising import LANGUAGE_MODELS, print_words
-from corpus_tools.commands.terminal import FOLDER, listed, on_terminal, print_json, print_table
+from corpus_tools.commands.terminal import FOLDER, PATH, listed, on_terminal, print_json, print_table
+
+if TYPE_CHECKING:
+    from baselines.evaluate import Evaluation
 
 COUNT = click.IntRange(1)
 POSITIVE = click.FloatRange(0, min_open=True)
 NETWORKS = ["dnn", "lstm", "encoder"]
 _HMM_OPTIONS = ("context", "gaussians", "flat_start")
 _TRAINING = [
-    click.option("--epochs", type=COUNT, help="Default: 60 for dnn, 20 for lstm, 12 for encoder."),
+    click.option("--epochs", type=COUNT, help="Default: 60 for dnn, 30 for lstm, 12 for encoder."),
     click.option("--minutes", type=POSITIVE, help="A time budget. The learning rate is paced to it."),
     click.option("--labels", type=click.Choice(["monophones", "triphones", "letters"]), help="Default: monophones."),
     click.option("--features", type=click.Choice(["fbank", "mfcc"]), help="For dnn and lstm. Default: fbank."),
@@ -26,7 +30,13 @@ _TRAINING = [
     click.option("--augment/--no-augment", default=None, help="Vary the training speech. Default: yes."),
     click.option("--patience", type=COUNT, help="Stop after so many epochs with no gain on dev. Default: 10."),
     click.option("--seed", type=click.IntRange(0), help="Default: 0."),
-    click.option("--acoustic-model", "encoder", metavar="NAME|DIR", help="Where Whisper-base is, for --model encoder."),
+    click.option(
+        "--encoder",
+        "--acoustic-model",
+        "encoder",
+        metavar="NAME|DIR",
+        help="For encoder: a Whisper or Parakeet model. Default: by the language and the hours of speech.",
+    ),
     terminal.device,
 ]
 SWEEPING = [
@@ -73,7 +83,7 @@ def train(release: Path, output: Path, device: Any, **options: Any) -> None:
         name for name in chosen if name != "model" and (name in _HMM_OPTIONS) != (chosen["model"] == "hmm")
     ]:
         raise click.UsageError(f"--{strangers[0].replace('_', '-')} does not apply to --model {chosen['model']}.")
-    from baselines.evaluate import description_of
+    from baselines.systems import description_of
 
     with on_terminal() as progress:
         api.Release(release).train(output, device, progress, **chosen)
@@ -82,45 +92,87 @@ def train(release: Path, output: Path, device: Any, **options: Any) -> None:
     click.echo(f"Next: corpus eval {shlex.quote(str(output))} {shlex.quote(str(release))}")
 
 
+def _json_rows(result: "Evaluation") -> list[object]:
+    """Return a row for each group and speaker, and last one for all."""
+    *groups, overall = (
+        asdict(labels) | (asdict(words) if words else {})
+        for labels, words in zip_longest([*result.groups, result.overall], result.word_rates)
+    )
+    table = {name: value for row in result.words[-1:] for name, value in asdict(row).items() if name != "speaker"}
+    comparison = {"comparison": result.comparison._asdict()} if result.comparison else {}
+    return [
+        *groups,
+        *result.words[:-1],
+        table | overall | {"confusions": result.confusions, "note": result.note} | comparison,
+    ]
+
+
+def _group(by: str, group: str) -> str:
+    return f"{by} {group}" if by != "all" else "all"
+
+
+def _print_labels(result: "Evaluation") -> None:
+    rows = (
+        [
+            _group(f.by, f.group),
+            f.segments,
+            f.labels,
+            f"{f.ler:.2f}",
+            f"{f.ler_low:.2f}–{f.ler_high:.2f}",
+            f"{f.test_cost:.2f}",
+        ]
+        for f in (*result.groups, result.overall)
+    )
+    print_table([["", "segments", "labels", "LER, %", "95% interval", "test cost"], *rows])
+    click.echo(
+        "Commonest confusions: " + ", ".join(f"{said}→{heard} {n}" for said, heard, n in result.confusions) + "\n"
+    )
+
+
+def _print_word_rates(result: "Evaluation") -> None:
+    rows = (
+        [_group(r.by, r.group), r.segments, r.words, f"{r.wer:.2f}", f"{r.wer_low:.2f}–{r.wer_high:.2f}",
+         f"{r.cer:.2f}", f"{r.cer_low:.2f}–{r.cer_high:.2f}", f"{r.oov_rate:.2f}"] for r in result.word_rates
+    )  # fmt: skip
+    click.echo()
+    print_table([["", "segments", "words", "WER, %", "95% interval", "CER, %", "95% interval", "OOV, %"], *rows])
+
+
 @click.command("eval")
-@click.argument("model", type=FOLDER)
+@click.argument("model", type=PATH)
 @click.argument("release", type=FOLDER)
 @click.option("--split", type=click.Choice(["test", "dev", "all"]), default="test", show_default=True)
 @click.option("--by", multiple=True, metavar="speaker|tag|FIELD", help="Also score each group.")
-@click.option("--against", type=FOLDER, metavar="MODEL", help="Compare with another model by a paired bootstrap.")
+@click.option("--against", type=PATH, metavar="MODEL", help="Compare with another model by a paired bootstrap.")
 @terminal.options(LANGUAGE_MODELS)
 @terminal.device
 @terminal.as_json
 def evaluate(model: Path, release: Path, by: tuple[str, ...], as_json: bool, **options: Any) -> None:
-    """Score a model on a release's test split.
+    """Score a recogniser on a release's test split.
+
+    MODEL is a folder from `corpus train`, a Whisper or Parakeet model, or a file of hypotheses.
 
     \b
     corpus eval lstm news-1.0.0 --by speaker --against dnn
+    corpus eval openai/whisper-small news-1.0.0
     """
     with on_terminal() as progress:
         result = api.Model(model).evaluate(release, progress, by=listed(",".join(by)), **options)
     if as_json:
-        extra = {"confusions": result.confusions} | (
-            {"comparison": result.comparison._asdict()} if result.comparison else {}
-        )
-        words = {name: value for row in result.words[-1:] for name, value in asdict(row).items() if name != "speaker"}
-        print_json([*result.groups, *result.words[:-1], asdict(result.overall) | words | extra])
+        print_json(_json_rows(result))
         return
-    rows: list[list[object]] = []
-    for f in (*result.groups, result.overall):
-        rates = f"{f.ler:.2f}", f"{f.ler_low:.2f}–{f.ler_high:.2f}", f"{f.test_cost:.2f}"
-        rows.append([f"{f.by} {f.group}" if f.by != "all" else "all", f.segments, f.labels, *rates])
-    print_table([["", "segments", "labels", "LER, %", "95% interval", "test cost"], *rows])
-    click.echo(
-        "Commonest confusions: " + ", ".join(f"{said}→{heard} {count}" for said, heard, count in result.confusions)
-    )
+    if result.overall.test_cost is not None:
+        _print_labels(result)
     if result.words:
         print_words(result.words)
+        _print_word_rates(result)
     if gap := result.comparison:
         click.echo(
             f"Against {options['against']}: {gap.difference:+.2f} points ({gap.low:+.2f} to "
             f"{gap.high:+.2f}), p = {gap.p_value:.3f}"
         )
+    if result.note:
+        click.echo(f"Note: {result.note}")
     if result.hypotheses:
         click.echo(f"Hypotheses: {result.hypotheses}")
 
@@ -128,7 +180,7 @@ def evaluate(model: Path, release: Path, by: tuple[str, ...], as_json: bool, **o
 @click.command()
 @click.argument("release", type=FOLDER)
 @terminal.output("A folder for the trials, tables and plots. A sweep that was stopped goes on in it.")
-@click.option("--model", type=click.Choice(NETWORKS), default="lstm", show_default=True)
+@click.option("--model", metavar="dnn,lstm", default="lstm", show_default=True, help="Or encoder; one or several.")
 @click.option("--preset", type=click.Choice(["layers", "units"]), help="1 to 6 layers of 200, or 50 to 300 units.")
 @click.option("--layers", metavar="1,2,3", help="Depths to try.")
 @click.option("--units", metavar="50,100", help="Widths to try.")
@@ -145,7 +197,9 @@ def sweep(release: Path, output: Path, **options: Any) -> None:
     from baselines.grid import cells
     from baselines.sweep import STUDY
 
-    grid = grid_of(options, _SWEPT)
+    grid = grid_of(options, {"model": click.Choice(NETWORKS)} | _SWEPT)
+    if len(grid.get("model", ())) == 1:
+        options["model"] = grid.pop("model")[0]
     with on_terminal() as progress:
         rows = api.Release(release).sweep(output, grid, progress=progress, **given(options))
     print_table(cells(STUDY, rows), left=0)

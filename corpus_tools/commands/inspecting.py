@@ -4,13 +4,14 @@ import shlex
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
 from corpus_tools.commands import terminal
-from corpus_tools.commands.terminal import FOLDER, PATH, counted, print_json, print_table
+from corpus_tools.commands.terminal import FILE, FOLDER, PATH, counted, print_json, print_table
 from schemas.clock import clock
+from schemas.records import CAUSES, Origin
 
 if TYPE_CHECKING:
     from corpus_tools.status import CorpusStatus
@@ -29,14 +30,18 @@ SELECTION = [
     click.option(
         "--where", multiple=True, metavar="FIELD=VALUE", help="Only this recording, speaker or metadata value."
     ),
+    click.option("--origin", "origins", multiple=True, type=click.Choice(get_args(Origin)), help="Only such text."),
 ]
+BY_CAUSE = click.option(
+    "--cause", "causes", multiple=True, type=click.Choice(list(CAUSES)), help="Only those not accepted for this reason."
+)
 
 
 def take_selection(options: dict[str, Any]) -> "Selection | None":
     """Take the filters out of `options`, and return them as a selection, or None if none was given."""
     from schemas.selection import Selection
 
-    filters = {name: options.pop(name) for name in Selection.__dataclass_fields__}
+    filters = {name: options.pop(name, ()) for name in Selection.__dataclass_fields__}
     if not all("=" in condition for condition in filters["where"]):
         raise click.UsageError("--where takes FIELD=VALUE, such as channel=TRT.")
     filters["where"] = tuple(tuple(condition.split("=", 1)) for condition in filters["where"])
@@ -90,10 +95,13 @@ def status(corpus: Path, recordings: bool, as_json: bool) -> None:
 
 
 @click.command()
-@click.argument("corpus", type=FOLDER)
+@click.argument("corpus", type=FOLDER, metavar="CORPUS|RELEASE")
 @click.option(
-    "--status", type=click.Choice(["accepted", "review", "rejected", "all"]), default="accepted", show_default=True
+    "--status",
+    type=click.Choice(["accepted", "review", "rejected", "all"]),
+    help="Default: accepted, or with --cause all.",
 )
+@BY_CAUSE
 @terminal.options(SELECTION)
 @click.option("--sample", type=click.IntRange(1), metavar="N", help="Only N of them, drawn at random.")
 @click.option(
@@ -104,13 +112,15 @@ def segments(corpus: Path, status: Any, sample: int | None, reel: Path | None, a
     """List segments, with their text and status.
 
     \b
-    corpus segments news --status review
+    corpus segments news --cause doubt > doubts.tsv
     corpus segments news --without-tag music --min-snr 20 --json
     corpus segments news --sample 50 --reel sample.mp3
+    corpus segments news-1.0.0 --where split=test
     """
     from corpus_tools.query import segments
     from schemas.tables import format_table
 
+    status = status or ("all" if options["causes"] else "accepted")
     found: Iterable[Segment] = segments(corpus, status, take_selection(options), sample)
     if reel:
         from corpus_tools.reel import write_reel
@@ -123,6 +133,33 @@ def segments(corpus: Path, status: Any, sample: int | None, reel: Path | None, a
     for s in found:
         row = (s.id, s.recording, s.start, s.end, s.speaker, s.status, round(s.confidence, 2), s.text, s.reason)
         click.echo(format_table([(*row, s.suggestion)]), nl=False)
+
+
+@click.command()
+@click.argument("source", type=FOLDER, metavar="CORPUS|RELEASE")
+@click.option("--by", multiple=True, metavar="speaker|recording|tag|FIELD", help="Also a row for each of its values.")
+@click.option(
+    "--format", "kind", type=click.Choice(["text", "markdown", "csv", "latex"]), default="text", show_default=True
+)
+@click.option("--vocabulary", type=FILE, help="A word list or ARPA file to count unknown words by. Default: train's.")
+@terminal.as_json
+def stats(source: Path, by: tuple[str, ...], kind: Any, vocabulary: Path | None, as_json: bool) -> None:
+    """Print the tables of a paper: hours, sentences, words, speakers and coverage.
+
+    \b
+    corpus stats news-1.0.0 --by channel --format latex > table.tex
+    """
+    from corpus_tools.stats import format_stats, stats, stats_tables
+
+    rows = stats(source, terminal.listed(",".join(by)), vocabulary)
+    if as_json:
+        print_json(rows)
+    elif kind != "text":
+        click.echo(format_stats(rows, kind), nl=False)
+    else:
+        for at, table in enumerate(stats_tables(rows)):
+            click.echo("\n" * bool(at), nl=False)
+            print_table(table)
 
 
 def _print_merges(corpus: Path, reel: Path | None, as_json: bool) -> None:
@@ -190,4 +227,4 @@ def speakers(
             click.echo(f"\nWho may be one person:  corpus speakers {shlex.quote(str(corpus))} --suggest", err=True)
 
 
-COMMANDS: list[click.Command] = [status, segments, speakers]
+COMMANDS: list[click.Command] = [status, segments, speakers, stats]

@@ -150,24 +150,26 @@ def convert(file: Path, lang: str, output: Path, to: str, kind: Any, **layout: A
     corpus lexicon convert polish_mfa.dict --lang pl --to clarin --format kaldi -o lexiconp.txt
     """
     lost = api.convert_lexicon(file, lang, output, to, kind, _layout(**layout))
-    click.echo(f"Wrote {output}. " + (f"In it, {'; '.join(lost)}." if lost else "No two symbols became one."))
+    click.echo(f"Wrote {output}. " + (f"In it, {'; '.join(lost)}." if lost else "Nothing was lost."))
 
 
 @lexicon.command()
 @click.argument("first", type=FILE)
 @click.argument("second", type=FILE)
 @terminal.language
-@terminal.encoding
 @terminal.as_json
-def compare(first: Path, second: Path, lang: str, as_json: bool) -> None:
+@_LAYOUT
+def compare(first: Path, second: Path, lang: str, as_json: bool, **layout: Any) -> None:
     """List the words that two lexicons pronounce differently, and sum up how.
+
+    The options on columns and phones describe the second lexicon.
 
     \b
     corpus lexicon compare lexicon/lexicon.tsv polish_mfa.dict --lang pl
     """
     from schemas.tables import format_table
 
-    found = api.compare_lexicons(first, second, lang)
+    found = api.compare_lexicons(first, second, lang, _layout(**layout))
     if as_json:
         return print_json([found])
     click.echo(format_table((d.word, " | ".join(d.first), " | ".join(d.second)) for d in found.differing), nl=False)

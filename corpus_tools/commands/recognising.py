@@ -84,12 +84,13 @@ def transcribe(
     "--costs", type=click.Choice(["htk", "sclite"]), default="htk", show_default=True, help="Whose alignment."
 )
 @click.option("--errors", is_flag=True, help="Show each wrong sentence, aligned.")
-@click.option("--lang", metavar="CODE", help="For its lower case and older encodings.")
+@click.option("--lang", metavar="CODE", help="Normalise both sides, so that 1000 is the word for it.")
 @terminal.as_json
 def score(reference: Path, hypothesis: Path, costs: Any, errors: bool, lang: str | None, as_json: bool) -> None:
     """Score recognised words as HResults does.
 
-    Both files hold `id text` lines, trn or an MLF. A speaker is the start of an id, up to - or _.
+    Both files hold `id text` lines, a table, trn or an MLF; or the reference is STM and the hypothesis CTM. A speaker
+    is the start of an id, up to - or _.
 
     \b
     corpus score reference.txt recognised.txt --errors

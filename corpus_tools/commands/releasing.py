@@ -2,8 +2,9 @@
 
 import shlex
 from collections import Counter
+from itertools import groupby
 from pathlib import Path
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
@@ -13,12 +14,36 @@ from corpus_tools.commands.terminal import EXISTING, FILE, FOLDER, counted, list
 from schemas.arguments import ExportFormat
 from schemas.clock import clock
 
+if TYPE_CHECKING:
+    from corpus_tools.release.choose import ReleaseOptions
+
 SIZE = click.FloatRange(0)
+MOST_NAMED = 8  # speakers of a split
+
+
+def _print_plan(corpus: Path, options: "ReleaseOptions") -> None:
+    from corpus_tools.release.plan import plan_release
+
+    with on_terminal() as progress:
+        plan = plan_release(corpus, options, progress)
+    rows = ([one.split, clock(one.seconds), one.segments, one.words, len(one.speakers)] for one in plan.splits)
+    print_table([["", "h:mm:ss", "segments", "words", "speakers"], *rows])
+    for one in (one for one in plan.splits[1:] if one.speakers):
+        click.echo(f"In {one.split}: {', '.join(one.speakers[:MOST_NAMED])}{' …' * (len(one.speakers) > MOST_NAMED)}")
+    for (reason, remedy), some in groupby(plan.held_out, lambda held: (held.reason, held.remedy)):
+        click.echo(f"\nHeld out: {reason}. Remedy: {remedy}.")
+        print_table(
+            [[f"  {held.speaker}", clock(held.seconds), counted(len(held.segments), "segment")] for held in some]
+        )
+    for warning in plan.warnings:
+        click.echo(f"\nWarning: {warning}", err=True)
+    click.echo("\nNothing was written. The same options with -o FOLDER make this release.")
 
 
 @click.command()
 @click.argument("corpus", type=FOLDER)
-@terminal.output("A new folder for the release.", "RELEASE")
+@terminal.output("A new folder for the release.", "RELEASE", required=False)
+@click.option("--dry-run", is_flag=True, help="Only show the splits and what would be held out. This fixes nothing.")
 @click.option("--version", metavar="X.Y.Z", help="Default: what the changes since the last release call for.")
 @click.option(
     "--split", metavar="speaker|recording|random|FIELD", help="What no two splits may share. Default: speaker."
@@ -39,12 +64,13 @@ SIZE = click.FloatRange(0)
 @click.option("--lexicon-only", is_flag=True, help="Release the lexicon alone, with versions of its own.")
 @click.option("--speaker-names", is_flag=True, help="Show the speakers' names. Default: ids such as S0001.")
 @click.option("--archive", is_flag=True, help="Also write RELEASE.zip, to upload.")
-def release(corpus: Path, output: Path, no_filters: bool, **options: Any) -> None:
+def release(corpus: Path, output: Path | None, dry_run: bool, no_filters: bool, **options: Any) -> None:
     """Freeze the accepted segments as a versioned release.
 
     Name, licence, sources and citation for its card come from CORPUS/corpus.toml.
 
     \b
+    corpus release news --dry-run
     corpus release news -o news-1.0.0
     corpus release news -o paper --split random --train-size 839 --test-size 200
     """
@@ -58,8 +84,14 @@ def release(corpus: Path, output: Path, no_filters: bool, **options: Any) -> Non
     options |= {name: listed(options[name]) for name in ("test_speakers", "dev_speakers", "checked")}
     if not set(options["checked"]) <= set(SPLITS):
         raise click.UsageError(f"--checked takes splits: {', '.join(SPLITS)}.")
+    chosen = ReleaseOptions(sizes=sizes, selection=selection, **options)
+    if dry_run:
+        _print_plan(corpus, chosen)
+        return
+    if not output:
+        raise click.UsageError("Give a new folder with -o, or look first with --dry-run.")
     with on_terminal() as progress:
-        result = release(corpus, output, ReleaseOptions(sizes=sizes, selection=selection, **options), progress)
+        result = release(corpus, output, chosen, progress)
     info = result.info
     click.echo(f"{output}: version {info.version}" + ("" if result.is_new else " again, since the corpus is unchanged"))
     for line in result.changelog if result.is_new else ():
@@ -72,6 +104,8 @@ def release(corpus: Path, output: Path, no_filters: bool, **options: Any) -> Non
         print_table([["", "h:mm:ss", "segments", "words", "speakers"], *rows])
         for reason, count in Counter(result.held_out.values()).items():
             click.echo(f"Held out, {reason}: {counted(count, 'segment')} (listed in {result.held_out_file})")
+    for warning in result.warnings:
+        click.echo(f"Warning: {warning}", err=True)
     if result.archive:
         click.echo(f"To upload: {result.archive}")
     if info.content == "corpus":
@@ -123,19 +157,23 @@ def diff(old: Path, new: Path, as_json: bool) -> None:
     "--media", type=EXISTING, required=True, metavar="DIR", help="Your copies of the recordings, under any names."
 )
 @terminal.output("A new folder for the release with its audio.", "RELEASE")
-def restore(release: Path, media: Path, output: Path) -> None:
+@click.option("--skip-missing", is_flag=True, help="Leave out the clips that none of your copies has.")
+def restore(release: Path, media: Path, output: Path, skip_missing: bool) -> None:
     """Put the audio back into a release made with --no-audio.
 
     \b
     corpus restore news-1.0.0 --media recordings/ -o news-1.0.0-audio
     """
     from corpus_tools.release.restore import restore
+    from schemas.release import Release
 
     with on_terminal() as progress:
-        inexact = restore(release, media, output, progress)
+        inexact = restore(release, media, output, progress, skip_missing)
     exact = "every clip is bit for bit the original"
     how = f"{counted(inexact, 'clip')} came from another encoding" if inexact else exact
     click.echo(f"{output}: restored; {how}.")
+    for recording, count in Release(output).info.missing.items():
+        click.echo(f"Left out: {counted(count, 'clip')} of {recording}")
 
 
 @click.command()

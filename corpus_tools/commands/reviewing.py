@@ -3,13 +3,17 @@
 import shlex
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from corpus_tools.commands import terminal
+from corpus_tools.commands.inspecting import BY_CAUSE, SELECTION, take_selection
 from corpus_tools.commands.terminal import EXISTING, FOLDER, counted, on_terminal, print_json
 from schemas.errors import CorpusError, MisfitError
+
+if TYPE_CHECKING:
+    from schemas.records import Segment
 
 _yes = click.option("--yes", "confirmed", is_flag=True, help="Take a text even if it clearly does not fit the audio.")
 
@@ -42,33 +46,64 @@ def review(corpus: Path, port: int, browser: bool, by: str | None, device: Any) 
     serve(corpus, port, by, device, announce)
 
 
+def _corrected(corpus: Path, name: str, status: Any, text: str, by: str | None, confirmed: bool) -> "Segment":
+    """Correct a segment. A person at the terminal is asked about a text that does not fit."""
+    from corpus_tools.review.edits import decide
+
+    try:
+        return decide(corpus, name, status, text, by, confirmed)
+    except MisfitError as error:
+        if not sys.stdin.isatty():
+            raise CorpusError(f"{error} If it is right all the same, pass --yes.") from error
+        click.confirm(f"{error} Accept it all the same?", abort=True, err=True)
+        return decide(corpus, name, status, text, by, confirmed=True)
+
+
 @click.command()
 @click.argument("corpus", type=FOLDER)
-@click.argument("ids", nargs=-1, required=True, metavar="ID...")
-@click.option("--accept", "status", flag_value="accepted", default=True, help="The default.")
-@click.option("--reject", "status", flag_value="rejected", help="Keep them out of every release.")
+@click.argument("ids", nargs=-1, metavar="[ID]...")
+@click.option("--accept", "verdict", flag_value="accepted", default=True, help="The default.")
+@click.option("--reject", "verdict", flag_value="rejected", help="Keep them out of every release.")
+@click.option("--take-suggestions", "verdict", flag_value="suggestion", help="Accept them with the suggested text.")
 @click.option("--text", help="What is really said. It is aligned at once.")
+@BY_CAUSE
+@terminal.options(SELECTION)
 @_yes
 @terminal.by
-def decide(corpus: Path, ids: tuple[str, ...], status: Any, text: str | None, confirmed: bool, by: str | None) -> None:
+def decide(
+    corpus: Path, ids: tuple[str, ...], verdict: Any, text: str | None, confirmed: bool, by: str | None, **filters: Any
+) -> None:
     """Accept, reject or correct segments from the shell.
+
+    Give their ids, or filters, which choose among the segments in review. What is accepted by a filter does not count
+    as checked by a person.
 
     \b
     corpus decide news haber_1f3a09c2-0001234 --text "beş yeni okul açıldı"
+    corpus decide news --cause doubt --take-suggestions
     """
-    from corpus_tools.review.edits import decide
+    from corpus_tools.query import segments
+    from corpus_tools.review.bulk import decide_all
 
-    if text is not None and len(ids) > 1:
-        raise click.UsageError("--text corrects one segment at a time.")
-    for name in ids:
-        try:
-            segment = decide(corpus, name, status, text, by, confirmed)
-        except MisfitError as error:
-            if not sys.stdin.isatty():
-                raise CorpusError(f"{error} If it is right all the same, pass --yes.") from error
-            click.confirm(f"{error} Accept it all the same?", abort=True, err=True)
-            segment = decide(corpus, name, status, text, by, confirmed=True)
+    if bool(selection := take_selection(filters)) == bool(ids):
+        raise click.UsageError("Give either the ids of segments, or filters such as --cause doubt.")
+    if text is not None:
+        if len(ids) != 1:
+            raise click.UsageError("--text corrects one segment at a time.")
+        decided, problems = [_corrected(corpus, ids[0], verdict, text, by, confirmed)], list[str]()
+    else:
+        waiting = segments(corpus, "review", selection) if selection else ()
+        names = ids or [segment.id for segment in waiting if segment.suggestion or verdict != "suggestion"]
+        with on_terminal() as progress:
+            decided, problems = decide_all(corpus, names, verdict, bool(ids), by, confirmed, progress)
+    for segment in decided:
         click.echo(f"{segment.id}\t{segment.status}\t{segment.text}")
+    for problem in problems:
+        click.echo(problem, err=True)
+    if not ids:
+        undoing = f" `corpus history {shlex.quote(str(corpus))} --undo N` takes all of it back." * bool(decided)
+        click.echo(f"Decided on {counted(len(decided), 'segment')}.{undoing}", err=True)
+    raise click.exceptions.Exit(bool(problems))
 
 
 @click.command()
@@ -79,13 +114,15 @@ def decide(corpus: Path, ids: tuple[str, ...], status: Any, text: str | None, co
 @terminal.by
 @terminal.as_json
 def apply(corpus: Path, files: tuple[Path, ...], dry_run: bool, confirmed: bool, by: str | None, as_json: bool) -> None:
-    """Take back TextGrid or EAF files corrected in Praat or ELAN.
+    """Take back what was corrected in Praat, ELAN or a spreadsheet.
 
-    A FILE, or a folder of them, comes from `corpus export` and keeps its name. Only what was edited is changed.
+    A TextGrid or EAF, or a folder of them, comes from `corpus export` and keeps its name. A table has the column id,
+    and text, status or speaker, as `corpus segments` writes it. Only what was edited is changed.
 
     \b
     corpus export news --format textgrid --with-review -o grids
     corpus apply news grids
+    corpus apply news doubts.tsv
     """
     from corpus_tools.review.apply import apply
 
@@ -126,13 +163,30 @@ def history(corpus: Path, number: int | None, by: str | None, as_json: bool) -> 
         click.echo(format_table([("number", "at", "who", "what", "undone", "segments"), *rows]), nl=False)
 
 
+def _print_repairs(corpus: Path, as_json: bool) -> None:
+    from corpus_tools.review.audit import repairs
+    from schemas.tables import format_table
+
+    found, words = repairs(corpus), {None: "", True: "wrong", False: "right"}
+    if as_json:
+        print_json(repair._asdict() for repair in found)
+        return
+    click.echo(
+        format_table([("id", "checked", "changes"), *((r.id, words[r.is_wrong], r.changes) for r in found)]), nl=False
+    )
+    verdicts = [repair.is_wrong for repair in found if repair.is_wrong is not None]
+    summary = f"{counted(len(found), 'repair')}, of which {len(verdicts):,} checked and {sum(verdicts):,} wrong."
+    click.echo(f"{summary} Listen to them under Repairs in `corpus review`.", err=True)
+
+
 @click.command()
 @click.argument("corpus", type=FOLDER)
 @click.option("--size", type=click.IntRange(1, 1 << 30), metavar="N", help="Add N to the sample. A new one has 100.")
 @click.option("--new", "afresh", is_flag=True, help="Give up the audit so far, and draw another sample.")
+@click.option("--repairs", is_flag=True, help="Instead, list what the recogniser changed, with the verdicts so far.")
 @terminal.by
 @terminal.as_json
-def audit(corpus: Path, size: int | None, afresh: bool, by: str | None, as_json: bool) -> None:
+def audit(corpus: Path, size: int | None, afresh: bool, repairs: bool, by: str | None, as_json: bool) -> None:
     """Estimate the error rate from a sample checked by ear.
 
     This draws the sample and shows the estimate. Listen to it under Audit in `corpus review`.
@@ -142,6 +196,9 @@ def audit(corpus: Path, size: int | None, afresh: bool, by: str | None, as_json:
     """
     from corpus_tools.review.audit import audit
 
+    if repairs:
+        _print_repairs(corpus, as_json)
+        return
     found = audit(corpus, size, afresh, by)
     if as_json:
         print_json([found])

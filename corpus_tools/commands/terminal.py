@@ -40,8 +40,8 @@ def encoding(command: Callable[..., None]) -> Callable[..., None]:
     return click.option("--encoding", metavar="NAME", callback=assume, expose_value=False, help=_ENCODING_HELP)(command)
 
 
-def output(what: str, metavar: str = "DIR") -> Decorator:
-    return click.option("-o", "--output", type=PATH, required=True, metavar=metavar, help=what)
+def output(what: str, metavar: str = "DIR", required: bool = True) -> Decorator:
+    return click.option("-o", "--output", type=PATH, required=required, metavar=metavar, help=what)
 
 
 def options(decorators: Sequence[Decorator]) -> Decorator:

@@ -16,6 +16,7 @@ from corpus_tools.store.log import Effects, Logged, SegmentChange
 from corpus_tools.store.recordings import Recording
 from schemas.errors import CorpusError, UsageError
 from schemas.files import digest_of
+from schemas.marks import spoken_words
 from schemas.records import Check, Segment
 
 
@@ -26,8 +27,8 @@ class Conflict(CorpusError):
     def about(cls, now: Segment | None) -> "Conflict":
         checks = filter(None, (now.edited, now.checked) if now else ())
         last = max(checks, key=lambda check: check.at, default=None)
-        who = f"{last.by}, at {last.at}," if last else "a build or another tab"
-        return cls(f"Not saved: {who} has changed this segment in the meantime.")
+        who = last.by if last else "a build or another tab"
+        return cls(f"Not saved: {who} has changed this segment in the meantime. Look at it again, and then decide.")
 
 
 def signature(who: str | None) -> Check:
@@ -87,6 +88,24 @@ class Action:
         for old, new in changed:
             self.change([old], [new])
 
+    def judge(self, old: Segment, new: Segment) -> None:
+        """Count a person's verdict on a segment, if it is in the audit's sample.
+
+        One that had to be corrected stays wrong. One that was rejected and is then accepted as it was is right.
+        """
+        if not (row := self.store.audit.row_of(old.id)):
+            return
+        is_wrong = new.status != "accepted" or spoken_words(new.text) != spoken_words(old.text)
+        was_only_rejected = row[3] is not None and all(
+            (a.text, a.start, a.end) == (b.text, b.start, b.end)
+            for before, after in self.store.log.changes(row[3])
+            for a, b in zip(before, after, strict=False)
+            if a.id == old.id
+        )
+        if not row[2] or (was_only_rejected and new.status == "accepted"):
+            self.effects.verdicts.append(row)
+            self.store.audit.give_verdict(self.number, old.id, is_wrong)
+
     def set_fact(self, fact: Fact[Value], value: Value) -> None:
         self.effects.facts[fact.key] = (self.store.facts.find(fact), value)
         self.store.facts[fact] = value
@@ -97,10 +116,10 @@ class Action:
 
 
 @contextmanager
-def acting(store: Store, what: str, check: Check, is_corpus_wide: bool = False) -> Iterator[Action]:
+def acting(store: Store, what: str, check: Check) -> Iterator[Action]:
     """Run a block as one logged action, in one transaction, which is on the disk when the block ends."""
     with store.transaction(durable=True):
-        yield (action := Action(store, store.log.begin(what, check), Effects(is_corpus_wide=is_corpus_wide)))
+        yield (action := Action(store, store.log.begin(what, check), Effects()))
         store.log.finish(action.number, action.effects)
 
 
@@ -151,12 +170,10 @@ def _under_present_reservation(store: Store, segment: Segment) -> Segment:
     return reinstated(segment) if segment.cause == "reserved" and not split else held_for_review(segment, split)
 
 
-def undo_action(
-    store: Store, number: int | None, check: Check, corpus_wide: bool = True
-) -> tuple[str, list[Segment], list[Segment]]:
+def undo_action(store: Store, number: int | None, check: Check) -> tuple[str, list[Segment], list[Segment]]:
     """Undo an action, or else this person's last. Return what it was, the segments that go, and those that are back."""
     with store.transaction(durable=True):
-        done = (one for one in store.log.actions() if not one.undone_at and corpus_wide >= one.effects.is_corpus_wide)
+        done = (one for one in store.log.actions() if not one.undone_at)
         if not (
             action := next((one for one in done if one.number == number or (not number and one.who == check.by)), None)
         ):
@@ -174,5 +191,6 @@ def undo_action(
             gone, back = gone + after, before + back
         left = [segment for segment in freed if _is_current(store, segment)]
         store.segments.replace(left, map(reinstated, left))
+        store.audit.take_back(action.number, action.effects.verdicts)
         store.log.mark_undone(action.number, check)
     return action.what, gone, back

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from schemas.records import Segment
 
 _PLAIN_LETTERS = str.maketrans({"ı": "i", "ł": "l", "Ł": "L"})
+ID = r"\b\w*[0-9a-f]{8}-\d{7,}(?:-\w+)*"  # the pattern of a segment's id
 
 
 def slug(name: str) -> str:

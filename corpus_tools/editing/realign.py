@@ -1,6 +1,7 @@
 """Aligning a person's text within a segment's edges."""
 
 import dataclasses
+import re
 import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from annotation.acoustics.kinds import model_kind
-from corpus_tools.editing.reshape import with_noises_of, with_text
+from corpus_tools.editing.reshape import with_noises_of, with_text, with_wording
 from corpus_tools.store.database import Store
 from corpus_tools.store.recordings import audio_path
 from g2p.definition import Language
@@ -20,6 +21,7 @@ from schemas.records import Segment
 if TYPE_CHECKING:
     from annotation.annotate import Annotator
 
+_HASHED = re.compile(r"#[^\W\d]\w*#?|\w+#")
 LONGEST_TEXT = 5000  # characters; a minute of speech has 1,200
 
 
@@ -57,8 +59,12 @@ class Realigner:
             raise UsageError(f"{segment.id}: this text has no audio, so there is nothing to accept or correct.")
         if len(text) > LONGEST_TEXT or not spoken_words(language.normalize(text)):
             raise UsageError(f"{segment.id}: give its words, in at most {LONGEST_TEXT:,} characters; or reject it.")
-        typed = spoken_words(language.normalize(text))
-        must_fit &= 2 * len(set(typed) & set(segment.text.split())) <= len(set(typed))  # or it only mends a few words
+        if stranger := next((token for token in _HASHED.findall(text) if token.lower() not in MARKS), None):
+            raise UsageError(f"{segment.id}: {stranger} is not a noise mark. They are {' '.join(MARKS)}.")
+        tokens, earlier = set(language.normalize(text).split()), set(spoken_words(segment.text))
+        typed = tokens - set(MARKS)
+        must_fit &= 3 * len(typed & earlier) < 2 * max(len(typed), len(earlier))  # or it only mends a few words
+        exact |= bool(segment.edited) and typed != tokens
         with self.lock:
             from annotation.acoustics.encoding import encode
             from annotation.acoustics.vad import DETECTORS
@@ -83,8 +89,8 @@ class Realigner:
             new = _with_marks_of(new, language.normalize(text).split(), segment)
         elif segment.edited:
             new = with_noises_of(new, segment)
-        kept = ("id", "recording", "speaker", "written", "transcript_words", "origin", "checked", "edited")
-        return replace(new, **{name: getattr(segment, name) for name in kept})
+        kept = ("id", "recording", "speaker", "written", "cased", "transcript_words", "origin", "checked", "edited")
+        return with_wording(replace(new, **{name: getattr(segment, name) for name in kept}), text, language)
 
 
 def _with_marks_of(segment: Segment, typed: list[str], earlier: Segment) -> Segment:

@@ -1,14 +1,18 @@
 """Changes to segments that need no model: cutting, joining and marking."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 from msgspec.structs import replace
 
 from corpus_tools.editing.status import in_review
+from g2p.casing import is_written_out, with_case
+from g2p.definition import Language
 from schemas.errors import UsageError
 from schemas.marks import BEDS, MARKS, is_broken, spoken_words
-from schemas.records import CAUSES, MACHINE_MADE, Event, Phone, Segment, Word
+from schemas.records import CAUSES, MACHINE_MADE, Event, Phone, Quality, Segment, Word
+from schemas.release import Utterance
 
 Timed = TypeVar("Timed", Word, Phone, Event)
 TOUCHING = 0.021  # seconds that two segments may share and still be only neighbours
@@ -56,13 +60,34 @@ def stretched(word: Word, start: float, end: float) -> Word:
     )
 
 
-def _written(segment: Segment, start: float, end: float) -> str:
-    """Return the transcript's words for this time, as nearly as counting can tell."""
-    times, written = [time for token, time in _timed_tokens(segment) if token not in MARKS], segment.written.split()
+def _share_of(text: str, segment: Segment, start: float, end: float) -> str:
+    """Return the words of a segment's written text for this time, as nearly as counting can tell."""
+    times, written = [time for token, time in _timed_tokens(segment) if token not in MARKS], text.split()
     first, last = (
         round(len(written) * sum(time < edge for time in times) / max(len(times), 1)) for edge in (start, end)
     )
     return " ".join(written[first:last])
+
+
+def cased_text(segment: Segment | Utterance, language: Language) -> str:
+    """Return what is said in a segment, with capitals and punctuation and without noise marks."""
+    source = segment.cased if isinstance(segment, Segment) else segment.cased_text
+    return with_case(spoken_words(segment.text), source or segment.written, language)
+
+
+def with_wording(segment: Segment, typed: str, language: Language) -> Segment:
+    """Keep the capitals and punctuation that a person has typed. Where they typed none, the earlier ones stay."""
+    words, source = spoken_words(segment.text), typed if is_written_out(typed) else segment.cased or segment.written
+    cased = with_case(words, source, language, typed)
+    return replace(segment, cased="" if cased == with_case(words, segment.written, language) else cased)
+
+
+def _worst(qualities: Sequence[Quality]) -> Quality | None:
+    """Return the quality of joined parts, so that the whole passes only the filters that each of them passes."""
+    if not qualities:
+        return None
+    bandwidth = max(quality.bandwidth for quality in qualities)  # `telephone`, if any is
+    return Quality(min(quality.snr for quality in qualities), max(quality.clipping for quality in qualities), bandwidth)
 
 
 def cut_part(pool: Sequence[Segment], like: Segment, start: float, end: float) -> Segment:
@@ -80,12 +105,21 @@ def cut_part(pool: Sequence[Segment], like: Segment, start: float, end: float) -
     beds = {e.tag: Event(e.tag, start, end, e.confidence) for s in near for e in s.events if e.tag in BEDS}
     noises = [clamped(e, start, end) for s in pool for e in s.events if e.tag not in BEDS and start <= _middle(e) < end]
     opening = [mark for mark in BEDS if timed and any(mark in segment.text.split() for segment in near)]
+    tokens, events = [*opening, *timed] if spoken_words(" ".join(timed)) else [], [*beds.values(), *noises]
+    if tokens and (unmarked := [event for event in events if event.tag not in tokens]):  # from a part without text
+        from annotation.tagging.events import with_marks
+
+        tokens = with_marks(" ".join(tokens), words, unmarked).split()
+    is_reworded = any(segment.cased for segment in near)
     new = replace(
-        with_text(like, [*opening, *timed] if spoken_words(" ".join(timed)) else [], [*beds.values(), *noises]),
+        with_text(like, tokens, events),
         start=round(start, 3),
         end=round(end, 3),
         words=tuple(clamped(word, start, end) for word in words),
-        written=" ".join(filter(None, (_written(segment, start, end) for segment in pool))),
+        confidence=round(math.prod(s.confidence for s in near if set(s.words) & set(words)), 4) if words else 0.0,
+        quality=_worst([segment.quality for segment in near if segment.quality]) or like.quality,
+        written=" ".join(filter(None, (_share_of(s.written, s, start, end) for s in pool))),
+        cased=" ".join(filter(None, (_share_of(s.cased or s.written, s, start, end) for s in pool if is_reworded))),
         origin=next((s.origin for s in pool if s.origin in MACHINE_MADE and set(s.words) & set(words)), like.origin),
     )
     is_cut = any(w.start + INTO_WORD < edge < w.end - INTO_WORD for s in pool for w in s.words for edge in (start, end))
@@ -98,7 +132,7 @@ def cut_part(pool: Sequence[Segment], like: Segment, start: float, end: float) -
     is_sound = not is_cut and gained <= UNHEARD and len({segment.speaker for segment in near}) == 1
     if is_sound and all(segment.status == "accepted" for segment in (*near, like)):
         checked = like.checked if all(segment.checked for segment in near) else None
-        return replace(new, checked=checked, confidence=min(segment.confidence for segment in near))
+        return replace(new, checked=checked)
     if spoken_words(new.text) == spoken_words(like.text) and like.status == "review":
         return new
     doubt = next(

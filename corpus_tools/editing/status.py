@@ -4,6 +4,12 @@ from msgspec.structs import replace
 
 from schemas.records import CAUSES, Check, Segment, Status
 
+# What a person may write for a status, in a file that they edit.
+VERDICTS: dict[str, Status] = {
+    **dict.fromkeys(("accepted", "accept", "ok", "a"), "accepted"),
+    **dict.fromkeys(("rejected", "reject", "x"), "rejected"),
+    "review": "review",
+}
 SPEAKER_REMOVED = "its speaker was removed"
 
 

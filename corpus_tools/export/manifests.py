@@ -3,7 +3,7 @@
 import gzip
 import io
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -11,10 +11,12 @@ import msgspec
 
 from corpus_tools.export.tracks import ExportSource, Track, gender_in
 from corpus_tools.release.files import subfolder
+from g2p.language import two_letters
 from schemas.clock import RATE
 from schemas.marks import spoken_words
 from schemas.release import Utterance
 
+_AUDIO_COLUMNS = ("file_name", "file_names", "audio")  # datasets takes a column so named for a path
 Line = tuple[str, dict[str, object]]  # a file's name, and a record for it
 
 
@@ -50,11 +52,12 @@ def _lhotse(
         timed, fields = (phone for word in segment.words for phone in word.phones), exported.fields(segment)
         phones = [[p.symbol, track.time(p.start), round(p.end - p.start, 3), None] for p in timed]
         start, source = track.time(segment.start), {"source": segment.recording, "source_start": segment.start}
+        texts = {"marked_text": segment.text, "cased_text": segment.cased_text}
         return {
             "id": segment.id, "recording_id": track.id, "start": start, "channel": 0,
             "duration": min(segment.duration, count / RATE - start), "text": _plain_text(segment),
             "language": exported.language, "speaker": segment.speaker, "gender": gender_in(fields) or None,
-            "alignment": {"word": words, "phone": phones}, "custom": fields | {"marked_text": segment.text} | source,
+            "alignment": {"word": words, "phone": phones}, "custom": fields | texts | source,
         }  # fmt: skip
 
     return recording, list(map(supervision, track.segments))
@@ -78,19 +81,26 @@ def write_lhotse_cuts(exported: ExportSource, folder: Path, final: Path) -> None
     _write_lines(folder, map(line, exported.tracks()))
 
 
-def write_nemo(exported: ExportSource, folder: Path, final: Path) -> None:
+def write_nemo(exported: ExportSource, folder: Path, final: Path, cased: bool = False) -> None:
+    """Write NeMo's manifests. If `cased`, they suit Parakeet and Canary, which write capitals and punctuation."""
+    lang = two_letters(exported.language)
+    prompt = {"source_lang": lang, "target_lang": lang, "taskname": "asr", "pnc": "yes"} if cased else {}
+
     def line(track: Track) -> Line:
         (segment,), wav = track.segments, f"wav/{track.id}.wav"
         track.write_wav(folder / wav)
-        record = {"audio_filepath": str(final / wav), "duration": track.duration, "text": _plain_text(segment)}
-        record |= {"lang": exported.language, "speaker": segment.speaker}
+        text = segment.cased_text if cased else _plain_text(segment)
+        record = {"audio_filepath": str(final / wav), "duration": track.duration, "text": text}
+        record |= {"lang": exported.language, "speaker": segment.speaker, "cased_text": segment.cased_text, **prompt}
         fields = {name: value for name, value in exported.fields(segment).items() if name != "offset"}
         return f"{track.split}_manifest.json", record | fields | record
 
     _write_lines(folder, map(line, exported.tracks()))
 
 
-def write_hugging_face(exported: ExportSource, folder: Path, final: Path) -> None:
+def _write_audio_folder(
+    tracks: Iterable[Track], folder: Path, columns: Callable[[Utterance], dict[str, object]]
+) -> None:
     """Write an `audiofolder` for Hugging Face's datasets."""
     counts = Counter[str]()
 
@@ -98,16 +108,27 @@ def write_hugging_face(exported: ExportSource, folder: Path, final: Path) -> Non
         (segment,), split = track.segments, "validation" if track.split == "dev" else track.split
         track.write_wav(folder / split / (wav := f"{subfolder(counts[split])}{track.id}.wav"))
         counts[split] += 1
-        columns = {
-            name: getattr(segment, name) for name in ("id", "speaker", "recording", "duration", "written", "monophones")
-        }
-        texts = {"file_name": wav, "text": _plain_text(segment), "marked_text": segment.text}
-        record = texts | {"source_start": segment.start} | columns
-        fields = {
-            name: value
-            for name, value in exported.fields(segment).items()
-            if not name.endswith(("file_name", "file_names", "audio"))
-        }
-        return f"{split}/metadata.jsonl", record | fields | record
+        return f"{split}/metadata.jsonl", {"file_name": wav} | columns(segment)
 
-    _write_lines(folder, map(line, exported.tracks()))
+    _write_lines(folder, map(line, tracks))
+
+
+def write_hugging_face(exported: ExportSource, folder: Path, final: Path) -> None:
+    def columns(segment: Utterance) -> dict[str, object]:
+        record: dict[str, object] = {"text": _plain_text(segment), "marked_text": segment.text}
+        own = ("cased_text", "id", "speaker", "recording", "duration", "written", "monophones")
+        record |= {"source_start": segment.start} | {name: getattr(segment, name) for name in own}
+        fields = exported.fields(segment).items()
+        return record | {name: value for name, value in fields if not name.endswith(_AUDIO_COLUMNS)} | record
+
+    _write_audio_folder(exported.tracks(), folder, columns)
+
+
+def write_whisper(exported: ExportSource, folder: Path, final: Path) -> None:
+    """Write an `audiofolder` with Common Voice's `sentence`, which the scripts for fine-tuning Whisper read."""
+    lang = two_letters(exported.language)
+    _write_audio_folder(
+        exported.tracks(),
+        folder,
+        lambda s: {"sentence": s.cased_text, "language": lang, "id": s.id, "speaker": s.speaker},
+    )

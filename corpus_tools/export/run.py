@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from corpus_tools.export import htk, kaldi, manifests, timelines
@@ -22,11 +23,14 @@ WRITERS: dict[ExportFormat, Callable[[ExportSource, Path, Path], None]] = {
     "lhotse": manifests.write_lhotse,
     "lhotse-cuts": manifests.write_lhotse_cuts,
     "nemo": manifests.write_nemo,
+    "nemo-pnc": partial(manifests.write_nemo, cased=True),
     "hf": manifests.write_hugging_face,
+    "whisper": manifests.write_whisper,
     "textgrid": timelines.write_textgrids,
     "eaf": timelines.write_eafs,
     "stm": timelines.write_nist,
 }
+WHISPER_SECONDS = 30
 WHOLE_RECORDINGS = ("textgrid", "eaf", "stm", "lhotse-cuts")  # from a corpus, these keep each recording whole
 
 
@@ -50,6 +54,9 @@ def export(
         def counted() -> Iterator[Track]:
             nonlocal count
             for track in exported.tracks():
+                if kind == "whisper" and track.duration > WHISPER_SECONDS:
+                    progress.say(f"{track.id} is left out, since Whisper hears only {WHISPER_SECONDS} s of a clip.")
+                    continue
                 count += len(track.segments)
                 yield track
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import soundfile
+from msgspec.structs import replace
 
 from annotation.audio.arrays import Audio
 from annotation.audio.media import read_flac, writing_audio
@@ -14,6 +15,7 @@ from annotation.transcripts.labels import folded
 from annotation.transcripts.tiers import Tiers
 from corpus_tools.editing.airings import REMOVED, Overrulings
 from corpus_tools.editing.ids import slug
+from corpus_tools.editing.reshape import cased_text
 from corpus_tools.editing.tiers import moved, state_of, tiers_of
 from corpus_tools.query import as_said, metadata_lookup
 from corpus_tools.release.files import utterance_of
@@ -21,6 +23,7 @@ from corpus_tools.release.privacy import public_fields
 from corpus_tools.store.database import Store
 from corpus_tools.store.exports import ExportedTiers
 from corpus_tools.store.recordings import audio_path, clip_of
+from g2p.language import get_language
 from g2p.lexicon.build import Tally, lexicon_entries
 from g2p.lexicon.formats import Entry, parse_lexicon
 from schemas.clock import RATE, samples
@@ -93,9 +96,15 @@ def _clip(segment: Utterance, audio: Callable[[], Audio]) -> Track:
 
 def of_release(folder: Path) -> ExportSource:
     release = Release(folder)
+    language = get_language(release.info.language)
+
+    def audio(segment: Utterance) -> Audio:
+        return read_flac(release.audio_path(segment))
 
     def tracks() -> Iterator[Track]:
-        return (_clip(segment, lambda segment=segment: read_flac(release.audio_path(segment))) for segment in release)  # type: ignore[misc]
+        for segment in release:
+            whole = replace(segment, cased_text=segment.cased_text or cased_text(segment, language))
+            yield _clip(whole, partial(audio, segment))
 
     return ExportSource(
         release.info.language,
@@ -117,7 +126,7 @@ def _silenced(path: Path, removed: Sequence[Segment]) -> Audio:
 def of_corpus(store: Store, whole_recordings: bool, with_review: bool = False) -> ExportSource:
     """Return the accepted segments of a corpus for export. A corpus has no splits, so all is `train`."""
     statuses, names = ("accepted", "review") if with_review else ("accepted",), dict[str, str]()
-    overrulings = Overrulings(store)
+    overrulings, language = Overrulings(store), store.language
 
     def goes_out(segment: Segment) -> bool:
         return segment.status in statuses and not overrulings.reason(segment)
@@ -134,7 +143,7 @@ def of_corpus(store: Store, whole_recordings: bool, with_review: bool = False) -
     def tracks() -> Iterator[Track]:
         for name, recording in store.recordings.all().items():
             every = list(store.segments.select(recording=name))
-            utterances = [utterance_of(segment, "train", recording.sha256) for segment in filter(goes_out, every)]
+            utterances = [utterance_of(s, "train", recording.sha256, language) for s in filter(goes_out, every)]
             if whole_recordings and utterances:
                 names[slug(name)] = name
                 removed = [s for s in every if s.cause == "removed" or (s.words and overrulings.reason(s) == REMOVED)]

@@ -78,7 +78,7 @@ def add_metadata(store: Store, path: Path) -> None:
                 )
         new = {name: fields for name, fields in given.items() if fields != recordings[name].metadata}
         if new or speakers != store.facts.speaker_metadata():
-            with acting(store, f"add the metadata of {printable(path.name)}", signature(None), True) as action:
+            with acting(store, f"add the metadata of {printable(path.name)}", signature(None)) as action:
                 action.set_fact(SPEAKER_METADATA, speakers)
                 for name, fields in new.items():
                     action.set_field(recordings[name], "metadata", fields)

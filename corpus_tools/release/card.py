@@ -14,7 +14,8 @@ from corpus_tools.release.privacy import is_private
 from g2p.language import two_letters
 from schemas.errors import CorpusError
 from schemas.release import SPLITS, Info, Utterance
-from schemas.tables import markdown_table
+from schemas.scores import score_table
+from schemas.tables import markdown_table, markdown_text
 from schemas.text import read_text
 
 ABOUT = "corpus.toml"
@@ -53,13 +54,8 @@ def read_about(corpus: Path, lang: str) -> About:
     return About(**default | {name: value for name, value in fields.items() if value})
 
 
-def _plain(text: object) -> str:
-    """Escape a text so that it stays text in Markdown."""
-    return re.sub(r"([\\`*_\[\]<>&])", r"\\\1", " ".join(str(text).split()))
-
-
 def _table(header: Sequence[object], rows: Sequence[Sequence[object]]) -> str:
-    return markdown_table(map(_plain, row) for row in [header, *rows])
+    return markdown_table(map(markdown_text, row) for row in [header, *rows])
 
 
 def _figures(info: Info) -> str:
@@ -83,8 +79,8 @@ def _fields(tables: Mapping[str, Sequence[Mapping[str, str]]]) -> str:
         for name in sorted({name for row in rows for name in row}):
             counts = Counter(row[name] for row in rows if row.get(name))
             if len(counts) <= MOST_VALUES:
-                values = ", ".join(f"{_plain(value)} ({count})" for value, count in sorted(counts.items()))
-                lines.append(f"- {kind} by {_plain(name)}: {values}\n")
+                values = ", ".join(f"{markdown_text(value)} ({count})" for value, count in sorted(counts.items()))
+                lines.append(f"- {kind} by {markdown_text(name)}: {values}\n")
     return "".join(lines)
 
 
@@ -98,7 +94,8 @@ A segment was accepted when a verifier heard each of its words, or when a person
 trusted unless it clearly did not fit. Noise marks and unnamed speakers are model-labelled."""
 _FILES = """\
 - `train.jsonl`, `dev.jsonl`, `test.jsonl`: a segment a line, described by `schemas/segment.schema.json`. Times are
-  seconds in the source recording; subtract the segment's `start` for its clip.
+  seconds in the source recording; subtract the segment's `start` for its clip. `text` is what is said, with noise
+  marks; `cased_text` is the same with capitals and punctuation; `written` is the transcript before any correction.
 - The `audio` of each: 16 kHz mono FLAC. If this copy has no audio, `corpus restore` cuts it from your own recordings
   by `recordings.tsv` and `fingerprints.jsonl`.
 - `lexicon.tsv`, `monophones.tsv`, `triphones.tsv`: SAMPA, with counts.
@@ -124,9 +121,15 @@ def split_rule(info: Info) -> str:
 def second_opinion(recognisers: Sequence[str]) -> str:
     """Return the card's sentences on the recognisers that checked and repaired the transcripts."""
     return (
-        f"{_plain(' and '.join(recognisers))} gave a second opinion. Sentences that it repaired or drafted have that "
-        "`origin`, and are only in train unless a person checked them."
+        f"{markdown_text(' and '.join(recognisers))} gave a second opinion. Sentences that it repaired or drafted "
+        "have that `origin`, and are only in train unless a person checked them."
     )
+
+
+def missing_section(missing: Mapping[str, int]) -> str:
+    """Return the end of the card of a copy that was restored without some segments, given their number by recording."""
+    lead = "The figures above, and the lexicon, are those of the whole release. This copy lacks these segments:"
+    return f"\n## Missing from this copy\n\n{lead}\n\n{_table(['Recording', 'Segments'], list(missing.items()))}"
 
 
 def _front_matter(info: Info, about: About) -> str:
@@ -168,10 +171,10 @@ def card(
     model: str,
     metadata: Mapping[str, Sequence[Mapping[str, str]]],
     notes: Sequence[str],
-    scores: Sequence[Sequence[object]],
+    scores: Sequence[Sequence[str | float]],
 ) -> str:
     """Write the dataset card. `notes` say more on how it was made, and `scores` are the baselines' rows."""
-    rule = _plain(split_rule(info))
+    rule = markdown_text(split_rule(info))
     shared = " A test sentence's text may be in train too."
     rule += shared if info.shared_text_allowed else " No test sentence's text is in train or dev."
     held = "".join(f"- Held out, {reason}: {count}\n" for reason, count in sorted(info.held_out.items()))
@@ -181,15 +184,17 @@ def card(
         "Contents": is_corpus and f"{_figures(info)}\n{_fields(metadata)}",
         "Splits": is_corpus and f"{rule} A segment keeps its id and its split in later versions.\n\n{held}",
         "How it was made": " ".join([_METHOD.format(model=model), *notes]),
-        "Baselines": scores
-        and _table(["Model", "Trained on", "Tested on", "Label error rate, %", "Test cost"], scores),
+        "Baselines": scores and markdown_table(map(markdown_text, row) for row in score_table(scores)),
         "Files": _FILES if is_corpus else "`lexicon.tsv`, `monophones.tsv`, `triphones.tsv`: SAMPA, with counts.",
-        "Sources": _plain(about.sources),
-        "Licence": _plain(about.licence) or "Not stated.",
+        "Sources": markdown_text(about.sources),
+        "Licence": markdown_text(about.licence) or "Not stated.",
         "Citation": about.citation and f"{fence}\n{about.citation.strip()}\n{fence}",
     }
-    lead = f"Language: {info.language}. Released {info.date}. {_plain(about.authors)} {_plain(about.address)}".strip()
-    head = "\n\n".join(filter(None, [f"# {_plain(info.name)} {info.version}", _plain(about.description), lead]))
+    makers = markdown_text(f"{about.authors} {about.address}")
+    lead = f"Language: {info.language}. Released {info.date}. {makers}".strip()
+    head = "\n\n".join(
+        filter(None, [f"# {markdown_text(info.name)} {info.version}", markdown_text(about.description), lead])
+    )
     return (
         _front_matter(info, about)
         + head
@@ -212,7 +217,7 @@ def croissant(info: Info, about: About, hashes: Mapping[str, str]) -> dict[str, 
     context |= {"data": {"@id": "cr:data", "@type": "@json"}, "examples": {"@id": "cr:examples", "@type": "@json"}}
     context |= {"dataType": {"@id": "cr:dataType", "@type": "@vocab"}}
     columns = dict.fromkeys(
-        ("id", "audio", "recording", "speaker", "text", "written", "monophones", "triphones"), "sc:Text"
+        ("id", "audio", "recording", "speaker", "text", "cased_text", "written", "monophones", "triphones"), "sc:Text"
     )
     columns |= dict.fromkeys(("start", "end", "duration", "confidence"), "sc:Float")
     splits = [split for split in SPLITS if info.splits[split].segments]

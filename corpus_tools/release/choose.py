@@ -16,12 +16,11 @@ from corpus_tools.store.recordings import Recording
 from corpus_tools.store.releases import SplitScheme
 from schemas.errors import CorpusError, UsageError
 from schemas.marks import spoken_words
-from schemas.release import SPLITS, Split
+from schemas.release import OWN_COLUMNS, SPLITS, Split
 from schemas.selection import Selection
 from schemas.tables import read_table
 
 FILTERED = "left out by a filter"
-_OWN_COLUMNS = ("split", "segments", "seconds", "sha256")  # of a release's tables, so no metadata can have them
 
 
 @dataclass(frozen=True)
@@ -82,7 +81,7 @@ def scheme_for(store: Store, options: ReleaseOptions, last: SplitScheme | None) 
         column, _, name = key.partition(":")
         if not store.segments.has(column, name):
             raise UsageError(f"The corpus has no {column} {name}. `corpus segments {store.folder}` shows what it has.")
-    if by in _OWN_COLUMNS:
+    if by in OWN_COLUMNS:
         raise UsageError(f"--split {by}: not a field to group by. For a table of splits, use --split-file.")
     if not all(0 <= size < 1e9 for size in options.sizes.values()):
         raise UsageError("A size is a share, such as 0.2, or a number of sentences.")

@@ -18,9 +18,11 @@ import msgspec
 from annotation.audio.arrays import Audio
 from annotation.audio.fingerprints import fingerprint
 from annotation.audio.media import write_flac
+from corpus_tools.editing.reshape import cased_text
 from corpus_tools.query import as_said
 from corpus_tools.release.changes import digest_segment
 from corpus_tools.store.releases import SegmentDigest
+from g2p.definition import Language
 from g2p.lexicon.build import Tally
 from g2p.phones import triphones
 from schemas.files import atomic_write, file_names, sha256_of
@@ -38,7 +40,7 @@ def subfolder(place: int) -> str:
     return f"part-{place // MOST_FILES}/" * (place >= MOST_FILES)
 
 
-def utterance_of(segment: Segment, split: Split, source_sha256: str, place: int = 0) -> Utterance:
+def utterance_of(segment: Segment, split: Split, source_sha256: str, language: Language, place: int = 0) -> Utterance:
     phones = [phone.symbol for word in segment.words for phone in word.phones]
     same = "id recording start end text written confidence origin tags events quality words"
     return Utterance(
@@ -47,6 +49,7 @@ def utterance_of(segment: Segment, split: Split, source_sha256: str, place: int 
         source_sha256=source_sha256,
         duration=round(segment.duration, 3),
         speaker=segment.speaker or "",
+        cased_text=cased_text(segment, language),
         checked=bool(segment.checked),
         monophones=" ".join(phones),
         triphones=" ".join(triphones(phones)),

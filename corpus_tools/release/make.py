@@ -12,23 +12,23 @@ from msgspec.structs import replace
 
 from annotation.acoustics.kinds import BUILTIN, model_kind
 from annotation.audio.arrays import Audio
+from annotation.networks.hub import WHISPER_BASE
 from corpus_tools.editing.names import nameless, public_ids
-from corpus_tools.editing.voices import add_missing_voices
 from corpus_tools.inputs.metadata import add_metadata
 from corpus_tools.query import metadata_lookup
 from corpus_tools.release import files
 from corpus_tools.release.card import About, card, croissant, read_about, second_opinion
 from corpus_tools.release.changes import changelog, compare, lexicon_of, next_version, parse_version, summary
-from corpus_tools.release.choose import ReleaseOptions, choose, require_consistent, scheme_for
+from corpus_tools.release.choose import ReleaseOptions
+from corpus_tools.release.plan import draw, prepare_voices, warnings_of
 from corpus_tools.release.privacy import Hidden, hidden_names, is_private, private_fields, public_fields
-from corpus_tools.release.splits import Assignment
-from corpus_tools.release.voices import needs_voices
 from corpus_tools.store.database import Store
 from corpus_tools.store.facts import HELD_GROUPS, PUBLIC_IDS
 from corpus_tools.store.recordings import Recording, clip_of, shared_fields
 from corpus_tools.store.releases import ReleaseEntry, Snapshot, SplitScheme
 from g2p.lexicon.build import lexicon_entries, lexicon_files
 from schemas.arguments import StrPath, checked
+from schemas.audit import Audit
 from schemas.files import atomic_write, digest_of, file_names, remove, sha256_of, unfinished_beside
 from schemas.outputs import LEDGER, free_name, note_written, replace_text, require_new
 from schemas.progress import SILENT, Progress
@@ -49,21 +49,26 @@ class Released:
     held_out: Mapping[str, str]  # the reason for each accepted segment that is not in it
     archive: Path | None
     held_out_file: Path | None
+    warnings: list[str]  # of what a reviewer would object to
 
 
 def _utterances(store: Store, splits: Mapping[str, Split], shown: Mapping[str, str]) -> Iterator[Utterance]:
-    recordings, places = store.recordings.all(), {split: count() for split in SPLITS}
+    recordings, language, places = store.recordings.all(), store.language, {split: count() for split in SPLITS}
     for segment in store.segments.select("accepted"):
         if split := splits.get(segment.id):
             segment = replace(segment, speaker=shown.get(segment.speaker or ""))
-            yield files.utterance_of(segment, split, recordings[segment.recording].sha256, next(places[split]))
+            yield files.utterance_of(
+                segment, split, recordings[segment.recording].sha256, language, next(places[split])
+            )
 
 
 def _source_of(recording: Recording) -> dict[str, str]:
-    """Return what `corpus restore` needs to find the same sound again."""
+    """Return a recording's length, and what `corpus restore` needs to find the same sound again."""
     choice = {"audio_track": str(recording.choice.track or ""), "audio_channel": recording.choice.channel}
     choice["audio_service"] = recording.choice.service
-    return {"sha256": recording.sha256} | {name: value for name, value in choice.items() if value}
+    return {"sha256": recording.sha256, "source_seconds": f"{recording.seconds:.3f}"} | {
+        name: value for name, value in choice.items() if value
+    }
 
 
 def _segment_table(
@@ -174,10 +179,17 @@ def _write_audio(store: Store, folder: Path, with_audio: bool, total: int, progr
     return hashes
 
 
+def _recognisers(store: Store) -> list[str]:
+    return sorted({name for r in store.recordings.all().values() if not r.removed for name in r.recognisers})
+
+
+def _audit(store: Store) -> Audit | None:
+    return audit if (audit := store.audit.result()) and audit.checked else None
+
+
 def _notes(store: Store) -> list[str]:
-    audit = store.audit.result()
-    names = {name for r in store.recordings.all().values() if not r.removed for name in r.recognisers}
-    return [*[second_opinion(sorted(names))] * bool(names), *([audit.sentence] if audit and audit.checked else [])]
+    names, audit = _recognisers(store), _audit(store)
+    return [*[second_opinion(names)] * bool(names), *([audit.sentence] if audit else [])]
 
 
 def _write_description(
@@ -197,18 +209,6 @@ def _write_description(
         hashes = {f"{split}.jsonl": sha256_of(folder / f"{split}.jsonl") for split in SPLITS}
         texts["croissant.json"] = files.as_json(croissant(info, about, hashes))
     files.write_texts(folder, texts)
-
-
-def _choose(store: Store, options: ReleaseOptions) -> tuple[SplitScheme, Selection, Assignment]:
-    past = store.releases.entries(options.lexicon_only)
-    selection = options.selection or (past[-1].selection if past else Selection())
-    if options.lexicon_only:
-        return SplitScheme("file"), selection, choose(store, SplitScheme("file"), selection, {}, ())
-    scheme = scheme_for(store, options, past[-1].scheme if past else None)
-    earlier = {} if options.resplit else store.releases.splits()
-    if options.split_file:
-        require_consistent(store, scheme, earlier, options.split_file)
-    return scheme, selection, choose(store, scheme, selection, earlier, options.checked)
 
 
 def _list_held_out(corpus: Path, held_out: Mapping[str, str]) -> Path:
@@ -242,14 +242,14 @@ def release(
         for name, what in private_fields(store, hidden).items():
             progress.say(f"The field {name} is left out where it holds {what}.")
         about = read_about(store.folder, store.settings.lang)
-        if needs_voices(store):
-            add_missing_voices(store, (r.name for r in store.recordings.all().values() if r.seconds), progress)
+        prepare_voices(store, progress)
         for leftover in unfinished_beside(target):
             remove(leftover)
         with atomic_write(target) as folder:
             with store.transaction(write=False):
                 progress.stage("Choosing and splitting")
-                scheme, selection, (splits, held_out, frozen) = _choose(store, options)
+                scheme, selection, (splits, held_out, frozen) = draw(store, options)
+                warnings = [] if options.lexicon_only else warnings_of(store, splits)
                 ids = public_ids(store, store.segments.speakers())
                 shown = {
                     name: name if options.speaker_names and not is_private(name) else one for name, one in ids.items()
@@ -278,6 +278,9 @@ def release(
                 splits={split: statistics.figures(split) for split in SPLITS},
                 held_out=entry.held_out,
                 unnamed_speakers=unnamed,
+                source_seconds=round(store.recordings.totals()[1], 3),
+                chosen_by=(*[WHISPER_BASE] * (kind != BUILTIN), *_recognisers(store)),
+                audit=_audit(store),
             )
             _write_description(store, folder, info, about, entry, metadata)
             hashes = {} if options.lexicon_only else _write_audio(store, folder, options.audio, len(splits), progress)
@@ -291,4 +294,4 @@ def release(
         listed_in = None if options.lexicon_only else _list_held_out(store.folder, held_out)
     if archive:
         files.write_archive(target, archive, f"{about.name if about.name.isidentifier() else 'corpus'}-{info.version}")
-    return Released(info, is_new, entry.changelog, held_out, archive, listed_in)
+    return Released(info, is_new, entry.changelog, held_out, archive, listed_in, warnings)

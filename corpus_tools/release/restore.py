@@ -1,7 +1,7 @@
 """Putting the audio back into a release that was published without it, from the reader's own recordings."""
 
 import shutil
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from annotation.audio.fingerprints import STEP, best_match, changes, changes_thr
 from annotation.audio.media import decode
 from corpus_tools.inputs.sources import find_sources
 from corpus_tools.release import files
+from corpus_tools.release.card import missing_section
 from corpus_tools.release.verify import verify
 from g2p.language import get_language
 from schemas.arguments import StrPath, checked
@@ -22,7 +23,7 @@ from schemas.files import atomic_write, sha256_of
 from schemas.outputs import require_new
 from schemas.progress import SILENT, Progress
 from schemas.records import AudioChoice
-from schemas.release import INFO, Fingerprint, Release, Utterance, samples_digest
+from schemas.release import FINGERPRINTS, INFO, SPLITS, Fingerprint, Info, Release, Utterance, samples_digest
 
 FOUND = 0.7  # the correlation from which a clip counts as found in another encoding
 NEARBY = 50  # steps around the place where the last clip's offset puts this one
@@ -118,9 +119,32 @@ def _restore_from(
     return sum(new.sha256 != prints[new.id].sha256 for new in files.write_clips(folder, segments, cut, hashes, SILENT))
 
 
+def _leave_out(lost: Sequence[Utterance], release: Release, folder: Path) -> Info:
+    """Write a copy's manifests, tables and card again without some segments, and return its description."""
+    ids, missing = {segment.id for segment in lost}, dict(Counter(segment.recording for segment in lost))
+    statistics = files.write_manifests(folder, (segment for segment in release if segment.id not in ids))
+    prints = (msgspec.json.encode(found).decode() + "\n" for found in release.fingerprints() if found.id not in ids)
+    texts = {FINGERPRINTS: "".join(prints)}
+    for kind in ("speaker", "recording"):
+        texts[f"{kind}s.tsv"] = statistics.table(kind, {row[kind]: row for row in release.rows(f"{kind}s")})
+    texts["croissant.json"] = (folder / "croissant.json").read_text(encoding="utf-8")
+    for name in (f"{split}.jsonl" for split in SPLITS):
+        texts["croissant.json"] = texts["croissant.json"].replace(
+            sha256_of(release.folder / name), sha256_of(folder / name)
+        )
+    texts["README.md"] = (folder / "README.md").read_text(encoding="utf-8") + missing_section(missing)
+    files.write_texts(folder, texts)
+    return msgspec.structs.replace(release.info, splits={s: statistics.figures(s) for s in SPLITS}, missing=missing)
+
+
 @checked
-def restore(source: StrPath, media: StrPath, target: StrPath, progress: Progress = SILENT) -> int:
-    """Put the audio back into a release, and return how many clips come from another encoding than the original."""
+def restore(
+    source: StrPath, media: StrPath, target: StrPath, progress: Progress = SILENT, skip_missing: bool = False
+) -> int:
+    """Put the audio back into a release, and return how many clips come from another encoding than the original.
+
+    With `skip_missing`, the segments that no copy has are left out, and the new release says which.
+    """
     release, target = Release(source), Path(target)
     require_new(target, "a release")
     if release.info.content != "annotations":
@@ -145,14 +169,17 @@ def restore(source: StrPath, media: StrPath, target: StrPath, progress: Progress
             except CorpusError as error:
                 progress.say(str(error))
             progress.advance()
-        if missing:
+        if missing and not (skip_missing and hashes):
             lacking = "; ".join(
                 f"{len(wanted)} of {wanted[0].recording}, from {min(s.start for s in wanted)} s"
                 for wanted in list(missing.values())[:10]
             )
             raise CorpusError(
-                f"{media}: these clips are in none of the files: {lacking}. Add whole copies of those recordings."
+                f"{media}: these clips are in none of the files: {lacking}. Add whole copies of those recordings"
+                f"{', or pass --skip-missing' * bool(hashes)}."
             )
-        files.write_texts(folder, {INFO: files.as_json(msgspec.structs.replace(release.info, content="corpus"))})
+        lost = [segment for wanted in missing.values() for segment in wanted]
+        info = _leave_out(lost, release, folder) if lost else release.info
+        files.write_texts(folder, {INFO: files.as_json(msgspec.structs.replace(info, content="corpus"))})
         files.write_checksums(folder, hashes)
     return inexact

@@ -117,4 +117,5 @@ def what_was_checked(folder: Path) -> str:
     """Say what `verify` has found of the splits of a release in which it found no fault."""
     info = Release(folder).info
     shared = f"No clip{'' if info.shared_text_allowed else ' or test text'} is in two splits."
-    return "It has no splits." if info.content == "lexicon" else f"{shared} {split_rule(info)}"
+    lacking = f" This copy was restored without {sum(info.missing.values()):,} of the segments." * bool(info.missing)
+    return "It has no splits." if info.content == "lexicon" else f"{shared} {split_rule(info)}{lacking}"

@@ -17,6 +17,7 @@ from corpus_tools.status import status
 from corpus_tools.store.database import Store
 from corpus_tools.store.recordings import clip_of
 from g2p.lexicon.build import Tally
+from schemas.audit import Audit
 from schemas.progress import Progress
 from schemas.records import Segment
 from schemas.release import Release, Utterance
@@ -41,6 +42,9 @@ class ReportData:
     audio: Callable[[AnySegment], Audio] | None
     shares: list[tuple[str, str, int, float]] = field(default_factory=list)  # class, what it is, segments, seconds
     scores: list[Score] = field(default_factory=list)
+    is_release: bool = False
+    audit: Audit | None = None
+    has_source_lengths: bool = True  # without them, the share of a recording that was kept is not known
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     timelines: dict[str, Timeline] = field(default_factory=lambda: defaultdict(Timeline))
@@ -101,7 +105,7 @@ def of_corpus(folder: Path, progress: Progress) -> ReportData:
         for recording in (recording for recording in recordings.values() if recording.seconds):
             survey.timelines[recording.name].seconds = recording.seconds
         survey.problems = [r.problem.replace(r.source, r.name) for r in recordings.values() if r.problem]
-        survey.notes = [audit.sentence] if audit and audit.checked else []
+        survey.audit = audit if audit and audit.checked else None
         survey.scores = [
             score
             for entry in store.releases.entries(False)
@@ -129,6 +133,10 @@ def of_release(folder: Path, progress: Progress) -> ReportData:
     survey.shares = [(split, split, figures.segments, figures.seconds) for split, figures in info.splits.items()]
     survey.notes = [f"Released {info.date}, split by {info.split_by}."]
     survey.notes += [f"Held out, {reason}: {count:,}." for reason, count in info.held_out.items()]
+    survey.audit, lengths = info.audit, release.source_seconds() if info.content != "lexicon" else {}
+    survey.is_release, survey.has_source_lengths = True, bool(lengths)
+    for name, seconds in lengths.items():
+        survey.timelines[name].seconds = seconds
     survey.scores = read_scores(folder, digest_of_test_split(folder))
     for segment in _counted(release, sum(figures.segments for figures in info.splits.values()), progress):
         assert isinstance(segment, Utterance)

@@ -17,9 +17,11 @@ from g2p.lexicon.build import RARE
 from schemas.arguments import StrPath, checked
 from schemas.clock import RATE, clock
 from schemas.errors import CorpusError
+from schemas.marks import MEANINGS
 from schemas.outputs import replace_text, require_replaceable
 from schemas.progress import SILENT, Progress
 from schemas.release import INFO
+from schemas.scores import score_table
 
 HERE = Path(__file__).parent
 THEME = HERE.parent / "review/page/theme.css"
@@ -71,6 +73,9 @@ def page_of(survey: ReportData, with_audio: bool) -> str:
         theme=Markup(THEME.read_text(encoding="utf-8")),
         resolution=RESOLUTION,
         rare=RARE,
+        marks=MEANINGS,
+        names={"untexted": "speech without text", "silence": "not kept" if survey.is_release else "no speech"},
+        scores=score_table([score.row for score in survey.scores]),
         timelines=[
             (name, survey.timelines[name], _paths(survey.timelines[name])) for name in sorted(longest[:MOST_TIMELINES])
         ],

@@ -1,8 +1,9 @@
-"""Taking back a TextGrid or EAF file that a person has edited."""
+"""Taking back a TextGrid, an EAF file or a table that a person has edited."""
 
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 from pathlib import Path
 
 from msgspec import Struct
@@ -15,6 +16,7 @@ from corpus_tools.editing.ids import slug
 from corpus_tools.editing.realign import Realigner
 from corpus_tools.editing.tiers import STATUS, TIERS, moved, original_of, state_of
 from corpus_tools.inputs.sources import printable
+from corpus_tools.review.bulk import TABLES, corrections_in, store_all
 from corpus_tools.review.edits import finish_edit
 from corpus_tools.review.region import EditedRegion, cut_out
 from corpus_tools.store.database import Store
@@ -136,9 +138,21 @@ def _apply_file(
         with acting(store, f"apply {printable(path.name)}", check) as action:
             for pair in pairs:
                 action.change(*pair)
+                for was, now in product(*pair):
+                    if was.id == now.id and now.checked and now.checked != was.checked:
+                        action.judge(was, now)
             states = source.states | {state_of(segment) for _, after in pairs for segment in after}
             store.exports.add(source._replace(tiers=taken, states=states), path, action.number)
     return changes, [f"{path}, at {time - source.offset:.2f} s: {fault}." for time, fault in sorted(faults)]
+
+
+def _apply_table(
+    store: Store, path: Path, check: Check, realign: Realigner, dry_run: bool, confirmed: bool
+) -> tuple[list[AppliedChange], list[str]]:
+    pairs, problems = corrections_in(store, path, check, realign, confirmed)
+    if pairs and not dry_run:
+        store_all(store, f"apply {printable(path.name)}", pairs, check)
+    return [change for old, new in pairs for change in _changes([old], [new])], problems
 
 
 def _files(paths: Iterable[Path]) -> Iterator[Path]:
@@ -158,7 +172,7 @@ def apply(
     progress: Progress = SILENT,
     confirmed: bool = False,
 ) -> tuple[list[AppliedChange], list[str]]:
-    """Take back edited TextGrid or EAF files, each as one action. Return the changes, and what could not be taken.
+    """Take back edited TextGrids, EAFs or tables, each as one action. Return the changes, and what was not taken.
 
     A corrected text that clearly does not fit its audio is not taken, unless it is `confirmed`.
     """
@@ -168,11 +182,13 @@ def apply(
         progress.stage("Comparing", len(paths), quiet=True)
         for path in paths:
             try:
-                table = read_tiers(path, store.language.two_letters)
-                original = original_of(store, path, table, by_hash)
-                outcome = _apply_file(
-                    store, path, original, moved(table, original.offset), signature(who), realign, dry_run, confirmed
-                )
+                if path.suffix.lower() in TABLES:
+                    outcome = _apply_table(store, path, signature(who), realign, dry_run, confirmed)
+                else:
+                    table = read_tiers(path, store.language.two_letters)
+                    original = original_of(store, path, table, by_hash)
+                    edited = moved(table, original.offset)
+                    outcome = _apply_file(store, path, original, edited, signature(who), realign, dry_run, confirmed)
             except CorpusError as error:
                 outcome = [], [str(error) if str(path) in str(error) else f"{path}: {error}"]
             changes += outcome[0]

@@ -13,9 +13,9 @@ from corpus_tools.editing.reshape import TOUCHING, cut_part, is_aligned, toggle_
 from corpus_tools.editing.status import held_for_review, with_verdict
 from corpus_tools.speakers import speaker_name
 from corpus_tools.store.database import Store
+from corpus_tools.store.log import SegmentChange
 from schemas.arguments import StrPath, checked
-from schemas.errors import UsageError
-from schemas.marks import spoken_words
+from schemas.errors import MisfitError, UsageError
 from schemas.records import Check, Segment
 from schemas.selection import as_mark
 
@@ -56,9 +56,13 @@ class Split(_Edit, frozen=True):
 
 
 class Merge(_Edit, frozen=True):
-    """An edit that joins a segment with the next, or with the one before."""
+    """An edit that joins a segment with the next, or with the one before.
+
+    Joining two speakers is a MisfitError, unless the person has `confirmed` it.
+    """
 
     backward: bool = False
+    confirmed: bool = False
 
 
 class Mark(_Edit, frozen=True):
@@ -102,12 +106,17 @@ def finish_edit(
     return with_shares(before, [held_for_review(segment, recording.reserved) for segment in signed])
 
 
-def _merged(store: Store, old: Segment, backward: bool) -> tuple[list[Segment], list[Segment]]:
+def _merged(store: Store, old: Segment, backward: bool, confirmed: bool) -> tuple[list[Segment], list[Segment]]:
     span = (old.start - NEAR, old.start) if backward else (old.end, old.end + NEAR)
     others = [segment for segment in store.segments.overlapping(old.recording, *span) if segment.id != old.id]
     if not others:
         raise UsageError(f"{old.id}: there is no segment within {NEAR:g} s {'before' if backward else 'after'} it.")
     pair = [others[-1], old] if backward else [old, others[0]]
+    first, second = (segment.speaker for segment in pair)
+    if first and second and first != second and not confirmed:
+        raise MisfitError(
+            f"{old.id}: {first} says the first part and {second} the second. Merged, it is all {first}'s."
+        )
     like = replace(pair[0], speaker=pair[0].speaker or pair[1].speaker)
     return pair, [cut_part(pair, like, pair[0].start, max(segment.end for segment in pair))]
 
@@ -119,39 +128,39 @@ def _reshaped(store: Store, old: Segment, edit: Edit) -> tuple[list[Segment], li
             return [old, *neighbours], with_edges(old, start, end, neighbours)
         case Split(time):
             return [old], [cut_part([old], old, old.start, time), replace(cut_part([old], old, time, old.end), id="")]
-        case Merge(backward):
-            return _merged(store, old, backward)
+        case Merge(backward, confirmed):
+            return _merged(store, old, backward, confirmed)
         case Mark(mark, before_word):
             return [old], [toggle_mark(old, as_mark(mark), before_word)]
     assert isinstance(edit, Speaker)
     return [old], [replace(old, speaker=speaker_name(store, edit.name))]
 
 
-def apply_edit(
-    store: Store, old: Segment, edit: Edit, check: Check, realign: Realigner, auditing: bool = False
-) -> Done:
-    """Carry out an edit. An audited segment counts as wrong wherever that is found, as right only if `auditing`."""
+def outcome_of(store: Store, old: Segment, edit: Edit, check: Check, realign: Realigner) -> SegmentChange:
+    """Return the segments that an edit replaces and those that it makes, the edited one first. Nothing is stored."""
     if not old.duration:
         raise UsageError(f"{old.id}: this text has no audio, so there is nothing to decide.")
     if isinstance(edit, Reject):
-        before, after = [old], [with_verdict(old, "rejected", check)]
-    elif isinstance(edit, Accept):
-        new, text = old, old.text if edit.text is None else edit.text
-        if text != old.text or not is_aligned(old):
-            exact = bool(old.text) and (edit.exact or edit.text is None)
-            must_fit = edit.text is not None and not edit.confirmed
-            new = replace(realign(store, store.language, old, text, exact, must_fit), edited=check)
-        before, after = [old], [with_verdict(new, "accepted", check)]
-    else:
+        return [old], [with_verdict(old, "rejected", check)]
+    if not isinstance(edit, Accept):
         before, after = _reshaped(store, old, edit)
-        after = finish_edit(store, before, after, check)
+        return before, finish_edit(store, before, after, check)
+    new, text = old, old.text if edit.text is None else edit.text
+    if text != old.text or not is_aligned(old):
+        exact = bool(old.text) and (edit.exact or edit.text is None)
+        must_fit = edit.text is not None and not edit.confirmed
+        new = replace(realign(store, store.language, old, text, exact, must_fit), edited=check)
+    return [old], [with_verdict(new, "accepted", check)]
+
+
+def apply_edit(store: Store, old: Segment, edit: Edit, check: Check, realign: Realigner) -> Done:
+    """Carry out an edit. A verdict counts in the audit wherever it is given, and so do edges that had to be moved."""
+    before, after = outcome_of(store, old, edit, check, realign)
     with acting(store, type(edit).__name__.lower(), check) as action:
         action.change(before, after)
-        is_mended = isinstance(edit, Move) and after[0].status != "accepted"
-        is_wrong = isinstance(edit, Reject) or is_mended or spoken_words(after[0].text) != spoken_words(old.text)
-        is_wrong &= old.status == "accepted" and (isinstance(edit, Accept | Reject) or is_mended)
-        if is_wrong or (auditing and isinstance(edit, Accept)):
-            store.audit.give_verdict(action.number, old.id, is_wrong)
+        is_mended = isinstance(edit, Move) and old.status == "accepted" != after[0].status
+        if is_mended or isinstance(edit, Accept | Reject):
+            action.judge(old, after[0])
     return Done(action.number, before, after)
 
 

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from annotation.transcripts.tiers import Interval
 from corpus_tools.editing.actions import Conflict
 from corpus_tools.editing.realign import Realigner
-from corpus_tools.editing.reshape import SHORTEST, cut_part, is_aligned, with_text
-from corpus_tools.editing.status import in_review, with_verdict
+from corpus_tools.editing.reshape import SHORTEST, cut_part, is_aligned, with_text, with_wording
+from corpus_tools.editing.status import VERDICTS, in_review, with_verdict
 from corpus_tools.editing.tiers import STATUS, state_of
 from corpus_tools.review.overlay import with_events, with_times, within
 from corpus_tools.speakers import speaker_name
@@ -21,11 +21,6 @@ from schemas.marks import spoken_words
 from schemas.records import Check, Segment, Status
 
 _SPANNING = ("speaker", "event", STATUS)  # an interval of these may reach over several sentences
-_VERDICTS: dict[str, Status] = {
-    **dict.fromkeys(("accepted", "accept", "ok", "a"), "accepted"),
-    **dict.fromkeys(("rejected", "reject", "x"), "rejected"),
-    "review": "review",
-}
 
 
 def cut_out(table: TierTable, start: float, end: float) -> TierTable:
@@ -104,7 +99,8 @@ class EditedRegion:
             return segment, False
         if self._words(text) == spoken_words(segment.text):
             tokens = self.language.normalize(text).split()
-            return with_text(segment, tokens, [event for event in segment.events if event.tag in tokens]), False
+            marked = with_text(segment, tokens, [event for event in segment.events if event.tag in tokens])
+            return with_wording(marked, text, self.language), False
         exact = bool(segment.text) and text == sentence.label
         new = self.realign(self.store, self.language, segment, text, exact, self.is_corrected and not self.confirmed)
         return new if self.is_corrected or segment.status == "accepted" else in_review(new), self.is_corrected
@@ -128,9 +124,9 @@ class EditedRegion:
 
     def _judged(self, segment: Segment, sentence: Interval, verdict: Status | None) -> Segment:
         if label := self._typed(STATUS, sentence):
-            if (word := label.partition(":")[0].strip().lower()) not in _VERDICTS:
+            if (word := label.partition(":")[0].strip().lower()) not in VERDICTS:
                 raise CorpusError(f"“{label}” is not a status. Write accepted or rejected")
-            verdict = _VERDICTS[word]
+            verdict = VERDICTS[word]
         if verdict == "accepted" and not is_aligned(segment):
             segment = self.realign(self.store, self.language, segment, segment.text, exact=True)
         return with_verdict(segment, verdict, self.check) if verdict else segment

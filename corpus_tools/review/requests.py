@@ -9,13 +9,14 @@ from msgspec import Meta, Struct
 from corpus_tools.editing.actions import Conflict, signature, undo_action, version_of
 from corpus_tools.editing.realign import Realigner
 from corpus_tools.review import audit, pronouncing
+from corpus_tools.review.changes import changes_between, repair_of
 from corpus_tools.review.edits import Edit, Seconds, apply_edit
 from corpus_tools.review.merges import likely_merges
 from corpus_tools.speakers import rename
 from corpus_tools.store.database import Store
 from corpus_tools.store.listing import Filters, row_of
 from corpus_tools.store.recordings import clip_of
-from schemas.marks import MARKS
+from schemas.marks import MEANINGS
 from schemas.progress import Progress
 from schemas.records import CAUSES, Segment
 
@@ -42,11 +43,10 @@ class Editing(Struct):
     id: str
     version: str
     edit: Edit
-    auditing: bool = False
 
 
 class Undoing(Struct):
-    action: Size | None = None
+    action: Size
 
 
 class Naming(Struct):
@@ -88,6 +88,8 @@ def item_of(store: Store, segment: Segment) -> dict[str, object]:
         "segment": segment,
         "version": version_of(segment),
         "split": store.listing.split_of(segment.id),
+        "changes": changes_between(segment.text, segment.suggestion) if segment.suggestion else [],
+        "repair": repair_of(segment, store.language) if segment.origin == "repaired" else [],
         "seconds": store.recordings.require(segment.recording).seconds,
         "before": [other for other in others if other.start < segment.start][-2:],
         "after": [other for other in others if other.start >= segment.start][:2],
@@ -99,7 +101,7 @@ def overview(store: Store) -> dict[str, object]:
         "name": store.folder.resolve().name,
         "language": store.settings.lang,
         "causes": CAUSES,
-        "marks": MARKS,
+        "marks": MEANINGS,
         "recordings": [name for name, recording in store.recordings.all().items() if recording.seconds][:MOST_CHOICES],
         "speakers": store.segments.speakers(MOST_CHOICES),
         "audit": store.audit.result(),
@@ -114,6 +116,7 @@ class ReviewApi:
         self.requests: dict[str, tuple[type, Callable[[Store, Any], object]]] = {
             "overview": (Nothing, lambda store, _: overview(store) | {"who": signature(who).by}),
             "list": (Filters, lambda store, asked: store.listing.page(asked, store.language)),
+            "repairs": (Nothing, lambda store, _: list(audit.verdicts_on_repairs(store).values())),
             "item": (Place, self.item),
             "audio": (Place, self.audio),
             "edit": (Editing, self.edit),
@@ -138,7 +141,7 @@ class ReviewApi:
                 default=None,
             )
             if not segment:
-                raise Conflict(f"{place.id}: this segment is no longer in the corpus.")
+                raise Conflict("This segment is no longer in the corpus. Press q to load the list again.")
             return item_of(store, segment)
 
     def audio(self, store: Store, place: Place) -> bytes:
@@ -152,11 +155,11 @@ class ReviewApi:
         old = store.segments.get(asked.id)
         if not old or version_of(old) != asked.version:
             raise Conflict.about(old)
-        done = apply_edit(store, old, asked.edit, signature(self.who), self.realigner, asked.auditing)
+        done = apply_edit(store, old, asked.edit, signature(self.who), self.realigner)
         return _changed(*done) | {"audit": store.audit.result()}
 
     def undo(self, store: Store, asked: Undoing) -> object:
-        what, gone, back = undo_action(store, asked.action, signature(self.who), corpus_wide=False)
+        what, gone, back = undo_action(store, asked.action, signature(self.who))
         return _changed(None, gone, back) | {"what": what, "audit": store.audit.result()}
 
     def pronounce(self, store: Store, asked: Pronouncing) -> object:

@@ -1,6 +1,7 @@
 """Serving the review page, on this machine alone and to whoever has the token."""
 
 import contextlib
+import re
 import secrets
 import socket
 import threading
@@ -20,6 +21,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from corpus_tools.editing.actions import Conflict
+from corpus_tools.editing.ids import ID
 from corpus_tools.review.requests import ReviewApi
 from corpus_tools.store.database import Store
 from schemas.arguments import DeviceName, StrPath, checked
@@ -63,6 +65,13 @@ def _guarded(app: ASGIApp, token: str) -> ASGIApp:
     return guard
 
 
+def _without_ids(message: str) -> str:
+    """Reword a message for the page, where the segment that it is about is in view."""
+    message = re.sub(ID, "this segment", re.sub(rf"^{ID}: ", "", message))
+    message = message.replace("add it to a --lexicon", "correct it, or type it under Words and give its pronunciation")
+    return message[:1].upper() + message[1:]
+
+
 def _answer(api: ReviewApi, name: str, body: bytes) -> Response:
     kind, method = api.requests[name]
     try:
@@ -70,7 +79,7 @@ def _answer(api: ReviewApi, name: str, body: bytes) -> Response:
             result = method(store, msgspec.json.decode(body, type=kind))
     except (CorpusError, msgspec.DecodeError, UnicodeError, OSError) as error:
         status = 409 if isinstance(error, Conflict) else 422 if isinstance(error, MisfitError) else 400
-        return PlainTextResponse(str(error), status)
+        return PlainTextResponse(_without_ids(str(error)), status)
     if isinstance(result, bytes):
         return Response(result, media_type="application/octet-stream")
     return Response(msgspec.json.encode(result), media_type="application/json")

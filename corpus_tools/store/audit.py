@@ -2,31 +2,11 @@
 
 from collections.abc import Sequence
 
-from msgspec import Struct
-
 from corpus_tools.store.connection import Table
 from corpus_tools.store.facts import AUDIT_DRAWN, Facts
+from schemas.audit import Audit
 
 AuditRow = tuple[int, str, int | None, int | None]  # its place, the segment, whether it is wrong, and by which action
-
-
-class Audit(Struct, frozen=True):
-    date: str  # on which the sample was first drawn
-    population: int  # accepted segments then
-    waiting: int
-    checked: int
-    wrong: int
-    rate: float  # percentages
-    low: float
-    high: float
-
-    @property
-    def sentence(self) -> str:
-        return (
-            f"A person listened to {self.checked:,} segments drawn at random from the {self.population:,} that were "
-            f"accepted on {self.date}, and found {self.wrong:,} wrong: {self.rate:.1f}% (95% Wilson interval "
-            f"{self.low:.1f} to {self.high:.1f}%)."
-        )
 
 
 class AuditSample(Table):
@@ -62,9 +42,14 @@ class AuditSample(Table):
             (size,),
         )
 
+    def row_of(self, segment_id: str) -> AuditRow | None:
+        row: AuditRow | None = self._db.execute("SELECT * FROM audit WHERE id = ?", (segment_id,)).fetchone()
+        return row
+
     def give_verdict(self, action: int, segment_id: str, is_wrong: bool) -> None:
-        """Count a segment if it is in the sample. One that was found wrong stays so, also when it is corrected."""
-        self._db.execute(
-            "UPDATE audit SET is_wrong = ?1, action = ?2 WHERE id = ?3 AND coalesce(is_wrong, -1) < ?1",
-            (is_wrong, action, segment_id),
-        )
+        self._db.execute("UPDATE audit SET is_wrong = ?, action = ? WHERE id = ?", (is_wrong, action, segment_id))
+
+    def take_back(self, action: int, earlier: Sequence[AuditRow]) -> None:
+        """Put back the verdicts that an action has replaced."""
+        rows = ((is_wrong, by, name, action) for _, name, is_wrong, by in reversed(earlier))
+        self._db.executemany("UPDATE audit SET is_wrong = ?, action = ? WHERE id = ? AND action = ?", rows)

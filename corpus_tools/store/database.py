@@ -99,6 +99,13 @@ class Store:
         finally:
             lock.release()
 
+    @contextmanager
+    def trial(self) -> Iterator[None]:
+        """Run a block whose changes are all taken back at its end."""
+        with self.transaction(write=not self.is_read_only):
+            yield
+            self._db.rollback()
+
     def purge(self) -> None:
         """Rewrite the database and empty its log, so that nothing deleted can still be read from the files."""
         self._db.execute("VACUUM")

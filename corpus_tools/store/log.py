@@ -1,6 +1,7 @@
 """The log of what people have done: each action, and the segments before and after it."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Container, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -26,8 +27,8 @@ class Effects(Struct, omit_defaults=True):
     renamings: list[Renaming] = []
     removed_speaker: str | None = None
     audit: tuple[list[AuditRow], list[AuditRow]] | None = None
+    verdicts: list[AuditRow] = []  # of the audit, as they were before
     is_derived: bool = False  # its segments follow from the above, and one that has changed since is left as it is
-    is_corpus_wide: bool = False  # the review page's undo key passes over it
 
 
 class Logged(NamedTuple):
@@ -64,6 +65,18 @@ class Log(Table):
         column = "action" if isinstance(of, int) else "recording"
         rows = self._db.execute(f"SELECT before, after FROM decisions WHERE {column} = ? ORDER BY number DESC", (of,))
         return [(_decode(before), _decode(after)) for before, after in rows]
+
+    def earlier_states(self, ids: Container[str]) -> dict[str, list[Segment]]:
+        """Return what some segments were before each action that changed them and still stands, the oldest first."""
+        found = defaultdict[str, list[Segment]](list)
+        for before in self._db.column(
+            "SELECT before FROM decisions JOIN actions ON action = actions.number WHERE undone_at IS NULL "
+            "ORDER BY decisions.number"
+        ):
+            for segment in _decode(before):
+                if segment.id in ids:
+                    found[segment.id].append(segment)
+        return found
 
     def changed_recordings(self) -> list[str]:
         return self._db.column("SELECT DISTINCT recording FROM decisions")

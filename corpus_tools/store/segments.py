@@ -13,6 +13,7 @@ from schemas.marks import spoken_words
 from schemas.records import AnyStatus, Cause, Segment, Status
 
 _decode = msgspec.json.Decoder(Segment).decode
+IS_REPAIRED = """instr(CAST(body AS TEXT), '"origin":"repaired"')"""
 TOLERANCE = 0.0005  # seconds; times are rounded to twice this
 
 
@@ -56,6 +57,12 @@ class Segments(Table):
         """Yield the accepted segments that a person has both edited and checked."""
         found = self._read("""WHERE status = 'accepted' AND instr(CAST(body AS TEXT), '"edited":{')""")
         return (segment for segment in found if segment.checked and segment.edited)
+
+    def repaired(self, checked: bool = False) -> Iterator[Segment]:
+        """Yield the segments whose text a recogniser has mended, or only those of them that a person has `checked`."""
+        logged = "recording IN (SELECT recording FROM decisions) AND " * checked
+        found = self._read(f"INDEXED BY in_order WHERE {logged}{IS_REPAIRED} ORDER BY recording, start")
+        return (segment for segment in found if segment.cause != "removed" and (segment.checked or not checked))
 
     def words_only_in(self, recordings: Collection[str]) -> set[str]:
         """Return the words that some recordings have and no other has."""

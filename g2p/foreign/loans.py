@@ -28,10 +28,11 @@ class Split(NamedTuple):
     stem: str
     ending: str = ""
     dropped: str = "$"
+    link: str = ""  # the vowel that comes before the ending if the stem is said with none at its end
 
     def said(self, respelled_stem: str) -> str:
         if self.dropped == "$":
-            return respelled_stem + self.ending
+            return respelled_stem + self.link * (respelled_stem[-1:] not in "aeiouy") + self.ending
         joined, count = re.subn(self.dropped, self.ending, respelled_stem, count=1)
         return joined if count else respelled_stem + self.ending
 
@@ -106,7 +107,9 @@ class Loans:
         stems = list({split.stem for split in splits})
         signs = {"plain": Counter[str](), **likeness(stems)}
         sounds = {source: [read_as(source, stems, style) for style in range(STYLES)] for source in signs}
-        spelled = cache(lambda said, style: self.written([self._sounds[style].get(one, one) for one in said]))
+        spelled = cache(
+            lambda said, style: self.written([self._sounds[style].get(one, self.rules.native(one)) for one in said])
+        )
         for word, split in zip(words, splits, strict=True):
             found: list[tuple[float, str]] = []
             for source, styles in sounds.items():

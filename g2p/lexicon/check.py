@@ -43,8 +43,9 @@ class Usage:
 
 def _tidy_word(word: str, language: Language) -> str:
     word = unicodedata.normalize("NFC", _INVISIBLE.sub("", word)).strip()
+    misread = str.maketrans({shown: one for page in language.misread for shown, one in page.items()})
     is_latin = bool(language.phones) or any("a" <= letter <= "z" for letter in word.lower())
-    return word.translate(_LOOK_ALIKES).translate(str.maketrans(dict(language.misread))) if is_latin else word
+    return word.translate(_LOOK_ALIKES).translate(misread) if is_latin else word
 
 
 def _split_symbols(text: str, phone_set: Mapping[str, str]) -> list[str] | None:

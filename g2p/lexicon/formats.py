@@ -1,6 +1,7 @@
 """Lexicon files: ours, the SpeeCon table, Kaldi, HTK, MFA and CMUdict."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -155,7 +156,7 @@ def parse_lexicon(text: str, layout: Layout | None = None) -> LexiconFile:
 
 
 def normal_word(word: str, language: Language) -> str:
-    return re.sub("['’]", "" if language.phones else "'", language.lower(word.strip()))
+    return re.sub("['’]", "" if language.phones else "'", language.lower(unicodedata.normalize("NFC", word.strip())))
 
 
 def read_lexicon(path: Path, language: Language, layout: Layout | None = None) -> list[Entry]:

@@ -1,9 +1,9 @@
 """Lexicons in other phone sets: telling which one a file has, tables between sets, and converting."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from g2p import xsampa
@@ -11,8 +11,7 @@ from g2p.definition import Language
 from g2p.phones import htk_name
 from schemas.arguments import StrPath
 from schemas.errors import CorpusError, UsageError
-from schemas.tables import TITLE_LINES, split_line
-from schemas.text import lines_of, read_text
+from schemas.tables import read_pairs
 
 SAMPA, IPA, ARPABET, HTK, OWN = "sampa", "ipa", "arpabet", "htk", "mapped"
 NO_PHONE = "∅"  # in a mapping, for a symbol that is to be dropped
@@ -35,12 +34,16 @@ class PhoneSet:
         as_ipa = self.name == IPA or not (mapped.isascii() or (language.phones and self.name != OWN))
         return xsampa.from_ipa(mapped, language.phones) if as_ipa else mapped
 
-    def symbol_for(self, language: Language) -> dict[str, str]:
-        """Return the symbol of this set for each phone of a language that it writes otherwise, without stress."""
-        if self.name == SAMPA:
-            return {}
-        found = {ours: theirs for theirs, ours in reversed(list(self.table.items())) if "*" not in theirs}
-        return _NEAREST | found if self.name in language.phone_sets else found
+    def from_sampa(self, phones: str, language: Language) -> str:
+        """Write a pronunciation in this set, without stress."""
+        if self.name in (IPA, SAMPA):
+            return " ".join(map(language.ipa, phones.split())) if self.name == IPA else phones
+        nearest = _NEAREST if self.name in language.phone_sets else {}
+        return " ".join(self._symbols.get(phone) or nearest.get(phone, phone) for phone in phones.split())
+
+    @cached_property
+    def _symbols(self) -> dict[str, str]:
+        return {ours: theirs for theirs, ours in reversed(list(self.table.items())) if "*" not in theirs}
 
 
 def named_set(name: str, language: Language) -> PhoneSet:
@@ -69,16 +72,15 @@ def set_of(pronunciations: Sequence[str], language: Language) -> PhoneSet:
 
 def read_phone_map(path: Path, language: Language) -> PhoneSet:
     """Read a table whose lines have a symbol and then what it is in the language's SAMPA."""
-    lines = [(n, line) for n, line in enumerate(lines_of(read_text(path)), 1) if re.search(r"[^\s,;]", line)]
-    lines = [(number, line) for number, line in lines if not line.startswith(("# ", "sep=", "```"))]
-    separator = next((sign for sign in "\t;," if sum(sign in line for _, line in lines) > len(lines) / 2), None)
-    rows = [(n, split_line(line, separator) if separator else line.split(None, 1)) for n, line in lines]
-    first = next((at + 1 for at, (_, row) in enumerate(rows[:TITLE_LINES]) if row[0].strip().lower() == "symbol"), 0)
     table: dict[str, str] = {}
-    for number, (symbol, *rest) in rows[first:]:
-        ours, symbol = " ".join("".join(rest[:1]).split()), re.sub("^'(?=[-=+@\"])", "", symbol.strip())
+    for number, symbol, cells in read_pairs(path, ("symbol", "theirs", "from", "phone", "source")):
+        ours = " ".join("".join(cells[:1]).split())
+        ours = ours if ours.isascii() or ours == NO_PHONE else xsampa.from_ipa(ours, language.phones)
         if not ours or (language.phones and not {*ours.split()} <= {*language.phones, NO_PHONE}):
-            raise CorpusError(f"{path}, line {number}: give a symbol, a tab, and our phones for it, or {NO_PHONE}.")
+            wrong = f"{ours} is not among our phones. " * bool(ours)
+            raise CorpusError(
+                f"{path}, line {number}: {wrong}Give a symbol, a tab, and our phones for it, or {NO_PHONE}."
+            )
         if table.setdefault(symbol, ours.replace(NO_PHONE, "")) != ours.replace(NO_PHONE, ""):
             raise CorpusError(f"{path}, line {number}: an earlier line gives {symbol} other phones. Keep one of them.")
     return PhoneSet(OWN, table)
@@ -90,13 +92,21 @@ def phone_set(name_or_path: StrPath, language: Language) -> PhoneSet:
     return read_phone_map(Path(name_or_path), language) if is_table else named_set(str(name_or_path), language)
 
 
-def merged_symbols(symbols: Iterable[str], converted: Iterable[str]) -> list[str]:
-    """Say which symbols a conversion drops, and which it no longer tells apart."""
-    sources = defaultdict(list)
-    for symbol, result in zip(symbols, converted, strict=True):
-        sources[result].append(symbol)
-    dropped = [f"{symbol} is dropped" for symbol in sources.pop("", ())]
-    return dropped + [f"{' and '.join(some)} become {result}" for result, some in sources.items() if len(some) > 1]
+def losses(pronunciations: Iterable[str], source: PhoneSet, target: PhoneSet, language: Language) -> list[str]:
+    """Say which symbols a conversion drops, no longer tells apart, or turns into the nearest sound that there is."""
+    split = xsampa.ipa_phones if source.name == IPA else str.split
+    sources, inexact = defaultdict(list), set()
+    for symbol in sorted({symbol for phones in pronunciations for symbol in split(phones)}):
+        ours = source.to_sampa(symbol, language)
+        sources[target.from_sampa(ours, language)].append(symbol)
+        is_same = source.name != IPA or xsampa.is_written_alike(symbol, "".join(map(language.ipa, ours.split())))
+        if not is_same or (ours in _NEAREST and target.name in language.phone_sets):
+            inexact.add(symbol)
+    return [f"{symbol} is dropped" for symbol in sources.pop("", ())] + [
+        f"{' and '.join(some)} become{'s' * (not some[1:])} {result}"
+        for result, some in sources.items()
+        if some[1:] or some[0] in inexact
+    ]
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,11 @@ _IMPOSSIBLE = [
 ]
 
 _NEVER = re.compile("^[ąęń]|[ćńśź][aąeęioóuy]|ó$|[ąęó][ąęó]|łi|rź").search  # in a Polish word
+_MISREAD = [
+    ("¹³¿êæñœŸ¥£¯ÊÆÑŒ\x8f\x9c\x9f\x8c", "ąłżęćńśźĄŁŻĘĆŃŚŹśźŚ"),  # as Western European
+    ("±¶¼¡¦¬Ľˇš\x9c\x9f\x8c\x8f", "ąśźĄŚŹźĄąśźŚŹ"),  # Windows-1250 and ISO 8859-2 as each other
+    ("ƶ", "ż"),
+]
 _CLARIN = {"en": "e~", "on": "o~", "ni": "n'", "si": "s'", "zi": "z'", "tsi": "ts'", "dzi": "dz'"}
 _CLARIN |= {f"{vowel}*": _CLARIN.get(vowel, vowel) for vowel in ("I", "a", "e", "en", "i", "o", "on", "u")}  # stressed
 
@@ -45,7 +50,7 @@ LANGUAGE = Language(
     is_dictionary_complete=True,
     guessed=LOANS.are_guessed,
     inflect=LOANS.inflect,
-    misread=dict(zip("¹³¿êæñœŸ¥£¯ÊÆÑŒ\x8f±¶¼¡¦¬ľĽˇ\x9c\x9fƶš\x8c", "ąłżęćńśźĄŁŻĘĆŃŚŹąśźĄŚŹźźĄśźżąŚ", strict=True)),
+    misread=[dict(zip(shown, letters, strict=True)) for shown, letters in _MISREAD],
     diacritics=Diacritics(
         dict(zip("acelnosz", [*"ąćęłńóś", "żź"], strict=True)), is_word, lambda word: not _NEVER(word)
     ),

@@ -350,7 +350,10 @@ def _abbreviation(match: Match) -> Reading | None:
         return Reading(phrase.split(",") + as_word, "closes" in notes)
     choices = [decline(phrase, kind, case, False) for case in dict.fromkeys([*_cases(key, kind, context), *CASES])]
     if phrase[-1] == "y" or kind == "m1":  # a title may be a woman's: świętej, and doktor undeclined
-        feminine = [adjective(phrase, Form(case, "f")) for case in ("gen", "nom")] if phrase[-1] == "y" else [phrase]
+        is_adjective = phrase[-1] == "y" and "=" not in phrase
+        feminine = (
+            [adjective(phrase, Form(c, "f")) for c in ("gen", "nom")] if is_adjective else [phrase.replace("=", "")]
+        )
         first = context.next.endswith(("y", "i", "a")) and any(
             f.gender == "f" for f in forms_of(context.after[0], "noun")
         )

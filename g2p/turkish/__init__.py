@@ -34,7 +34,7 @@ LANGUAGE = Language(
     is_dictionary_complete=True,
     guessed=LOANS.are_guessed,
     inflect=LOANS.inflect,
-    misread=dict(zip("ýþðÝÞÐșȘǧ", "ışğİŞĞşŞğ", strict=True)),
+    misread=[dict(zip(*pair, strict=True)) for pair in (("ýþðÝÞÐ", "ışğİŞĞ"), ("șȘ", "şŞ"), ("ǧ", "ğ"))],
     diacritics=Diacritics(dict(zip("cgiosuı", "çğıöşüi", strict=True)), is_word, is_nearly_harmonic),
     rejoin=rejoin,
 )

@@ -20,6 +20,7 @@ _PLAIN = str.maketrans("âîû", "aiu")
 _SIDES = str.maketrans("eiöüaıou", "FFFFBBBB", "bcçdfgğhjklmnprsştvyz")
 _SPACED_APOSTROPHE = re.compile(rf"(?: (?<=\w )['’‘`´] ?|['’‘`´](?<=\w.) )({NOUN_SUFFIXES})(?!\w)")
 _LOST_APOSTROPHE = re.compile(r" (?<=\w )(n[ıiuü]n|ın|nd[ae](?:n|ki)?|y[ıiuü])(?![\w'’])")
+AFTER_A_QUOTATION = ("de", "da", "dedi", "diye")  # words that look like suffixes
 SHORTEST_STEM, LONGEST_SUFFIX, MOST_SUFFIXES = 3, 5, 3
 
 
@@ -51,7 +52,7 @@ def is_nearly_harmonic(word: str) -> bool:
 def _closes(text: str, at: int) -> bool:
     """Return whether an apostrophe ends a quotation, since no suffix follows it."""
     spaced = _SPACED_APOSTROPHE.match(text, at)
-    return not (text[at + 1 : at + 2].isalnum() or (spaced and spaced[1]))
+    return not (text[at + 1 : at + 2].isalnum() or (spaced and spaced[1] not in ("", *AFTER_A_QUOTATION)))
 
 
 def rejoin(text: str) -> str:

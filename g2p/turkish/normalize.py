@@ -67,6 +67,11 @@ def _refitted(choices: Iterable[str], match: Match, written_for: str) -> Reading
     return Reading([refit(choice, suffix, written_for) for choice in choices])
 
 
+def _after_letters(words: str, suffix: str) -> str:
+    """Add to the words of a short form a suffix that may have been spelled for its letters."""
+    return refit(words, suffix, "e" if suffix.startswith(("y", "n", "s")) else "")
+
+
 def _amount(written: str) -> list[str]:
     if re.fullmatch(WHOLE, written):
         return [figure(written.replace(".", ""))]
@@ -249,7 +254,7 @@ def _acronym(match: Match) -> Reading | None:
     if not written.isupper() or (len(written) == 1 and word in VOWELS):
         return None
     if written in ACRONYMS:
-        return _refitted(ACRONYMS[written], match, "e" if lower(match["suffix"] or "a")[0] in "yns" else "")
+        return Reading([_after_letters(words, lower(match["suffix"] or "")) for words in ACRONYMS[written]])
     if "." in match["letters"]:
         return _said(_letters(word), match)
     words = _with_either_i(written)
@@ -291,7 +296,7 @@ FORMS: list[Form] = [
     (rf"(?P<clock>{CLOCK}(?::[0-5]\d)?(?:{DASH}{CLOCK})?)(?![.,]?\d){SUFFIX}", _time_or_amount),
     (TIMES, lambda _: Reading(["çarpı", "kere"])),
     (r"(?i:no)(?=:? ?\d)", lambda _: Reading(["numara", "no"])),
-    (rf'({LETTER}+)["”»]([a-zçğıöşü]+)', lambda match: Reading([lower(match[1]) + match[2]])),
+    (rf'({LETTER}+)["”»](?!dedi|diy[eo])([a-zçğıöşü]+)', lambda match: Reading([lower(match[1]) + match[2]])),
     (rf"(?P<top>\d+)/(?P<bottom>\d+)(?![\d/]){SUFFIX}", _fraction),
     (rf"(?P<digits>\d{{1,6}}(?:{DASH}\d{{1,6}})?)\.(?![\d.]){SUFFIX}", _ordinal),
     (rf"(?:(?<![^\s(])(?P<sign>(?<=[\w,] )[-−]|\(?[−+]))?{AMOUNTS}(?:{APOSTROPHE}?(?P<suffix>(?<={APOSTROPHE}){LETTER}+"
@@ -305,4 +310,6 @@ FORMS: list[Form] = [
     (rf"(?P<sign>[%$€£₺&+=@°×½¼¾]|(?:km|kg|cm|mm){WORD_END}){SUFFIX}", _sign),
 ]  # fmt: skip
 
-tokenise = Tokeniser(lower, FORMS, special=[*ABBREVIATIONS, *UNITS, "no"], spellings=_with_either_i)
+tokenise = Tokeniser(
+    lower, FORMS, special=[*ABBREVIATIONS, *UNITS, "no"], spellings=_with_either_i, attach=_after_letters
+)

@@ -69,7 +69,7 @@ def test_parakeet_encodes_as_transformers_does_and_prefers_what_is_said(wave, un
         inputs = AutoProcessor.from_pretrained(folder)(wave, sampling_rate=16000, return_tensors="pt")
         expected, states = (
             ParakeetForTDT.from_pretrained(folder).encoder(**inputs).last_hidden_state[0],
-            ours.encoder(wave),
+            list(ours.encoder.outputs(wave))[-1],
         )
     assert torch.allclose(states, expected[: len(states)], atol=1e-4) and len(expected) - len(states) <= 1
     assert hypothesis.text == SAID

@@ -47,7 +47,7 @@ def test_a_network_learns_and_eval_reports_it(cli, dnn, released):
     assert sum(group["labels"] for group in groups if group["by"] == "speaker") == sum(
         len(s.monophones.split()) for s in Release(released).split("test")
     )
-    assert {path.name for path in dnn.iterdir()} == {
+    assert {path.name for path in dnn.glob("[!.]*")} == {
         "model.json",
         "weights.safetensors",
         "trained_on.jsonl",

@@ -132,6 +132,6 @@ def test_transcribe_writes_words_at_their_times(cli, released, prompts, tmp_path
         np.mean([any(row[4] == word.text and abs(float(row[2]) - word.start) < 0.15 for row in heard) for word in said])
         > 0.75
     )
-    assert all(path.read_text(encoding="utf-8").startswith("VERSION=1.0") for path in (tmp_path / "lat").iterdir())
+    assert all(path.read_text(encoding="utf-8").startswith("VERSION=1.0") for path in (tmp_path / "lat").glob("[!.]*"))
     assert " --> " in cli(*command, "--format", "srt", "--rescore", prompts).stdout
     assert {row["rank"] for row in cli(*command, "--nbest", 2, "--json").json()} == {1, 2}

@@ -81,7 +81,7 @@ def test_a_notebook_may_give_strings_dicts_and_numpy_numbers(news, tmp_path):
     (segment,) = news.segments(where={"speaker": "B"}, min_snr=np.float32(20), sample=np.int64(5))
     assert news.edit(segment.id, Move(np.float64(2.1), np.int64(4)))[0].start == 2.1
     (tmp_path / "splits.tsv").write_text("speaker\tsplit\nA\ttest\n")
-    release = news.release(str(tmp_path / "release"), split_file=str(tmp_path / "splits.tsv"))
+    release = news.release(str(tmp_path / "release"), split_file=str(tmp_path / "splits.tsv"), speaker_names=True)
     assert [segment.speaker for segment in release.split("test")] == ["A"] and release.verify() == []
 
 

@@ -70,7 +70,8 @@ def test_a_build_killed_or_interrupted_at_any_stage_goes_on_to_the_same_segments
         ("Adapting", signal.SIGKILL),
         ("Building", signal.SIGKILL),
     ):
-        with started(archive[0], tmp_path) as process:
+        # A shell's background job ignores Ctrl-C, and so would the build.
+        with started(archive[0], tmp_path, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
             until(process, stage)
             time.sleep(rng.uniform(0, 0.4))
             os.killpg(process.pid, sign)
@@ -202,7 +203,7 @@ def test_no_more_tasks_compute_at_once_than_there_are_jobs():
 
 
 def test_an_unchanged_transcript_is_not_read_again_and_a_changed_one_is(built, monkeypatch):
-    monkeypatch.setattr(jobs, "SETTLED", 0)
+    monkeypatch.setattr(jobs, "CLOCK_TICK", 0)
     build(built / "input", built / "corpus", BuildOptions())
     monkeypatch.setattr(jobs, "read_transcript", lambda path, lang: {}[path])
     assert build(built / "input", built / "corpus", BuildOptions()).problems == []
@@ -231,7 +232,7 @@ def test_the_track_is_named_and_can_be_overruled_with_its_channel_all_the_way_to
     assert "1 unchanged" in cli(*call).stdout
     cli("release", tmp_path / "c", "-o", tmp_path / "r", "--split", "random", "--no-audio")
     assert "bit for bit" in cli("restore", tmp_path / "r", "--media", media, "-o", tmp_path / "whole").stdout
-    assert "keeps its track and channel" in cli(*call, "--channel", "left", status=1).stderr
+    assert "keeps its service, track and channel" in cli(*call, "--channel", "left", status=1).stderr
 
 
 def test_a_recording_past_the_limit_is_refused_by_its_header(tmp_path):

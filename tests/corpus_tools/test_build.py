@@ -136,7 +136,7 @@ def test_two_files_of_one_name_are_two_recordings_with_one_speaker(cli, built):
     cli("build", built / "tuesday", "-o", built / "corpus")
     assert {(s["recording"], s["speaker"]) for s in listing(cli, built / "corpus", "accepted")} == {
         ("bulletin", "Lektor"),
-        ("tuesday/bulletin", "Lektor"),
+        ("bulletin (2)", "Lektor"),
     }
 
 
@@ -220,7 +220,7 @@ def test_another_language_builds_and_a_word_without_phones_goes_to_review(cli, t
     needs.whisper()
     lines = [
         ("Guvernul a aprobat bugetul pentru anul viitor.",) * 2,
-        ("Podul are doi kilometri și este foarte nou.", "Podul are 2 kilometri și este foarte nou."),
+        ("Podul are doi kilometri și costă zece euro.", "Podul are 2 kilometri și costă 10 €."),
     ]
     folder = spoken(tmp_path / "in", "ro", lines)
     cli("build", folder, "--lang", "ro", "-o", tmp_path / "corpus", "--recogniser", "none")
@@ -228,7 +228,7 @@ def test_another_language_builds_and_a_word_without_phones_goes_to_review(cli, t
         ("accepted", ""),
         ("review", "unpronounced"),
     ]
-    (tmp_path / "own.txt").write_text("2\td o j\n")
+    (tmp_path / "own.txt").write_text("€\te u r o\n", encoding="utf-8")
     cli("build", folder, "-o", tmp_path / "corpus", "--lexicon", tmp_path / "own.txt")
     assert [s["status"] for s in listing(cli, tmp_path / "corpus")] == ["accepted", "accepted"]
 

@@ -52,7 +52,7 @@ def move_boundary(tier, old, new):
 
 def exported(cli, source, folder, *options, kind="textgrid"):
     cli("export", source, "--format", kind, "-o", folder, *options)
-    return min(path for path in folder.iterdir() if path.suffix != ".wav")
+    return min(path for path in folder.iterdir() if path.suffix in (".TextGrid", ".eaf"))
 
 
 @pytest.mark.parametrize("form", SAVES)
@@ -218,7 +218,7 @@ def test_a_reel_has_its_clips_at_even_loudness_where_the_cue_sheet_says(cli, bui
         clip = wave[round(16000 * start) :][: round(16000 * (segment["end"] - segment["start"]))]
         assert 10 * np.log10(np.mean(clip**2)) == pytest.approx(-23, abs=0.5)
     assert (
-        "never overwritten" in cli("segments", built_once / "corpus", "--reel", tmp_path / "reel.flac", status=1).stderr
+        "never overwrites" in cli("segments", built_once / "corpus", "--reel", tmp_path / "reel.flac", status=1).stderr
     )
 
 
@@ -227,7 +227,7 @@ def test_the_report_of_a_release_has_its_figures_and_replaces_only_a_report(cli,
         cli("report", released, "-o", tmp_path / "r.html")
     assert f"<b>{len(list(Release(released)))}</b>segments" in (tmp_path / "r.html").read_text(encoding="utf-8")
     (tmp_path / "mine.html").write_text("<p>mine")
-    assert "is not a report" in cli("report", released, "-o", tmp_path / "mine.html", status=1).stderr
+    assert "is your own file" in cli("report", released, "-o", tmp_path / "mine.html", status=1).stderr
 
 
 def states(corpus):

@@ -32,6 +32,7 @@ CALLS = {
     "words train": ("clips " + WORDS, []),
     "words sweep": ("clips " + WORDS, ["results.csv", "results.png"]),
     "words cut": ("corpus --words na", []),
+    "lexicon convert": ("{release}/lexicon.tsv --lang pl", [""]),
     "lexicon build": ("corpus", ["lexicon.tsv", "monophones.tsv", "triphones.tsv", "coverage.json"]),
 }
 SHARE_A_FOLDER = ("build", "import", "sweep", "words sweep", "lexicon build")

@@ -6,43 +6,14 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from benchmarks.browser import chromium, opened, press, served
-from corpus_tools.demo import BULLETINS
+from benchmarks.browser import opened, press, served
 from corpus_tools.query import segments
-from corpus_tools.store.database import Store
 from schemas.marks import spoken_words
 from schemas.release import Release
-from tests import needs
+from tests.corpus_tools.pages import answer, find, stored
 from tests.made_up import add_recording
 
 SCRIPT = "<script>window.ran=1</script><img src=x onerror='window.ran=1'>"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    needs.program("chromium")
-    with chromium() as browser:
-        yield browser
-
-
-def stored(corpus, page):
-    with Store(corpus) as store:
-        return store.segments.get(page.get_attribute("#item", "data-id"))
-
-
-def find(page, text):
-    """Among the segments of any status."""
-    press(page, "f", "End", "Escape", "/")
-    page.keyboard.type(text)
-    press(page, "Enter")
-
-
-def answer(page, text):
-    page.keyboard.press("Control+a")
-    page.keyboard.type(text)
-    page.keyboard.press("Enter")
-    page.wait_for_selector("#question", state="hidden", timeout=90_000)
-    press(page)
 
 
 def test_each_action_by_keyboard_outlasts_a_restart_and_a_rebuild_and_is_released(browser, cli, built):
@@ -106,7 +77,7 @@ def test_each_action_by_keyboard_outlasts_a_restart_and_a_rebuild_and_is_release
     assert f"#fil# {marked.words[1].text}" in released[marked.id].text and "#music#" not in released[marked.id].tags
     assert released[marked.id].speaker == "Guest"
     account = cli("status", corpus, "--json").json()[-1]
-    assert sum(account["words_by_class"].values()) == len(cli("convert", BULLETINS / "pl/bulletin.srt").stdout.split())
+    assert sum(account["words_by_class"].values()) == len(cli("convert", subtitles).stdout.split())
 
 
 def test_an_unrelated_text_is_taken_only_when_it_is_confirmed(browser, built):

@@ -101,7 +101,7 @@ def test_without_a_recogniser_the_recording_is_built_again_and_the_rewordings_wa
 
 def test_drafts_wait_for_review_or_are_accepted_at_the_usual_bar(cli, tmp_path):
     needs.whisper(), needs.recogniser(PARAKEET)
-    record(tmp_path / "a.wav", clips := clips_of("EB0")[:8])
+    record(tmp_path / "a.wav", clips := clips_of("EB0")[:14])
     cli("build", tmp_path / "a.wav", "--lang", "pl", "-o", tmp_path / "corpus", "--draft")
     drafts = list(segments(tmp_path / "corpus", "all"))
     assert {(s.status, s.origin, s.written) for s in drafts} == {("review", "draft", "")}

@@ -3,7 +3,6 @@
 import pytest
 
 from corpus_tools import Corpus, CorpusError, Split, UsageError
-from corpus_tools.editing.actions import signature, undo_action
 from corpus_tools.inputs.metadata import add_metadata
 from corpus_tools.store.database import Store
 from tests.made_up import add_recording
@@ -80,8 +79,7 @@ def test_no_other_undo_brings_a_removed_speaker_back(news):
     news.remove_speaker("A")
     with pytest.raises(CorpusError, match="was removed"):
         news.undo(1)
-    with Store(news) as store:
-        assert undo_action(store, None, signature(None), corpus_wide=False)[0] == "reject"
+    assert news.undo(2) == "reject"
     assert [segment.speaker for segment in news.segments()] == ["B"]
 
 

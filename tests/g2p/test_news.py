@@ -30,6 +30,8 @@ def saved(tmp_path, text, name="a.txt", encoding="utf-8"):
         ("pl", "Knighcie", "n a j ts' e"),
         ("pl", "Bocelli", "b o tS e l i"),
         ("pl", "Rochefort", "r o S e f o r"),
+        ("pl", "Macronem", "m a k r o n e m"),
+        ("pl", "Juan", "x w a n"),
         ("pl", "MVP", "e m v i p i"),
         ("en", "Zorblick", "z O r\\ b l I k"),
         ("en", "1903", "n aI n t i n oU T r\\ i"),
@@ -48,7 +50,7 @@ def test_a_native_word_that_english_also_has_is_said_by_the_rules(lang, words):
     assert not any(said in guessed for said, guessed in zip(first, language.guessed(words.split()), strict=True))
 
 
-@given(st.sampled_from(["pl", "tr"]), st.text("abcdeghilnoqrstuvwxyzéñß", min_size=1, max_size=14))
+@given(st.sampled_from(["pl", "tr"]), st.text("abcdeghilnoqrstuvwxyzéñßęýłğ", min_size=1, max_size=14))
 def test_every_guess_has_only_the_phones_of_the_language(lang, word):
     language = get_language(lang)
     variants = language.pronounce([word])[word]
@@ -85,6 +87,7 @@ def test_guesses_are_listed_by_frequency_and_the_audio_chooses_among_them(cli, t
         ("pl", "leeds\tl i ts", "Leedsem", "l i ts e m"),
         ("pl", "stroud\ts t r a w t", "Stroudowi", "s t r a w d o v i"),
         ("pl", "stroud\ts t r a w t", "Stroudzie", "s t r a w dz' e"),
+        ("pl", "danton\td a n t o~", "Dantonem", "d a n t o n e m"),
         ("tr", "leicester\tl e s t 1 r", "Leicester'la", "l e s t 1 r 5 a"),
     ],
 )
@@ -121,6 +124,17 @@ def test_a_users_entry_takes_endings(tmp_path, lang, entry, word, said):
             "Dr. Lee paid $5 million on May 3rd, 1999",
             "doctor lee paid five million dollars on may third nineteen ninety nine",
         ),
+        ("pl", "Miasto Niš leży w Serbii. Miloš tam był.", "miasto niš leży w serbii miloš tam był"),
+        ("pl", "Mówi, że kara³ jest surowa", "mówi że kara³ jest surowa"),
+        ("tr", "Çek oyuncu Malý sahada", "çek oyuncu malý sahada"),
+        ("tr", "Erdoğan 'ne mutlu diyene' dedi.", "erdoğan ne mutlu diyene dedi"),
+        ("tr", "Bakan ''Evet''dedi", "bakan evet dedi"),
+        ("pl", "Co?to jest", "co to jest"),
+        ("pl", "gen. bryg. Anna Nowak", "generał brygady anna nowak"),
+        ("pl", "PO CO TO? MA ON RACJĘ.", "po co to ma on rację"),
+        ("en", "$3.50 at 10:05, -5 in World War II", "three fifty at ten oh five minus five in world war two"),
+        ("it", "2,5", "due virgola cinque"),
+        ("de", "3 % mehr", "drei % mehr"),
         ("de", "am 3. oder 21 Tage", "am dritte oder einundzwanzig tage"),
     ],
 )
@@ -135,8 +149,11 @@ def test_no_reading_contradicts_the_suffix():
 def test_a_users_abbreviations_win_and_stay_with_the_corpus(empty, programmes, tmp_path):
     table = saved(tmp_path, "skrót;wymowa\nMst.;most,mostu\nkm;kaem\n", "short.csv")
     assert normalize("Mst. ma km", "pl", True, table) == "{most|mostu} ma kaem"
+    remarks = saved(tmp_path, "#nasze\nSkrót;Rozwinięcie;Uwagi\n§;artykuł;tylko w ustawach\n", "remarks.csv")
+    assert normalize("§", "pl", True, remarks) == "artykuł"
+    assert normalize("İBB'ye", "tr", abbreviations=saved(tmp_path, "İBB şehir belediyesi")) == "şehir belediyesine"
     with pytest.raises(CorpusError, match="line 2"):
-        normalize("a", "pl", abbreviations=saved(tmp_path, "a\tb\nc\n", "bad.tsv"))
+        normalize("a", "pl", abbreviations=saved(tmp_path, "a\tb\nc\nd\te\n", "bad.tsv"))
     programmes.write(tmp_path / "in/a.wav", programmes.voices[0][:2])
     first, rest = (text := tmp_path / "in/a.txt").read_text("utf-8").split(" ", 1)
     text.write_text(f"Xx. {rest}", "utf-8")

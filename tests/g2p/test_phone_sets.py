@@ -52,8 +52,7 @@ def test_a_pronunciation_comes_back_from_each_set(chosen, data):
     language, name = chosen
     phones = data.draw(st.lists(st.sampled_from(sorted(language.phones.keys() - {"N"})), min_size=2, max_size=6))
     symbols = named_set(name, language)
-    table = language.phones if name == "ipa" else symbols.symbol_for(language)
-    assert symbols.to_sampa(" ".join(table.get(phone, phone) for phone in phones), language).split() == phones
+    assert symbols.to_sampa(symbols.from_sampa(" ".join(phones), language), language).split() == phones
 
 
 @pytest.mark.parametrize(("name", "lang"), [("pl-kaldi-lexiconp-head.txt", "pl"), ("tr-mfa-ipa-head.dict", "tr")])
@@ -118,3 +117,9 @@ def test_no_phone_looks_like_a_number_to_htk_or_mfa(cli, tmp_path, kind, name):
     )
     lines = (tmp_path / "out" / name).read_text("utf-8").splitlines()
     assert [line.split()[2:] for line in lines] == [["v_2", "n"], ["v_1", "v_5", "v_1", "k"]]
+
+
+def test_a_conversion_names_each_sound_and_entry_that_it_does_not_keep(tmp_path):
+    (tmp_path / "a.dict").write_text("<unk>\tspn\nSaat\tsaʔat\nbanyo\tbaɲo\ngöz\tɟøz\n", encoding="utf-8")
+    lost = "; ".join(convert_lexicon(tmp_path / "a.dict", "tr", tmp_path / "b.tsv"))
+    assert all(part in lost for part in ("ʔ is dropped", "ɲ becomes n", "lower case", "<unk>")) and "ø" not in lost

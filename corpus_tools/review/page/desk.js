@@ -1,17 +1,23 @@
 // The state of the page, and all that a person can do on it.
 
 import { call, Conflict, Misfit } from "./api.js";
-import { ask, byId, counted, say } from "./dom.js";
+import { Changes } from "./changes.js";
+import { byId, say } from "./dom.js";
+import { carriedOver, Editor } from "./editor.js";
+import { History } from "./history.js";
 import { List } from "./list.js";
-import { chosenFilters, showAudit, showEntry, showOverview, showView } from "./panels.js";
-import { showReading, wordsOfTokens } from "./reading.js";
+import { chosenFilters, showAudit, showEntry, showOverview, showRepairs, showView } from "./panels.js";
+import { showReading } from "./reading.js";
 import { Scope } from "./scope.js";
 import { play, position, soundAround, stop } from "./sound.js";
 
 const BESIDE_EDGE = 0.7; // seconds that are played on the segment's side of an edge
+const LEAD_IN = 0.3; // seconds that are played before the word at the cursor
+const LONG_TYPING = 20; // characters
 const AUDIT_SIZE = 100;
 const EMPTY = {
-  queue: "Nothing here. Change the filters to see other segments.",
+  queue: "No segment fits these filters. Choose “Any status” to look through the whole corpus.",
+  repairs: "The recogniser has repaired nothing in this corpus.",
   words: "Type a word, or choose one in a segment and press w.",
   audit: "Nothing to check. Press g to draw a sample.",
 };
@@ -19,13 +25,16 @@ const EMPTY = {
 export class Desk {
   /** `later` runs a step after those that are under way. `changed` is told when the keys that apply may differ. */
   constructor(overview, later, changed) {
-    Object.assign(this, { later, changed, item: null, held: null, selected: 0, entry: null, actions: [] });
+    Object.assign(this, { later, changed, item: null, held: null, selected: 0, entry: null });
+    Object.assign(this, { editor: new Editor(), history: new History(), changes: new Changes([]) });
     this.hands = {
       select: (at) => this.select(at),
       play: (timed) => this.play(timed.start, timed.end),
       playFrom: (time) => (this.held ? this.hold(this.held.kind, time) : this.play(time, Infinity)),
-      open: (place) => (!this.hasUnsavedText || confirm("Leave the text that you typed?")) && later(() => this.visit(place)),
+      open: (place) => later(() => this.visit(place)),
       drop: (kind, time) => later(() => this.commit({ kind, time })),
+      clear: (mark, before) => later(() => this.edit({ kind: "mark", mark, before_word: before }, `Took out ${mark}.`)),
+      toggle: (change) => this.render((change.isTaken = !change.isTaken)),
     };
     this.list = new List(overview.causes, this.hands.open);
     this.scope = new Scope(this.hands);
@@ -41,11 +50,7 @@ export class Desk {
   }
 
   get mode() {
-    return !byId("editor").hidden ? "typing" : this.held ? "holding" : this.item ? "item" : "empty";
-  }
-
-  get hasUnsavedText() {
-    return this.mode === "typing" && byId("editor").value !== this.segment.text;
+    return this.held ? "holding" : this.editor.isOpen ? "typing" : this.item ? "item" : "empty";
   }
 
   render() {
@@ -59,25 +64,27 @@ export class Desk {
     this.changed();
   }
 
+  /** Load a view's list. `word` is put in the Words box; what is typed there is left as it is. */
   async enter(view, word) {
+    if (word) byId("word-name").value = word;
     if (view === "words") {
-      const text = (word ?? byId("word-name").value).trim();
-      this.entry = text ? await call("word", { word: text }) : null;
-      byId("word-name").value = this.entry?.word ?? "";
-      showEntry(this.entry);
+      const text = byId("word-name").value.trim();
+      showEntry((this.entry = text ? await call("word", { word: text }) : null));
     }
-    const filters = { queue: chosenFilters(), words: { word: this.entry?.word ?? " " }, audit: { audit: true } }[view];
+    if (view === "repairs") showRepairs(await call("repairs"));
+    const filters = { queue: chosenFilters(), words: { word: this.entry?.word ?? " " } }[view] ?? { [view]: true };
     const left = this.view === "queue" ? (this.place = this.item?.segment) : this.place;
     const wanted = view === "words" ? this.item?.segment : this.view !== view && view === "queue" && left;
     await this.list.load(filters);
     showView((this.view = view));
-    await this.visit(this.list.find(wanted?.id) ?? this.list.rows[0]);
+    if (this.editor.isOpen) this.list.mark(this.segment.id);
+    else await this.visit(this.list.find(wanted?.id) ?? this.list.rows[0]);
   }
 
-  /** Show a segment as it is now, and play it: in the word view, only the word. */
-  async open(place, { silently = false, selected } = {}) {
+  /** Show a segment as it is now, and play it: in the word view, only the word. Text that was typed for it comes back. */
+  async open(place, { silently = false, selected, keepsEditor = false } = {}) {
     stop();
-    this.closeEditor();
+    if (!keepsEditor) this.editor.close();
     [this.held, this.item] = [null, null];
     try {
       if (!place) return;
@@ -85,19 +92,35 @@ export class Desk {
       soundAround(place).catch(() => {});
       const item = await call("item", { id, recording, start, end });
       this.sound = await soundAround(item.segment);
-      this.item = item;
+      [this.item, this.changes] = [item, new Changes(item.changes)];
       const { words } = this.segment;
       const doubt = Math.min(...words.map((word) => ("heard" in word ? word.confidence : 2)));
       const isWanted = (word) => (this.view === "words" ? word.text === this.entry?.word : "heard" in word && word.confidence === doubt);
       this.selected = Math.min(selected ?? Math.max(0, words.findIndex(isWanted)), words.length - 1);
-      this.list.mark(id);
+      this.list.mark(this.segment.id);
+      if (keepsEditor) this.editor.segment = this.segment;
+      else this.resumeDraft(place);
     } finally {
+      if (!this.item) this.editor.close();
       this.render();
     }
     const part = (this.view === "words" && this.word) || this.segment;
     if (!silently) this.play(part.start, part.end);
     const next = this.list.nextOpen();
     if (next) soundAround(next).catch(() => {});
+  }
+
+  /** Open the editor with what was typed for `place`, which a merge may have made a part of the present segment. */
+  resumeDraft(place) {
+    const { segment, editor } = this;
+    const draft = editor.draftOf(place) ?? editor.draftOf(segment);
+    if (!draft) return;
+    const isSame = draft.start === segment.start && draft.end === segment.end;
+    const carried = isSame ? draft.typed : carriedOver(draft.typed, draft.text, segment.text);
+    editor.forget(place);
+    editor.open(segment, carried ?? draft.typed);
+    this.item.isRetold = !isSame || draft.text !== segment.text;
+    this.item.mustConfirm = carried === null;
   }
 
   visit(place) {
@@ -143,61 +166,73 @@ export class Desk {
   /** Save an edit. After a conflict the segment is shown as it now is, and typed text is kept. */
   async edit(edit, done, { advance = false } = {}) {
     const { segment, version } = this.item;
-    const auditing = this.view === "audit";
-    const send = (asked) => call("edit", { id: segment.id, version, edit: asked, auditing });
+    const isTyped = this.editor.isOpen && edit.kind === "accept";
+    const send = (asked) => this.history.send("edit", { id: segment.id, version, edit: asked }, isTyped ? edit.text : null);
     const change = await send(edit).catch(async (error) => {
-      if (error instanceof Misfit && confirm(`${error.message}\n\nAccept it all the same?`)) {
-        return send({ ...edit, confirmed: true });
-      }
-      const typed = this.mode === "typing" && byId("editor").value;
-      if (error instanceof Conflict) {
-        await this.open(segment, { silently: true });
-        if (typed) this.openEditor(typed);
-      }
+      const question = `${error.message}\n\n${edit.kind === "merge" ? "Merge them" : "Accept it"} all the same?`;
+      if (error instanceof Misfit && confirm(question)) return send({ ...edit, confirmed: true });
+      if (error instanceof Conflict) await this.open(segment, { silently: true });
       throw error;
     });
-    this.actions.push(change.action);
-    change.rows[0].judged ||= ["accept", "reject"].includes(edit.kind);
-    this.list.update(change, !auditing);
-    showAudit(change.audit);
+    const isVerdict = ["accept", "reject"].includes(edit.kind);
+    const keepsEditor = this.editor.isOpen && !isVerdict;
+    const wasTyped = this.editor.draftOf(segment);
+    if (isVerdict) this.editor.forget(segment);
+    change.rows[0].judged ||= isVerdict;
+    await this.takeIn(change, this.view === "queue" || this.view === "words");
     const next = advance && this.list.nextOpen();
     say(advance && !next ? `${done} That was the last one here.` : done);
     const isReshaped = edit.text !== undefined || edit.kind === "merge";
-    await this.open(next || change.rows[0], next ? {} : { silently: !isReshaped, selected: this.selected });
+    await this.open(next || change.rows[0], next ? {} : { silently: !isReshaped, selected: this.selected, keepsEditor });
+    if (keepsEditor && wasTyped) this.editor.keep(this.segment, this.editor.box.value);
+    else if (keepsEditor) this.editor.open(this.segment, this.segment.text);
   }
 
-  takeSuggestion() {
-    const text = this.segment.suggestion;
-    if (!text) throw new Error("This segment has no suggestion. Press e to correct it.");
-    return this.edit({ kind: "accept", text }, "Took the suggestion.", { advance: true });
+  /** Show a change in the list and in the counts above it. */
+  async takeIn(change, withNew) {
+    this.list.update(change, withNew);
+    showAudit(change.audit);
+    if (this.view === "repairs") showRepairs(await call("repairs"));
   }
 
-  /** With the chosen word selected, so that typing replaces it. */
-  openEditor(text = this.segment.text) {
-    const editor = Object.assign(byId("editor"), { value: text, hidden: false });
-    byId("text").hidden = true;
-    editor.focus();
-    if (this.word && text === this.segment.text) {
-      const [tokens, indices] = [text.split(" "), wordsOfTokens(this.segment)];
-      const unplaced = tokens.findIndex((token, at) => indices[at] < 0 && !token.startsWith("#"));
-      const place = unplaced >= 0 && "heard" in this.word ? unplaced : indices.indexOf(this.selected);
-      const end = tokens.slice(0, place + 1).join(" ").length;
-      editor.setSelectionRange(end - tokens[place].length, end);
-    }
-    this.changed();
+  /** Accept the text with the changes that were taken, and if `withRest` with those that are still open. */
+  accept(withRest = false) {
+    if (withRest && !this.segment.suggestion) throw new Error("This segment has no suggestion. Press e to correct it.");
+    const text = this.changes.text(withRest);
+    const edit = text === null ? { kind: "accept" } : { kind: "accept", text, exact: true };
+    return this.edit(edit, text === null ? "Accepted." : "Accepted, with the suggested words.", { advance: true });
   }
 
+  decideChange(isTaken) {
+    this.changes.decide(isTaken);
+    this.render();
+  }
+
+  openEditor(withRest = false) {
+    this.editor.open(this.segment, this.changes.text(withRest) ?? this.segment.text, this.selected);
+    this.render();
+  }
+
+  /** Escape leaves the text behind, and undo does not bring it back, so a long one is asked about. */
   closeEditor() {
-    byId("editor").blur();
-    byId("editor").hidden = true;
-    byId("text").hidden = false;
-    this.changed();
+    const added = Math.abs(this.editor.text.length - this.segment.text.length);
+    if (added > LONG_TYPING && !confirm("Give up the text that you typed?")) return;
+    this.editor.forget(this.segment);
+    this.editor.close();
+    this.render();
   }
 
   saveText() {
+    const question = `This segment has other edges than when you began, and now reads:\n\n${this.segment.text}\n\nDoes your text cover all of it?`;
+    if (this.item.mustConfirm && !confirm(question)) return;
     say("Aligning…");
-    const edit = { kind: "accept", text: byId("editor").value.replace(/\s+/g, " ").trim(), exact: true };
-    return this.edit(edit, "Aligned and accepted.");
+    return this.edit({ kind: "accept", text: this.editor.text, exact: true }, "Aligned and accepted.");
+  }
+
+  /** Play from about where the cursor is in the typed text. */
+  playFromCursor() {
+    const [{ word, share }, { start, end, words }] = [this.editor.place, this.segment];
+    this.play(Math.max(start, (words[word]?.start ?? start + share * (end - start)) - LEAD_IN), end);
   }
 
   /** Where the segment can be cut between two words. */
@@ -234,16 +269,26 @@ export class Desk {
   }
 
   mark(mark, isAfter) {
+    if (this.editor.isOpen) return this.editor.insert(mark);
     return this.edit({ kind: "mark", mark, before_word: this.selected + isAfter }, `Changed ${mark}.`);
   }
 
+  /** A text that was typed goes back into the editor. */
   async undo() {
-    const change = await call("undo", { action: this.actions.at(-1) ?? null });
-    this.actions.pop();
+    const change = await this.history.undo();
     for (const row of change.rows) row.judged = false;
-    this.list.update(change, this.view === "queue");
-    say(`Undid “${change.what}”.`);
+    await this.takeIn(change, this.view === "queue");
+    say(`Undid “${change.what}”. U redoes it.`);
     await this.refresh(change.rows[0]);
+    if (change.typed) this.render(this.editor.open(this.segment, change.typed));
+  }
+
+  async redo() {
+    const change = await this.history.redo();
+    for (const row of change.rows ?? []) this.editor.forget(row);
+    if (change.rows) await this.takeIn({ ...change, rows: change.rows.map((row) => ({ ...row, judged: true })) }, this.view === "queue");
+    say("Redone.");
+    await this.refresh(change.rows?.[0]);
   }
 
   /** After a change that may have reached beyond one segment. */
@@ -253,51 +298,9 @@ export class Desk {
     await this.open(place, { silently: true });
   }
 
-  askSpeaker() {
-    const question = { title: "Who speaks in this segment?", value: this.segment.speaker ?? "", choices: "speakers" };
-    ask(question, async (name) => {
-      await this.edit({ kind: "speaker", name }, "Changed this segment's speaker.");
-      showOverview(await call("overview"));
-    });
-  }
-
-  askName() {
-    const { speaker } = this.segment;
-    if (!speaker) throw new Error("This segment has no speaker. Press p to give it one.");
-    const note = "In the whole corpus. The name of another speaker merges the two.";
-    ask({ title: `Rename ${speaker}`, value: speaker, note, choices: "speakers" }, (name) => this.rename(speaker, name));
-  }
-
-  async rename(speaker, name) {
-    this.actions.push((await call("rename", { speaker, name })).action);
-    say(`${speaker} is now ${name}.`);
-    await this.refresh();
-  }
-
-  askPronunciations() {
-    if (this.view !== "words" || !this.entry) throw new Error("Choose a word, and press w first.");
-    const { word, variants, phones } = this.entry;
-    const value = variants.filter((variant) => variant.is_current).map((variant) => variant.phones).join(", ");
-    const note = `The likeliest first, with commas between. Empty goes back to the rules. Phones: ${phones.join(" ")}`;
-    ask({ title: `How is “${word}” said?`, value, note }, async (typed) => {
-      const show = ({ name, done, total }) => timer && say(`${name}: ${done} of ${total}…`);
-      let timer = setInterval(() => call("progress").then(show, () => {}), 500);
-      const stopAsking = () => (timer = clearInterval(timer));
-      const result = await call("pronounce", { word, variants: typed.split(",") }).finally(stopAsking);
-      this.actions.push(result.action);
-      say(`Saved, and realigned ${counted(result.changed, "segment")}.`);
-      await this.refresh();
-    });
-  }
-
   async draw(afresh) {
     await call("draw", { size: AUDIT_SIZE, afresh });
     showOverview(await call("overview"));
     await this.enter("audit");
-  }
-
-  askNewAudit() {
-    const note = "Enter gives up the present estimate and draws a new sample. Escape keeps it.";
-    ask({ title: "Start a new audit?", value: "yes", note }, (answer) => answer === "yes" && this.draw(true));
   }
 }

@@ -8,6 +8,12 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
+/** Return a text in parts, with what a pattern finds in <mark>. */
+export function marked(text, pattern) {
+  const parts = pattern ? text.split(new RegExp(`(${pattern.source})`)) : [text];
+  return parts.map((part, at) => (at % 2 ? element("mark", {}, part) : part));
+}
+
 export const classes = (flags) => Object.keys(flags).filter((name) => flags[name]).join(" ");
 
 export function clock(seconds, digits = 0) {

@@ -2,8 +2,10 @@
 
 import { byId, element } from "./dom.js";
 import { showMerges } from "./merges.js";
+import { askName, askNewAudit, askPronunciations, askSpeaker, rename } from "./questions.js";
 
 const ANY = ["item", "empty"];
+const ALWAYS = [...ANY, "typing"];
 const LABELS = { " ": "Space", ArrowUp: "↑", ArrowDown: "↓", ArrowLeft: "←", ArrowRight: "→", Escape: "Esc" };
 const NOISES = ["#sta# steady noise", "#int# passing noise", "#fil# filled pause", "#spk# speaker's noise", "#music# music"];
 
@@ -15,7 +17,7 @@ function switchTheme(desk) {
 }
 
 async function search(desk) {
-  if (desk.view === "audit") await desk.enter("queue");
+  if (desk.view !== "words" && desk.view !== "queue") await desk.enter("queue");
   (desk.view === "words" ? byId("word-name") : byId("filters").elements.search).select();
 }
 
@@ -32,17 +34,25 @@ async function wordView(desk) {
 const nudge = (sign) => (desk, event) => desk.nudge(sign * (event.shiftKey ? 0.01 : 0.05), event.shiftKey);
 
 // A key applies in the modes `when`, by default to an item. One that `repeats` may be held down.
+// Its button may work in more modes, `clickedWhen`, since a click types nothing.
 // One that `judges` is not kept for later while the page is busy, or it would judge what nobody has seen.
 export const GROUPS = {
   Decide: [
-    { keys: ["a", "Enter"], judges: true, does: "Accept, and go on", hint: "accept", run: (desk) => desk.edit({ kind: "accept" }, "Accepted.", { advance: true }) },
+    { keys: ["a", "Enter"], judges: true, does: "Accept, and go on", hint: "accept", run: (desk) => desk.accept() },
     { keys: ["x"], judges: true, does: "Reject, and go on", hint: "reject", run: (desk) => desk.edit({ kind: "reject" }, "Rejected.", { advance: true }) },
-    { keys: ["s"], judges: true, does: "Take the suggestion, and go on", hint: "suggestion", run: (desk) => desk.takeSuggestion() },
+    { keys: ["s"], judges: true, does: "Accept with every change that was not refused", hint: "take all", run: (desk) => desk.accept(true) },
+    { keys: ["y"], does: "Take the marked change of the suggestion", hint: "take", run: (desk) => desk.decideChange(true) },
+    { keys: ["r"], does: "Refuse it", hint: "refuse", run: (desk) => desk.decideChange(false) },
     { keys: ["e"], does: "Edit the text", hint: "edit", run: (desk) => desk.openEditor() },
+    { keys: ["E"], does: "Edit the suggestion", run: (desk) => desk.openEditor(true) },
     { keys: ["Enter"], when: ["typing"], judges: true, hint: "align and accept", run: (desk) => desk.saveText() },
     { keys: ["Tab"], when: ["typing"], hint: "play or stop", run: (desk) => desk.playOrStop() },
+    { keys: ["F8"], when: ["typing"], hint: "play from the cursor", run: (desk) => desk.playFromCursor() },
+    { keys: ["F2"], when: ["typing"], hint: "beginning", run: (desk) => desk.hold("start") },
+    { keys: ["F4"], when: ["typing"], hint: "end", run: (desk) => desk.hold("end") },
     { keys: ["Escape"], when: ["typing"], hint: "leave it", run: (desk) => desk.closeEditor() },
     { keys: ["u"], when: ANY, does: "Undo (also Ctrl+Z)", hint: "undo", run: (desk) => desk.undo() },
+    { keys: ["U"], when: ANY, does: "Redo (also Ctrl+Shift+Z)", run: (desk) => desk.redo() },
   ],
   Listen: [
     { keys: [" "], does: "Play or stop", hint: "play", run: (desk) => desk.playOrStop() },
@@ -65,42 +75,51 @@ export const GROUPS = {
   ],
   "Set or clear a mark before the chosen word; with Shift, after it": NOISES.map((does, at) => ({
     keys: [String(at + 1)],
+    clickedWhen: ["item", "typing"],
     does,
     run: (desk, event) => desk.mark(does.split(" ")[0], Boolean(event.shiftKey)),
   })),
   Speakers: [
-    { keys: ["p"], does: "Change this segment's speaker", run: (desk) => desk.askSpeaker() },
-    { keys: ["P"], does: "Name the speaker, or merge two", run: (desk) => desk.askName() },
-    { keys: ["V"], when: ANY, does: "Speakers who may be one person", run: (desk) => showMerges((pair) => desk.rename(pair.speaker, pair.into)) },
+    { keys: ["p"], does: "Change this segment's speaker", run: (desk) => askSpeaker(desk) },
+    { keys: ["P"], does: "Name the speaker, or merge two", run: (desk) => askName(desk) },
+    { keys: ["V"], when: ANY, does: "Speakers who may be one person", run: (desk) => showMerges((pair) => rename(desk, pair.speaker, pair.into)) },
   ],
   "Go to": [
     { keys: ["ArrowDown", "j"], when: ANY, repeats: true, does: "The next segment", run: (desk) => desk.step(1) },
     { keys: ["ArrowUp", "k"], when: ANY, repeats: true, does: "The one before", run: (desk) => desk.step(-1) },
     { keys: ["/"], when: ANY, does: "Search; Enter or Esc leaves the box", run: search },
     { keys: ["f"], when: ANY, does: "The filters; Tab goes through them", run: filter },
-    { keys: ["q"], when: ANY, does: "The queue", run: (desk) => desk.enter("queue") },
-    { keys: ["w"], when: ANY, does: "The chosen word's occurrences", run: wordView },
-    { keys: ["v"], when: ANY, does: "Edit that word's pronunciations", run: (desk) => desk.askPronunciations() },
-    { keys: ["t"], when: ANY, does: "The audit", run: (desk) => desk.enter("audit") },
+    { keys: ["q"], when: ANY, clickedWhen: ALWAYS, does: "The queue", run: (desk) => desk.enter("queue") },
+    { keys: ["w"], when: ANY, clickedWhen: ALWAYS, does: "The chosen word's occurrences", run: wordView },
+    { keys: ["v"], when: ANY, does: "Edit that word's pronunciations", run: (desk) => askPronunciations(desk) },
+    { keys: ["t"], when: ANY, clickedWhen: ALWAYS, does: "The audit", run: (desk) => desk.enter("audit") },
+    { keys: ["R"], when: ANY, clickedWhen: ALWAYS, does: "The recogniser's repairs", run: (desk) => desk.enter("repairs") },
     { keys: ["g"], when: ANY, does: "Draw 100 segments for the audit", run: (desk) => desk.view === "audit" && desk.draw(false) },
-    { keys: ["G"], when: ANY, does: "Start a new audit", run: (desk) => desk.view === "audit" && desk.askNewAudit() },
-    { keys: ["T"], when: ANY, does: "The other theme", run: switchTheme },
-    { keys: ["?"], when: ANY, does: "This map", run: () => byId("keys").showModal() },
+    { keys: ["G"], when: ANY, does: "Start a new audit", run: (desk) => desk.view === "audit" && askNewAudit(desk) },
+    { keys: ["T"], when: ANY, clickedWhen: ALWAYS, does: "The other theme", run: switchTheme },
+    { keys: ["?"], when: ANY, clickedWhen: ALWAYS, does: "This map", run: () => byId("keys").showModal() },
   ],
 };
 
-const inMode = (mode) => Object.values(GROUPS).flat().filter(({ when = ["item"] }) => when.includes(mode));
+const BINDINGS = Object.values(GROUPS).flat();
+const inMode = (mode) => BINDINGS.filter(({ when = ["item"] }) => when.includes(mode));
 const cap = (key) => element("kbd", {}, LABELS[key] ?? key);
 
-export const bindingOf = (key, mode) => inMode(mode).find((binding) => binding.keys.includes(key));
+export function bindingOf(key, mode, isClick = false) {
+  const fitting = [...inMode(mode), ...BINDINGS.filter(({ clickedWhen }) => isClick && clickedWhen?.includes(mode))];
+  return fitting.find((binding) => binding.keys.includes(key));
+}
+
+function button(key, text, title = "") {
+  const made = element("button", { tabIndex: -1, title }, cap(key), ` ${text}`);
+  made.dataset.key = key;
+  return made;
+}
 
 export function showHints(mode) {
-  const button = ({ keys, hint }) => {
-    const made = element("button", { tabIndex: -1 }, cap(keys[0]), ` ${hint}`);
-    made.dataset.key = keys[0];
-    return made;
-  };
-  byId("hints").replaceChildren(...inMode(mode).filter((binding) => binding.hint).map(button));
+  byId("hints").replaceChildren(...inMode(mode).filter(({ hint }) => hint).map(({ keys, hint }) => button(keys[0], hint)));
+  byId("marks").replaceChildren(...NOISES.map((does, at) => button(String(at + 1), does.replace(/\S+ /, ""), `Set or clear ${does}`)));
+  byId("marks").className = mode;
 }
 
 export function fillKeyMap() {

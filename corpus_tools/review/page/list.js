@@ -1,9 +1,10 @@
 // The list of segments. A row that was decided on stays where it is, so that one can go back to it.
 
 import { call } from "./api.js";
-import { byId, clock, counted, element } from "./dom.js";
+import { byId, clock, counted, element, marked } from "./dom.js";
 
 const AHEAD = 20; // rows that are kept loaded below the current one
+const IN_SIGHT = 20; // characters of a row that fit at any width
 
 export class List {
   constructor(causes, open) {
@@ -13,7 +14,7 @@ export class List {
 
   async load(filters) {
     const page = await call("list", filters);
-    Object.assign(this, { filters, rows: [], loading: null });
+    Object.assign(this, { filters, rows: [], loading: null, current: null, match: page.match ? new RegExp(page.match, "g") : null });
     this.box.replaceChildren();
     this.add(page);
     this.showTotals(page);
@@ -50,7 +51,13 @@ export class List {
   }
 
   isDone(row) {
-    return this.filters.audit ? row.judged : this.filters.status === "review" && row.status !== "review";
+    return this.filters.audit || this.filters.repairs ? row.judged : this.filters.status === "review" && row.status !== "review";
+  }
+
+  /** Leave out the start of a text, if the match would be out of sight. */
+  fromMatch(words) {
+    const at = this.match ? words.search(this.match) : 0;
+    return at > IN_SIGHT ? `…${words.slice(Math.max(0, words.lastIndexOf(" ", at - IN_SIGHT / 2)))}` : words;
   }
 
   line(row) {
@@ -58,7 +65,7 @@ export class List {
     row.line = element(
       "li",
       { className: `${row.status}${this.isDone(row) ? " done" : ""}`, role: "option", onclick: () => this.open(row) },
-      element("span", { className: row.words ? "" : "faint" }, row.words || "(no text)"),
+      element("span", { className: row.words ? "" : "faint" }, ...marked(this.fromMatch(row.words) || "(no text)", this.match)),
       element("span", { className: "faint" }, `${(row.end - row.start).toFixed(1)} s`),
       element("small", {}, remark),
     );

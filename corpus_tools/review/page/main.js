@@ -6,10 +6,12 @@ import { byId, say } from "./dom.js";
 import { bindingOf, fillKeyMap, showHints } from "./keys.js";
 
 const TYPING_PAUSE = 200; // milliseconds before a search starts
+const SECOND_CLICK = 500; // milliseconds after a click's work is done, in which another is taken for a slip
 
 let desk = null;
 let steps = Promise.resolve();
 let waiting = 0;
+let deafUntil = 0;
 
 function later(step) {
   document.body.ariaBusy = ++waiting > 0;
@@ -21,14 +23,17 @@ function later(step) {
 
 function press(key, event) {
   later(() => {
-    const binding = bindingOf(key, desk.mode);
+    const binding = bindingOf(key, desk.mode, event.type === "click");
     if (binding && byId("message").className) say("");
     return binding?.run(desk, event);
   });
 }
 
 function keyOf(event) {
-  if (event.ctrlKey || event.metaKey) return event.key === "z" && desk.mode !== "typing" ? "u" : null;
+  if (event.ctrlKey || event.metaKey) {
+    const letter = desk.editor.isOpen ? "" : event.key.toLowerCase();
+    return letter === "y" || (letter === "z" && event.shiftKey) ? "U" : letter === "z" ? "u" : null;
+  }
   return event.altKey ? null : (/^Digit([1-5])$/.exec(event.code)?.[1] ?? event.key);
 }
 
@@ -40,21 +45,33 @@ function onKey(event) {
     if (event.key === "Enter" || event.key === "Escape") {
       event.preventDefault();
       field.blur();
+      if (desk.editor.isOpen) byId("editor").focus();
     }
     return;
   }
   const key = keyOf(event);
-  const binding = bindingOf(key, desk.mode) ?? (waiting && desk.mode !== "typing" && bindingOf(key, "item"));
+  const binding = bindingOf(key, desk.mode) ?? (waiting && !desk.editor.isOpen && bindingOf(key, "item"));
   if (!binding || (event.target.matches("button:focus-visible") && [" ", "Enter"].includes(key))) return;
   event.preventDefault();
   if (waiting ? !event.repeat && !binding.judges : !event.repeat || binding.repeats) press(key, event);
 }
 
+/** A button changes what lies under the pointer, so the second half of a double click would act on something unseen. */
 function onClick(event) {
-  const button = event.target.closest("[data-key]");
-  if (button && event.detail) button.blur();
-  if (button) press(button.dataset.key, event);
   if (event.target === byId("keys")) byId("keys").close();
+  const button = event.target.closest("[data-key]");
+  if (!button || !desk) return;
+  if (event.detail) button.blur();
+  const isGuarded = event.detail && button.closest("footer") && !bindingOf(button.dataset.key, desk.mode)?.repeats;
+  if (isGuarded && (event.detail > 1 || performance.now() < deafUntil)) return;
+  if (isGuarded) deafUntil = Infinity;
+  press(button.dataset.key, event);
+  if (isGuarded) later(() => (deafUntil = performance.now() + SECOND_CLICK));
+}
+
+/** Listening and moving edges belong to typing, so those clicks leave the cursor in the editor. */
+function onMouseDown(event) {
+  if (desk?.editor.isOpen && event.target.closest("#scope, footer, #text")) event.preventDefault();
 }
 
 function searchAsTyped(box, view) {
@@ -73,8 +90,9 @@ function searchAsTyped(box, view) {
 
 document.addEventListener("keydown", onKey);
 document.addEventListener("click", onClick);
+document.addEventListener("mousedown", onMouseDown);
 window.addEventListener("beforeunload", (event) => {
-  if (waiting || desk?.hasUnsavedText) event.preventDefault();
+  if (waiting || desk?.editor.hasDrafts) event.preventDefault();
 });
 searchAsTyped(byId("filters"), "queue");
 searchAsTyped(byId("word-name"), "words");

@@ -1,4 +1,4 @@
-// What stands above the list: the filters, a word's pronunciations, or the audit's estimate.
+// What stands above the list: the filters, a word's pronunciations, or the count of an audit or of the repairs.
 
 import { byId, counted, element } from "./dom.js";
 
@@ -13,7 +13,7 @@ export function showOverview(overview) {
   const { cause, tag } = byId("filters").elements;
   if (cause.length === 1) {
     cause.append(...Object.entries(overview.causes).map(([value, text]) => element("option", { value }, text)));
-    tag.append(...overview.marks.map((mark) => element("option", {}, mark)));
+    tag.append(...Object.entries(overview.marks).map(([value, text]) => element("option", { value }, `${value} ${text}`)));
   }
   showAudit(overview.audit);
 }
@@ -43,4 +43,10 @@ export function showAudit(audit) {
     ? `95% interval ${percent(audit.low)} to ${percent(audit.high)}: ${audit.wrong} of ${counted(audit.checked, "segment")}, ` +
       `drawn from ${audit.population.toLocaleString("en")}. It goes into the next release's card.`
     : "Listen to a random sample of what is accepted. Accept each that is right; correct or reject each that is not.";
+}
+
+/** `verdicts` says of each repair that was checked whether it was wrong. */
+export function showRepairs(verdicts) {
+  const wrong = verdicts.filter(Boolean).length;
+  byId("repairs-count").textContent = verdicts.length ? `${wrong} of ${verdicts.length} checked were wrong` : "None checked yet";
 }

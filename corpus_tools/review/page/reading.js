@@ -1,9 +1,10 @@
 // A segment in words: its facts, its text, the doubt, and the text around it.
 
-import { byId, classes, clock, element } from "./dom.js";
+import { Changes } from "./changes.js";
+import { byId, classes, clock, element, marked } from "./dom.js";
 
-const isMark = (token) => /^#\w+#$/.test(token);
-const spoken = (text) => text.split(" ").filter((token) => token && !isMark(token));
+export const isMark = (token) => /^#\w+#$/.test(token);
+export const spoken = (text) => text.split(" ").filter((token) => token && !isMark(token));
 
 /** For each token of the text, the index of its timed word, or -1. */
 export function wordsOfTokens({ text, words }) {
@@ -17,7 +18,7 @@ function showFacts({ segment, split }) {
   byId("facts").replaceChildren(
     ...[
       element("span", { className: `chip ${segment.status}` }, segment.status),
-      element("strong", { title: segment.id }, segment.recording),
+      element("strong", { title: `The segment's id is ${segment.id}` }, segment.recording),
       fact(clock(segment.start, 2), `${(segment.end - segment.start).toFixed(1)} s`),
       fact("speaker", segment.speaker),
       fact("confidence", segment.words.length && !segment.checked && segment.confidence.toFixed(2)),
@@ -29,52 +30,56 @@ function showFacts({ segment, split }) {
   Object.assign(byId("reason"), { textContent: segment.reason, title: segment.reason, className: segment.status });
 }
 
-/** The suggestion, with what it takes out and puts in. */
-function difference(text, suggestion) {
-  const [old, wanted] = [spoken(text), spoken(suggestion)];
-  if (old.join() === wanted.join()) return ["The text as it is; no better reading was found."];
-  const shared = Array.from({ length: old.length + 1 }, () => Array(wanted.length + 1).fill(0)); // words in both ends
-  for (let i = old.length - 1; i >= 0; i--) {
-    for (let j = wanted.length - 1; j >= 0; j--) {
-      shared[i][j] = old[i] === wanted[j] ? shared[i + 1][j + 1] + 1 : Math.max(shared[i + 1][j], shared[i][j + 1]);
-    }
-  }
-  const parts = [];
-  for (let [i, j] = [0, 0]; i < old.length || j < wanted.length; parts.push(" ")) {
-    if (old[i] === wanted[j]) parts.push(old[(j++, i++)]);
-    else if (j === wanted.length || shared[i + 1]?.[j] >= shared[i][j + 1]) parts.push(element("del", {}, old[i++]));
-    else parts.push(element("ins", {}, wanted[j++]));
-  }
-  return parts;
+/** A text with what some changes take out of it and put in. `toggle` is given a change that is clicked. */
+function difference({ stretches, current }, toggle) {
+  return stretches.flatMap((stretch) => {
+    const { old, wanted, isTaken } = stretch;
+    if (wanted === null) return [old, " "];
+    const className = classes({ change: toggle, current: toggle && stretch === current, taken: isTaken, refused: isTaken === false });
+    const sides = [old && element("del", {}, old), old && wanted && " ", wanted && element("ins", {}, wanted)];
+    return [element("span", { className, onclick: () => toggle?.(stretch) }, ...sides), " "];
+  });
 }
 
-function showNotes(segment) {
+function showNotes({ segment, repair, isRetold }, changes, isTyping, hands) {
   const heard = segment.words
     .filter((word) => word.heard)
     .flatMap((word) => [element("code", {}, `/${word.heard}/`), ` at “${word.text}”  `]);
+  const unchanged = segment.suggestion ? ["The text as it is; no better reading was found."] : [];
   const notes = [
-    ["Heard", heard],
-    ["Suggestion", segment.suggestion ? [...difference(segment.text, segment.suggestion), " ", element("kbd", {}, "s")] : []],
+    ["Now reads", isRetold && isTyping ? [segment.text || "(no text)"] : []],
+    ["Suggestion", changes.all.length ? difference(changes, hands.toggle) : unchanged],
+    ["Repair", difference(new Changes(repair))],
     ["As written", segment.written ? [segment.written] : []],
+    ["Heard", heard],
   ];
   byId("notes").replaceChildren(
     ...notes.flatMap(([name, parts]) => (parts.length ? [element("dt", {}, name), element("dd", {}, ...parts)] : [])),
   );
 }
 
-export function showReading({ item, selected }, hands) {
-  const { segment } = item;
-  showFacts(item);
-  showNotes(segment);
-  const indices = wordsOfTokens(segment);
-  const tokens = segment.text.split(" ").flatMap((token, place) => {
-    const at = indices[place];
-    const flags = { mark: isMark(token), unplaced: at < 0 && !isMark(token), selected: at >= 0 && at === selected };
-    const className = classes({ ...flags, doubt: at >= 0 && "heard" in segment.words[at] });
-    return [element("span", { className, onclick: () => at >= 0 && hands.select(at) }, token), " "];
+/** The text as `a` would accept it. Choosing a word plays it, and choosing a mark takes it out. */
+function tokensOf(segment, text, selected, match, hands) {
+  const [tokens, indices] = [text.split(" "), wordsOfTokens({ text, words: segment.words })];
+  return tokens.flatMap((token, place) => {
+    const at = text === segment.text ? indices[place] : -1;
+    const flags = { unplaced: at < 0 && text === segment.text, selected: at >= 0 && at === selected };
+    const before = indices.slice(0, place).filter((index) => index >= 0).length;
+    const properties = isMark(token)
+      ? { className: "mark", title: "Click to take this mark out", onclick: () => text === segment.text && hands.clear(token, before) }
+      : { className: classes({ ...flags, doubt: at >= 0 && "heard" in segment.words[at] }), onclick: () => at >= 0 && hands.select(at) };
+    return [element("span", properties, ...marked(token, match)), " "];
   });
+}
+
+export function showReading({ item, selected, changes, editor, list }, hands) {
+  const { segment } = item;
+  const text = changes.text(false) ?? segment.text;
+  showFacts(item);
+  showNotes(item, changes, editor.isOpen, hands);
   const lacking = element("i", { className: "faint" }, `No text. Press ${segment.suggestion ? "s to take the suggestion, or " : ""}e to type what is said.`);
-  byId("text").replaceChildren(...(segment.text ? tokens : [lacking]));
+  byId("text").replaceChildren(...(text ? tokensOf(segment, text, selected, list.match, hands) : [lacking]));
+  byId("text").hidden = editor.isOpen;
   for (const side of ["before", "after"]) {
     const line = (other) => element("p", { className: other.status, title: other.text, onclick: () => hands.open(other) }, other.text || "(speech without text)");
     byId(side).replaceChildren(...item[side].map(line));

@@ -67,7 +67,10 @@ export class Scope {
       }),
     );
     const around = others.map((word) => cell(word, word.text, { className: "other", onclick: () => this.hands.play(word) }));
-    const events = segment.events.map((event) => cell(event, event.tag));
+    const events = segment.events.map((event) => {
+      const before = segment.words.filter((word) => word.start + word.end < event.start + event.end).length;
+      return cell(event, event.tag, { title: "Click to take this mark out", onclick: () => this.hands.clear(event.tag, before) });
+    });
     byId("tiers").replaceChildren(
       element("div", { className: "tier words" }, ...around, ...words),
       element("div", { className: "tier phones" }, ...segment.words.flatMap((word) => word.phones.map((p) => cell(p, p.symbol)))),

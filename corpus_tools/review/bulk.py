@@ -1,0 +1,142 @@
+"""Deciding on many segments as one action: by a list, by a filter, or from a table of corrections."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Literal
+
+from msgspec.structs import replace
+
+from corpus_tools.editing.actions import Conflict, acting, signature
+from corpus_tools.editing.realign import Realigner
+from corpus_tools.editing.status import VERDICTS, held_for_review
+from corpus_tools.review.edits import Accept, Edit, Reject, Speaker, outcome_of
+from corpus_tools.store.database import Store
+from schemas.arguments import StrPath, checked
+from schemas.errors import CorpusError, MisfitError, UsageError
+from schemas.marks import spoken_words
+from schemas.progress import SILENT, Progress
+from schemas.records import Check, Origin, Segment
+from schemas.tables import Row, read_table
+
+Verdict = Literal["accepted", "rejected", "suggestion"]
+Pair = tuple[Segment, Segment]  # before and after
+TABLES = (".tsv", ".csv", ".txt", ".jsonl")
+_COLUMNS = {"id": ("segment", "segment_id"), "correction": ("corrected", "corrected_text"), "status": ("verdict",)}
+_YES = " If it is right, pass --yes."
+
+
+def _edit_for(old: Segment, verdict: Verdict, confirmed: bool) -> Edit:
+    if verdict == "suggestion" and not old.suggestion:
+        raise UsageError(f"{old.id}: it has no suggestion.")
+    text = old.suggestion if verdict == "suggestion" else None
+    return Reject() if verdict == "rejected" else Accept(text, confirmed=confirmed)
+
+
+def _unheard(store: Store, old: Segment, new: Segment, check: Check) -> Segment:
+    """Return a segment that was accepted without listening: it is not checked, and a machine's text stays one."""
+    is_reworded = spoken_words(old.text) != spoken_words(new.text)
+    origin: Origin = ("repaired" if old.text else "draft") if is_reworded else old.origin
+    confidence = old.confidence if not is_reworded else 0.0
+    new = replace(new, checked=None, edited=check, origin=origin, confidence=confidence, reason="accepted unheard")
+    return held_for_review(new, store.recordings.require(old.recording).reserved)
+
+
+def store_all(store: Store, what: str, pairs: Sequence[Pair], check: Check) -> None:
+    with acting(store, what, check) as action:
+        for old, new in pairs:
+            action.change([old], [new])
+            if new.checked == check:
+                action.judge(old, new)
+
+
+@checked
+def decide_all(
+    corpus: StrPath,
+    segment_ids: Iterable[str],
+    verdict: Verdict = "accepted",
+    heard: bool = True,
+    who: str | None = None,
+    confirmed: bool = False,
+    progress: Progress = SILENT,
+) -> tuple[list[Segment], list[str]]:
+    """Accept or reject segments, or take their suggestions, as one action. Return them, and what could not be done.
+
+    Unless a person has `heard` them, those that are accepted do not count as checked.
+    """
+    names, check, realign = list(dict.fromkeys(segment_ids)), signature(who), Realigner()
+    pairs, problems = list[Pair](), list[str]()
+    with Store(corpus) as store:
+        if unknown := next((name for name in names if not store.segments.get(name)), None):
+            raise UsageError(f"{corpus}: no segment {unknown}. `corpus segments --status all` lists them.")
+        progress.stage("Deciding", len(names), quiet=True)
+        for old in filter(None, map(store.segments.get, names)):
+            try:
+                if old.cause == "removed":
+                    raise UsageError(f"{old.id}: it was removed, and cannot be decided on.")
+                (new,) = outcome_of(store, old, _edit_for(old, verdict, confirmed), check, realign)[1]
+                pairs.append((old, new if heard or verdict == "rejected" else _unheard(store, old, new, check)))
+            except CorpusError as error:
+                problems.append(f"{error}{_YES * isinstance(error, MisfitError)}")
+            progress.advance()
+        if pairs:
+            what = {"accepted": "accept", "rejected": "reject", "suggestion": "take the suggestion"}[verdict]
+            store_all(store, what + f" ({len(pairs):,} segments)" * (len(pairs) > 1), pairs, check)
+    return [new for _, new in pairs], problems
+
+
+def _cells(segment: Segment) -> dict[str, str]:
+    return {"text": segment.text, "status": segment.status, "speaker": segment.speaker or ""}
+
+
+def _edits_in(row: Row, old: Segment, history: Sequence[Segment], confirmed: bool) -> Iterator[Edit]:
+    """Yield what a row asks for. One that only says what the segment is, or once was, asks for nothing."""
+    cells = {name: " ".join(row.cells[name].split()) for name in _cells(old) if row.cells.get(name)}
+    cells |= {"text": row.cells["correction"]} if row.cells.get("correction") else {}
+    said = cells.pop("status", "").lower()
+    if said not in ("", "review", "suggestion", "s", *VERDICTS):
+        raise CorpusError(f"“{said}” is not a status. Write accepted, rejected or suggestion.")
+    cells |= {"status": VERDICTS.get(said, "review" if said == "review" else "suggestion")} if said else {}
+    states = [_cells(segment) for segment in (old, *history)]
+    if "status" in row.cells and any(cells.items() <= state.items() for state in states):
+        return
+    edges = [(row.number(name), getattr(old, name)) for name in ("start", "end")]
+    is_stale = "status" in row.cells and cells.get("text") in {segment.text for segment in history} - {old.text}
+    if is_stale or any(given is not None and abs(given - present) > 0.01 for given, present in edges):
+        raise Conflict("the segment has been changed since the table was made. List it again, and redo the edit.")
+    if (speaker := cells.get("speaker")) and speaker not in (state["speaker"] for state in states):
+        yield Speaker(speaker)
+    text, status = cells.get("text", old.text), cells.get("status")
+    if status == "rejected" and (old.status != "rejected" or text == old.text):
+        yield from [Reject()] * (old.status != "rejected")
+    elif status == "suggestion":
+        yield _edit_for(old, "suggestion", confirmed)
+    elif text != old.text or (old.status != "accepted" and (status == "accepted" or (not status and "text" in cells))):
+        yield Accept(text, exact="#" in text or "status" in row.cells, confirmed=confirmed)
+
+
+def corrections_in(
+    store: Store, path: Path, check: Check, realign: Realigner, confirmed: bool
+) -> tuple[list[Pair], list[str]]:
+    """Return what a table with `id` and any of `text`, `status` and `speaker` changes, and what cannot be taken."""
+    rows, pairs, problems = read_table(path, _COLUMNS, ["id"], store.language.two_letters), dict[str, Pair](), []
+    if rows and not any(row.cells.keys() & {"text", "correction", "status", "speaker"} for row in rows):
+        raise CorpusError(f"{path}: no column named text, status or speaker. Add one beside id.")
+    history, seen = store.log.earlier_states({row.cells.get("id", "") for row in rows}), dict[str, Row]()
+    for row in rows:
+        try:
+            if not (old := store.segments.get(name := row.cells.get("id", ""))):
+                raise CorpusError(f"the corpus has no segment “{name}”.")
+            if seen.setdefault(name, row).cells != row.cells:
+                pairs.pop(name, None)
+                raise CorpusError(f"an earlier row says something else of {name}. Keep one of them.")
+            new = old
+            for edit in _edits_in(row, old, history.get(name, []), confirmed):
+                if old.cause == "removed":
+                    raise CorpusError("the segment was removed, and cannot be decided on.")
+                (new,) = outcome_of(store, new, edit, check, realign)[1]
+            if new != old:
+                pairs[name] = old, new
+        except CorpusError as error:
+            message = str(error).removeprefix(f"{row.place}: ")
+            problems.append(f"{row.place}: {message}{_YES * isinstance(error, MisfitError)}")
+    return list(pairs.values()), problems

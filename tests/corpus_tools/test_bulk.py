@@ -1,0 +1,85 @@
+"""Settling many segments from the shell."""
+
+import pytest
+from hypothesis import given, strategies as st
+
+from corpus_tools import Corpus
+from corpus_tools.review.changes import changes_between
+from schemas.marks import spoken_words
+from tests.corpus_tools.pages import DOUBT, change
+
+TOKENS = st.lists(st.sampled_from(["a", "b", "c", "#fil#"]), max_size=7).map(" ".join)
+
+
+@given(TOKENS, TOKENS)
+def test_refusing_every_change_gives_the_text_and_taking_all_the_suggestion_with_the_texts_marks(text, suggestion):
+    stretches = changes_between(text, suggestion)
+    taken = " ".join(old if new is None else new for old, new in stretches)
+    assert " ".join(old for old, _ in stretches).split() == text.split()
+    assert spoken_words(taken) == spoken_words(suggestion) and taken.count("#fil#") == text.count("#fil#")
+
+
+@pytest.fixture
+def doubts(built):
+    """A corpus, and three of its segments as they are said. In the corpus each is in doubt and lacks its last word."""
+    corpus = Corpus(built / "corpus")
+    said = [(at, s) for at, s in enumerate(corpus.segments("all")) if s.status == "accepted" and len(s.words) > 5][:3]
+    corpus.decide_all([s.id for s in corpus.segments("review")], "rejected")
+    for at, s in said:
+        change(corpus.folder, at, text=s.text.rpartition(" ")[0], words=s.words[:-1], suggestion=s.text, **DOUBT)
+    return corpus, [segment for _, segment in said]
+
+
+def now(corpus, segments):
+    return [s for s in corpus.segments("all") if s.id in {segment.id for segment in segments}]
+
+
+def test_suggestions_taken_by_a_filter_are_one_action_and_count_as_unchecked_repairs(cli, doubts):
+    corpus, said = doubts
+    before = now(corpus, said)
+    assert [row["id"] for row in cli("segments", corpus.folder, "--cause", "doubt", "--json").json()] == [
+        s.id for s in said
+    ]
+    cli("decide", corpus.folder, "--cause", "doubt", "--take-suggestions")
+    assert [(s.text, s.status, s.origin, s.checked) for s in now(corpus, said)] == [
+        (s.text, "accepted", "repaired", None) for s in said
+    ]
+    corpus.undo()
+    assert now(corpus, said) == before
+    cli("decide", corpus.folder, said[0].id, "--take-suggestions")
+    assert now(corpus, said)[0].checked and "Give either" in cli("decide", corpus.folder, status=2).stderr
+
+
+def test_a_listed_table_changes_only_what_was_edited_and_never_takes_back_a_later_decision(cli, doubts, tmp_path):
+    corpus, said = doubts
+    header, *rows = (
+        line.split("\t") for line in cli("segments", corpus.folder, "--cause", "doubt").stdout.splitlines()
+    )
+    rows[0][header.index("text")], rows[1][header.index("status")] = said[0].written, "X"
+    (table := tmp_path / "doubts.csv").write_text(
+        "".join(";".join(f'"{c}"' for c in row) + "\r\n" for row in [header, *rows]), "cp1250"
+    )
+    corpus.decide(said[2].id, text=said[2].text)
+    assert (
+        "not stored" in cli("apply", corpus.folder, table, "--dry-run").stderr
+        and now(corpus, said)[0].status == "review"
+    )
+    cli("apply", corpus.folder, table)
+    settled = now(corpus, said)
+    assert [s.status for s in settled] == ["accepted", "rejected", "accepted"]
+    assert [spoken_words(s.text) for s in settled[::2]] == [spoken_words(s.text) for s in said[::2]]
+    assert "0 changes" in cli("apply", corpus.folder, table).stderr and now(corpus, said) == settled
+
+
+def test_a_bad_row_is_named_and_costs_only_itself(cli, doubts, tmp_path):
+    corpus, said = doubts
+    rows = [
+        "id\ttext",
+        "nobody\tnic",
+        f"{said[0].id}\t{said[0].text}",
+        f"{said[1].id}\tmój kot lubi ciepłe mleko i śpi",
+    ]
+    (tmp_path / "fixes.tsv").write_text("\n".join(rows), encoding="utf-8")
+    problems = cli("apply", corpus.folder, tmp_path / "fixes.tsv", status=1).stderr
+    assert "line 2: the corpus has no segment" in problems and "line 4" in problems and "--yes" in problems
+    assert [s.status for s in now(corpus, said)] == ["accepted", "review", "review"]
