@@ -14,7 +14,8 @@ from loky import cpu_count
 from annotation.audio.features import cepstra, filter_bank, standardised, with_derivatives
 from annotation.networks.ctc import ctc_loss
 from annotation.networks.device import choose_device
-from benchmarks.harness import DATA, WORK, Json, corpus, scratch, script, table
+from annotation.networks.hub import WHISPER_BASE
+from benchmarks.harness import DATA, WORK, Json, corpus, saved, scratch, script, table
 from benchmarks.releases import copy_of, imported
 from g2p.data import read_rows
 from g2p.language import get_language
@@ -24,6 +25,7 @@ from schemas.release import Release
 from schemas.tables import format_table
 
 DOCS = Path(__file__).parents[1] / "docs"
+MARGIN = 0.1  # seconds around a sentence that is cut at its true times
 SWEEP_MINUTES = 1  # for each trial
 
 
@@ -56,7 +58,7 @@ def _trained(release: Path, model: str) -> tuple[Path, float, float]:
     return folder, seconds / 60, megabytes
 
 
-def _ler(model: Path, release: Path, *options: str) -> Json:
+def _ler(model: Path, release: Path, *options: object) -> Json:
     return corpus("eval", model, release, "--json", *options).lines[-1]
 
 
@@ -116,42 +118,63 @@ def epoch() -> None:
     )
 
 
-def chain() -> None:
-    """Train on clean sentences and on the same after mixing and building, and test both on clean ones."""
-    clean, speech, read_aloud = released("pl-read"), scratch(), get_language("pl").normalize
-    held = {" ".join(spoken_words(segment.text)) for segment in Release(clean).split("test")}
+def _edited_programmes(clean: Path) -> Path:
+    """Mix the sentences of `pl-read` that the test set lacks, once each, into programmes with reworded subtitles."""
+    held, speech = {" ".join(spoken_words(segment.text)) for segment in Release(clean).split("test")}, scratch()
     header, *rows = read_rows(DATA / "speech/test/pl-read/manifest.tsv")
     kept = {
         text: [DATA / "speech/test/pl-read" / name, text, *rest]
         for name, text, *rest in rows
-        if read_aloud(text) not in held
+        if get_language("pl").normalize(text) not in held
     }
     (speech / "manifest.tsv").write_text(format_table([header, *kept.values()]).replace("\t'", "\t"), encoding="utf-8")
-    script("mix", speech / "mix", "--speech", speech, "--events", DATA / "events", "--programmes", 9, "--seed", 101)
-    results = []
+    style = ("--style", "edited", "--subtitles", DATA / "subtitles/pl.tsv", "--programmes", 9, "--seed", 101)
+    script("mix", speech / "mix", "--speech", speech, "--events", DATA / "events", *style)
+    return speech / "mix"
+
+
+def _cut_by_truth(mix: Path, side: str) -> Path:
+    """Write a manifest of the sentences at their true times, with the text that is `written` or `spoken`."""
+    rows = [
+        {
+            "audio": str(mix / "input" / f"{name}.ts"),
+            "start": max(0, s["start"] - MARGIN),
+            "end": s["end"] + MARGIN,
+            "text": s[side],
+        }
+        for name, programme in json.loads((mix / "truth.json").read_text(encoding="utf-8")).items()
+        for s in programme["sentences"]
+        if s[side]
+    ]
+    return saved("".join(json.dumps(row) + "\n" for row in rows), "manifest.jsonl")
+
+
+def _test_words(release: Path) -> Path:
+    return saved(
+        "\n".join({word: 0 for segment in Release(release).split("test") for word in spoken_words(segment.text)})
+    )
+
+
+def chain() -> None:
+    """Train on programmes with reworded subtitles, as built and as they are, and test on clean sentences."""
+    clean, results = released("pl-read"), []
+    mix = _edited_programmes(clean)
     for name, command in (
-        ("imported clean", ["import", speech / "manifest.tsv"]),
-        ("built from broadcast mixes", ["build", speech / "mix/input"]),
+        ("the subtitles as they are", ["import", _cut_by_truth(mix, "written")]),
+        ("built", ["build", mix / "input"]),
+        ("the true text", ["import", _cut_by_truth(mix, "spoken")]),
     ):
         folder = scratch()
         corpus(*command, "--lang", "pl", "-o", folder / "corpus")
-        corpus(
-            "release",
-            folder / "corpus",
-            "-o",
-            folder / "release",
-            "--split",
-            "random",
-            "--test-size",
-            0,
-            "--dev-size",
-            0.05,
-        )
-        corpus("train", folder / "release", "--model", "encoder", "-o", folder / "model")
-        results.append(
-            [name, Release(folder / "release").info.splits["train"].seconds / 60, _ler(folder / "model", clean)["ler"]]
-        )
-    table("The whole chain", ["training sentences", "minutes", "encoder LER, %"], results)
+        split = ("--split", "random", "--test-size", 0, "--dev-size", 0.05)
+        corpus("release", folder / "corpus", "-o", release := folder / "release", *split)
+        results.append([name, Release(release).info.splits["train"].seconds / 60])
+        for model in (("encoder", "--encoder", WHISPER_BASE), ("hmm",)):
+            corpus("train", release, "--model", *model, "-o", folder / model[0])
+            found = _ler(folder / model[0], clean, *("--lm", _test_words(clean)) * (model[0] == "hmm"))
+            rate = "wer" if model[0] == "hmm" else "ler"
+            results[-1].append(f"{found[rate]:.1f} ({found[f'{rate}_low']:.1f} to {found[f'{rate}_high']:.1f})")
+    table("The whole chain", ["training text", "minutes", "encoder, LER %", "HMM, WER %"], results)
 
 
 def sweeps() -> None:

@@ -1,8 +1,9 @@
 """Word recognition on two unseen speakers of `pl-nemo`, and language models at scale."""
 
-import os
 import random
+import sys
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,25 +13,26 @@ from benchmarks.harness import DATA, WORK, corpus, saved, scratch, table
 from benchmarks.releases import copy_of, imported
 from g2p.data import read_rows
 from schemas.release import Release
+from schemas.tables import format_table
 
-TEST_SPEAKERS = "KS0,MK0"
+TEST_SPEAKERS, OTHERS_OF_NEMO = ("KS0", "MK0"), ("EB0", "IC0", "KD0")
+READERS = ("kaminski", "kuba", "mankevich")  # of pl-read
 
 
-def _release(name: str, *options: str) -> Path:
+def _release(name: str, voices: Sequence[str], has_dev: bool, *options: str) -> Path:
+    """Release the test speakers with some training voices, or with all. Dev is a tenth of those voices' sentences."""
     if not (everything := WORK / "pl-all").exists():
-        draft = copy_of(imported("pl-read"))
-        corpus(
-            "import",
-            DATA / "speech/open/pl-artikulate/manifest.tsv",
-            DATA / "speech/test/pl-nemo/manifest.tsv",
-            "-o",
-            draft,
-        )
+        more = DATA / "speech/open/pl-artikulate/manifest.tsv", DATA / "speech/test/pl-nemo/manifest.tsv"
+        corpus("import", *more, "-o", draft := copy_of(imported("pl-read")))
         draft.rename(everything)
     if not (target := WORK / name).exists():
-        corpus(
-            "release", copy_of(everything), "-o", target, "--test-speakers", TEST_SPEAKERS, "--dev-size", 0, *options
-        )
+        rows = [
+            (s["id"], "test" if s["speaker"] in TEST_SPEAKERS else "dev" if has_dev and at % 10 == 0 else "train")
+            for at, s in enumerate(corpus("segments", everything, "--json").lines)
+        ]
+        chosen = [f"--where=speaker={one}" for one in (*voices, *TEST_SPEAKERS) if voices]
+        splits = saved(format_table([("id", "split"), *rows]))
+        corpus("release", copy_of(everything), "-o", target, "--split-file", splits, *chosen, *options)
     return target
 
 
@@ -47,20 +49,16 @@ def _language_model(release: Path, splits: tuple[str, ...], size: int) -> Path:
 
 
 def main() -> None:
-    os.environ["OMP_NUM_THREADS"] = "1"
-    closed, opened, rows = _release("words-closed", "--allow-shared-text"), _release("words-open"), []
-    tasks = {
-        "closed, 30,000 words": (
-            closed,
-            _language_model(closed, ("train", "test"), 30_000),
-            ["hmm", "hmm --context 0"],
-        ),
-        "unseen sentences, 5,000 words": (
-            opened,
-            _language_model(opened, ("train",), 5000),
-            ["hmm", "hmm --context 0", "encoder"],
-        ),
+    shared = "--allow-shared-text"
+    closed = {
+        "closed; seven voices, no dev": _release("words-closed", (), False, shared),
+        "closed; six voices, dev": _release("words-six", READERS + OTHERS_OF_NEMO, True, shared),
+        "closed; three other voices, dev": _release("words-three", READERS, True, shared),
     }
+    prompts, rows = _language_model(WORK / "words-closed", ("train", "test"), 30_000), []
+    tasks = {task: (release, prompts, ["hmm"]) for task, release in closed.items()}
+    opened = _release("words-open", (), False)
+    tasks["unseen sentences"] = opened, _language_model(opened, ("train",), 5000), ["hmm", "hmm --context 0", "encoder"]
     for task, (release, arpa, models) in tasks.items():
         for model in models:
             training = corpus("train", release, "--model", *model.split(), "-o", folder := scratch())
@@ -68,6 +66,7 @@ def main() -> None:
             figures = [decoding.lines[-1][name] for name in ("word_correct", "word_accuracy", "sentence_correct")]
             speed = Release(release).info.splits["test"].seconds / decoding.seconds
             rows.append([task, model, *(f"{figure:.2f}" for figure in figures), training.seconds, speed])
+            print(rows[-1], file=sys.stderr)
     header = [
         "task",
         "model",

@@ -52,6 +52,7 @@ class FirefoxPage:
 
 @contextmanager
 def firefox_page(program, profile):
+    (profile / "user.js").write_text('user_pref("media.cubeb.force_mock_context", true);')  # in place of a sound card
     command = [program, "--headless", "--no-remote", "--remote-debugging-port", "0", "--profile", profile]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
         try:

@@ -13,6 +13,7 @@ import soundfile
 from click.testing import CliRunner
 
 from annotation.audio.media import decode
+from corpus_tools import Corpus
 from corpus_tools.cli import corpus
 from corpus_tools.demo import BULLETINS
 from recipes import api_reference, reference
@@ -83,6 +84,7 @@ def _lay_out_what_the_guides_name():
         Path(folder).mkdir()
     soundfile.write("recordings/monday.ts", audio, 16000, format="FLAC")
     shutil.copy(subtitles, "recordings/monday.srt")
+    Path("theirs.dict").write_text("szum\tsh u m\nszok\tsh o k\n", encoding="utf-8")
     Path("speeches.txt").write_text("Dzień dobry państwu.\nDziś pada deszcz.\n", encoding="utf-8")
     for word, voice, take in itertools.product(("tak", "nie", "stop"), ("m1", "m3", "f2"), (1, 2)):
         Path("commands", word).mkdir(parents=True, exist_ok=True)
@@ -91,22 +93,49 @@ def _lay_out_what_the_guides_name():
     Path("clips/manifest.tsv").write_text("audio\ttext\n../commands/tak/m1_1.wav\ttak\n")
 
 
-def test_the_commands_of_the_guides_run_in_order(tmp_path, monkeypatch):
-    """Those in `sh` blocks; a `console` block needs a person or a cluster. Only the defaults are made quicker."""
-    monkeypatch.chdir(tmp_path)
-    _lay_out_what_the_guides_name()
+def _run_guide(guide, prepare=lambda words: words):
+    """Run the commands in `sh` blocks; a `console` block needs a person or a cluster. Only defaults are made quicker."""
     offline = {"acoustic_model": "builtin"}
     quick = dict.fromkeys(("build", "import", "tag"), offline) | {"words": {"train": offline, "sweep": offline}}
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / f"docs/{guide}.md").read_text(encoding="utf-8"), re.DOTALL)
+    assert blocks
+    for line in "".join(blocks).splitlines():
+        words = prepare(shlex.split(line, comments=True))
+        piped, words = (words[1], words[3:]) if words[0] == "echo" else (None, words)
+        words, saved_as = (words[:-2], words[-1]) if ">" in words else (words, None)
+        own = {"sweep": {"epochs": 1}, "train": {"epochs": 1} if "lstm" in words else {}}
+        own |= {"release": {"split": "random"}} if guide != "paper" else {}
+        result = CliRunner().invoke(corpus, words[1:], input=piped, default_map=quick | own, catch_exceptions=False)
+        assert (words[0], result.exit_code) == ("corpus", 0), f"{line}\n{result.output}"
+        if saved_as:
+            Path(saved_as).write_text(result.stdout, encoding="utf-8")
+
+
+def test_the_commands_of_the_guides_run_in_order(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    _lay_out_what_the_guides_name()
     for guide in ("build", "review", "lexicon", "release", "baselines", "words"):
-        blocks = re.findall(r"```sh\n(.*?)```", (ROOT / f"docs/{guide}.md").read_text(encoding="utf-8"), re.DOTALL)
-        assert blocks
-        for line in "".join(blocks).splitlines():
-            words = shlex.split(line, comments=True)
-            piped, words = (words[1], words[3:]) if words[0] == "echo" else (None, words)
-            own = {
-                "release": {"split": "random"},
-                "sweep": {"epochs": 1},
-                "train": {"epochs": 1} if "lstm" in words else {},
-            }
-            result = CliRunner().invoke(corpus, words[1:], input=piped, default_map=quick | own, catch_exceptions=False)
-            assert (words[0], result.exit_code) == ("corpus", 0), f"{line}\n{result.output}"
+        _run_guide(guide)
+
+
+def test_the_guide_leads_from_an_archive_to_a_card_with_scores(tmp_path, monkeypatch, empty, programmes):
+    monkeypatch.chdir(tmp_path)
+    Path(empty.folder).rename("news")
+    for name, part in (("monday", slice(6, None)), ("tuesday", slice(3)), ("wednesday", slice(3, 6))):
+        programmes.write(tmp_path / f"archive/{name}.wav", programmes.sentences[part])
+    Path("sources.tsv").write_text(
+        re.search(r"```\n(recording.*?)```", (ROOT / "docs/paper.md").read_text("utf-8"), re.DOTALL)[1]
+    )
+    Path("speeches.txt").write_text("Dzień dobry państwu.\n", encoding="utf-8")
+    small = needs.recogniser("openai/whisper-tiny")
+
+    def prepare(words):
+        if words[1] == "audit":  # the reviewer's part
+            (news := Corpus("news")).decide_all(
+                [segment.id for segment in news.segments("review", causes=["reserved"])]
+            )
+        return [small if word == "openai/whisper-small" else word for word in words]
+
+    _run_guide("paper", prepare)
+    card = Path("news-1.0.1/README.md").read_text(encoding="utf-8")
+    assert "| hmm, triphones" in card and f"| {small} |" in card and "WER, %" in card and "flatters" not in card

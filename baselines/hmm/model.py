@@ -1,4 +1,4 @@
-"""A trained HMM recogniser: its files, and decoding a speaker in two passes."""
+"""A trained HMM recogniser: its files, and adapting it to a speaker."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,6 +28,8 @@ from schemas.records import Phone, Word
 
 PAUSES = (SILENCE, STEADY, PASSING, FILLER, SPEAKER_NOISE)  # the first units
 FIRST_PASS_STEPS = 60 * STEPS_A_SECOND  # of a speaker are decoded to find the transform
+# Chosen on the three speakers of pl-nemo that no benchmark tests on. Monophones' scores differ less, so weigh less.
+WEIGHTS, MONOPHONE_WEIGHTS, BEAM = Weights(language=40, penalty=-8), Weights(language=17, penalty=-10), 310
 LOOSE_REACH = 40  # steps; the search's word times are a phone early, and it has none for phones
 
 
@@ -86,7 +88,8 @@ class Hmm:
     def units(self) -> Units:
         index = {unit: at for at, unit in enumerate(self.description.units)}
         models = index, lambda _, phones: phones.split(), PAUSES[:1], PAUSES[1:], self.tying
-        return Units(*models, 1 / STEPS_A_SECOND, Weights(language=45, penalty=0), beam=230, most=1000)
+        weights, beam = (WEIGHTS, BEAM) if self.tying.width else (MONOPHONE_WEIGHTS, BEAM * 0.6)
+        return Units(*models, 1 / STEPS_A_SECOND, weights, beam, most=1500)
 
     def aligned(
         self, features: Floats, words: Sequence[tuple[str, float, float]], decoder: Decoder, mixtures: Mixtures

@@ -63,6 +63,18 @@ def test_the_look_ahead_keeps_a_rare_word_that_its_context_expects():
     assert look_ahead(tree, model.grams, 0, first["S"]) < expected
 
 
+def test_tuning_keeps_the_usual_weights_unless_others_are_clearly_better():
+    decoder = Decoder(CTC, POLISH, estimate([["morze", "szumi"]] * 3 + [["pies"]], vocabulary=VOCABULARY))
+    faint, clear = spikes(["pies", "ma"]), spikes(["morze", "szumi"])
+    faint[-4:, 0] = np.minimum(faint[-4:, 0] + 7.3, 0)  # the last word is heard only under a lighter penalty
+    lattices = [decoder.lattice(scores) for scores in (faint, clear)]
+    assert decoder.sentence(lattices[0]) == ["pies"]
+    decoder.tune([lattices[0], *[lattices[1]] * 30], [["pies", "ma"], *[["morze", "szumi"]] * 30])
+    assert decoder.weights == CTC.weights
+    decoder.tune([lattices[0]] * 30, [["pies", "ma"]] * 30)
+    assert decoder.sentence(lattices[0]) == ["pies", "ma"]
+
+
 def test_a_larger_model_chooses_between_words_that_sound_alike():
     small, larger = (estimate([[word, "szumi"]] * 9, vocabulary=VOCABULARY) for word in ("może", "morze"))
     for decoder, word in ((Decoder(CTC, POLISH, small), "może"), (Decoder(CTC, POLISH, small, larger), "morze")):
