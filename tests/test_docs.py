@@ -94,7 +94,7 @@ def _lay_out_what_the_guides_name():
 
 
 def _run_guide(guide, prepare=lambda words: words):
-    """Run the commands in `sh` blocks; a `console` block needs a person or a cluster. Only defaults are made quicker."""
+    """Run the commands in `sh` blocks; a `console` block needs a person or a cluster. Defaults are made quicker."""
     offline = {"acoustic_model": "builtin"}
     quick = dict.fromkeys(("build", "import", "tag"), offline) | {"words": {"train": offline, "sweep": offline}}
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / f"docs/{guide}.md").read_text(encoding="utf-8"), re.DOTALL)

@@ -117,8 +117,11 @@ function button(key, text, title = "") {
 }
 
 export function showHints(mode) {
-  byId("hints").replaceChildren(...inMode(mode).filter(({ hint }) => hint).map(({ keys, hint }) => button(keys[0], hint)));
-  byId("marks").replaceChildren(...NOISES.map((does, at) => button(String(at + 1), does.replace(/\S+ /, ""), `Set or clear ${does}`)));
+  const hints = (isShaping) => inMode(mode).filter((b) => b.hint && isShaping === (mode === "item" && GROUPS.Shape.includes(b)));
+  const buttons = (isShaping) => hints(isShaping).map(({ keys, hint }) => button(keys[0], hint));
+  const marks = NOISES.map((does, at) => button(String(at + 1), does.replace(/\S+ /, ""), `Set or clear ${does}`));
+  byId("hints").replaceChildren(...buttons(false));
+  byId("marks").replaceChildren(...marks, ...buttons(true));
   byId("marks").className = mode;
 }
 
