@@ -21,8 +21,9 @@ from schemas.arguments import StrPath, checked
 from schemas.errors import CorpusError, UsageError
 from schemas.outputs import free_name, replace_text
 from schemas.progress import SILENT, Progress
-from schemas.release import Release, Utterance
+from schemas.release import Release
 from schemas.scores import Score, add_score, digest_of_test_split
+from schemas.selection import NO_GROUP, groups_of, is_chosen_by_machine
 from schemas.tables import format_table
 
 Options = EvalOptions  # its name in version 0.1
@@ -65,13 +66,16 @@ def _word_pairs(results: Sequence[ScoredSegment]) -> list[scoring.Pair]:
     return [result.words for result in results if result.words]
 
 
-def _groups_of(segment: Utterance, by: str, release: Release) -> Sequence[str]:
-    if by == "tag":
-        return segment.tags or ["none"]
-    fields = release.metadata(segment) | {"bandwidth": segment.quality.bandwidth if segment.quality else ""}
-    if by not in fields:
-        raise UsageError(f"--by {by}: the release has no such field. It has {', '.join(sorted({'tag', *fields}))}.")
-    return [fields[by] or "none"]
+def _members(release: Release, fields: Sequence[str]) -> dict[tuple[str, str], set[str]]:
+    """Return the ids of the segments in each group of each field."""
+    members, known = defaultdict[tuple[str, str], set[str]](set), set[str]()
+    for segment in release if fields else ():
+        known |= (groups := groups_of(segment, release.metadata(segment))).keys()
+        for key in ((field, group) for field in fields for group in groups.get(field, [NO_GROUP])):
+            members[key].add(segment.id)
+    for field in (field for field in fields if known and field not in known):
+        raise UsageError(f"--by {field}: the release has no such field. It has {', '.join(sorted(known))}.")
+    return members
 
 
 def _compared(
@@ -111,10 +115,10 @@ def _note(output: SystemOutput, release: Release) -> str:
     family = _FAMILY.search(output.pretrained or "")
     kin = [
         name
-        for name in (release.info.chosen_by if output.pretrained is not None else ())
+        for name in (release.info.chosen_by if output.pretrained else ())
         if not family or family[0].lower() in name.lower() or not _FAMILY.search(name)
     ]
-    chosen = sum(not result.segment.checked and result.segment.origin != "import" for result in output.results)
+    chosen = sum(is_chosen_by_machine(result.segment) for result in output.results)
     whose = "this model, or one of its kind" if family else "such models"
     bias = (
         f"{' and '.join(kin)} helped to choose {chosen} of the {len(output.results)} segments, which flatters {whose}."
@@ -151,10 +155,7 @@ def evaluate(
     data.require_intact()
     if (options.lm or options.rescore) and not any(is_own(one) for one in (model, options.against) if one):
         raise UsageError(f"{model}: --lm and --rescore are for the models that `corpus train` makes.")
-    members: dict[tuple[str, str], set[str]] = defaultdict(set)
-    for segment in data:
-        for key in ((field, group) for field in options.by for group in _groups_of(segment, field, data)):
-            members[key].add(segment.id)
+    members = _members(data, options.by)
     results = (output := run_system(model, data, options, progress)).results
     groups = {key: some for key in sorted(members) if (some := [r for r in results if r.segment.id in members[key]])}
     words, vocabulary = _word_pairs(results), output.vocabulary or training_vocabulary(data)

@@ -4,14 +4,14 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from collections.abc import Collection, Iterator, Sequence
+from itertools import accumulate, pairwise, takewhile
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from schemas.errors import CorpusError
 from schemas.tables import TITLE_LINES, read_table
-from schemas.text import lines_of, read_bytes, to_text
+from schemas.text import lines_of, read_bytes, to_text, without_octal_escapes
 
 Wording = list[list[str]]  # a sentence in stretches, each with the ways in which it may be written
 Line = tuple[int, str]  # with its number
@@ -23,11 +23,12 @@ _STM = re.compile(rf"\s*(\S+)\s+(\S+)\s+(\S+)\s+({_TIME})\s+({_TIME})(?:\s+<\S*>
 _CTM = re.compile(rf"\s*(\S+)\s+(\S+)\s+({_TIME})\s+({_TIME})\s+(\S+)(?:\s+(?:[-\d.e]+|NA)(?:\s.*)?)?\s*")
 _ALTERNATIVES = re.compile(r"\{([^{}]*)\}|(?<!\S)\(([^()\s]+)\)(?!\S)")
 _IDS = ("id", "utt_id", "utterance", "audio_filepath", "file_name", "file", "audio", "path")
-_RECOGNISED = ("words_recognised", "pred_text", "hypothesis", "hyp", "prediction")
-_SAID = ("words_said", "reference", "text", "sentence", "transcript", "transcription")
-_HEADER = re.compile(
-    rf"""(?=.*\b(?:{"|".join(_IDS)})"?(?:[\t,;|:]|$)).*\b(?:{"|".join(_RECOGNISED + _SAID)})"?(?:[\t,;|:]|$)""", re.I
-)
+_RECOGNISED = re.compile(r"\w*(?:pred|hyp|recogni[sz]|decoded|asr|output)\w*")
+_REFERENCES, _TEXTS = ("words_said", "reference"), ("text", "sentence", "transcript", "transcription")
+_NO_TEXT = ("id", "speaker", "duration", "start", "end", "offset", "lang", "language", "confidence", "score")
+_HEADING = r'\b(?:{})"? *(?:[\t,;|:]|$)'
+_TEXT_HEADINGS = "|".join([_RECOGNISED.pattern, *_REFERENCES, *_TEXTS])
+_HEADER = re.compile(f"(?=.*{_HEADING.format('|'.join(_IDS))}).*{_HEADING.format(_TEXT_HEADINGS)}", re.IGNORECASE)
 
 
 class Sentence(NamedTuple):
@@ -58,25 +59,47 @@ def _with_alternatives(text: str) -> Wording:
     return wording
 
 
-def _master_labels(lines: Sequence[Line]) -> Iterator[tuple[int, Sentence]]:
-    """Yield the sentences of an MLF, each in the first of its alternatives."""
-    for at, (number, line) in enumerate(lines):
-        if line.lstrip().startswith('"') and (at < 2 or lines[at - 1][1].strip() == "."):
-            words = []
-            for cells in (lines[later][1].split() for later in range(at + 1, len(lines))):
-                if cells in (["."], ["///"]):
-                    break
-                word = cells[2 * (len(cells) > 2 and cells[0].isdecimal() and cells[1].isdecimal())]
-                words += [word] * (word not in ("sil", "sp"))  # HTK's models; elsewhere, words
-            yield number, _named(PureWindowsPath(line.strip().strip('"')).stem, [[" ".join(words)]])
+def _master_labels(lines: Sequence[Line], path: Path) -> Iterator[tuple[int, Sentence]]:
+    """Yield the sentences of an MLF, each in the first of its alternatives. Of phones and words, it takes words."""
+    starts = [at for at, (_, line) in enumerate(lines) if re.match(r'\s*"[^"]*[./*][^"]*"\s*$', line) or at == 1]
+    starts += [at + 1 for at, (_, line) in enumerate(lines[:-1]) if line.strip() == "."]
+    for first, last in pairwise([*sorted(set(starts)), len(lines)]):
+        (number, name), rows = lines[first], [line.split() for _, line in lines[first + 1 : last]]
+        if last < len(lines) and rows[-1:] != [["."]]:
+            raise CorpusError(f"{path}, line {lines[last][0]}: the sentence before lacks its last line, a full stop.")
+        rows = list(takewhile(lambda cells: cells not in (["."], ["///"]), rows))
+        rows = [cells[2 * (len(cells) > 2 and cells[0].isdecimal() and cells[1].isdecimal()) :] for cells in rows]
+        levels = [[cells[0], *(cell for cell in cells[1:] if not re.fullmatch(r"[-+\d.e]*\d", cell))] for cells in rows]
+        depth = max(map(len, levels), default=0)
+        labels = [cells[-1] for cells in levels if len(cells) == depth]
+        pauses = ("sil", "sp") if "".join(labels).isupper() else ("sil", "sp", "SIL", "SP")  # among capitals, words
+        words = (word for word in labels if word not in pauses)
+        if not name.startswith("#!MLF!#"):
+            yield number, _named(PureWindowsPath(name.strip().strip('"')).stem, [[" ".join(words)]])
+
+
+def _text_column(columns: Collection[str], path: Path, is_recognised: bool) -> str:
+    """Return a table's column of references or of hypotheses. One that may hold the other is never taken."""
+    if not is_recognised:
+        fitting = [name for name in (*_REFERENCES, *_TEXTS) if name in columns][:1]
+    elif named := [name for name in ("words_recognised", "hypothesis", "pred_text") if name in columns]:
+        fitting = named[:1]
+    else:
+        others = [name for name in columns if name not in (*_NO_TEXT, *_REFERENCES)]
+        fitting = list(filter(_RECOGNISED.fullmatch, columns)) or others
+    if len(fitting) != 1:
+        wanted = "hypothesis" if is_recognised else "text"
+        raise CorpusError(f"{path}: it is unclear which of {', '.join(columns)} to score. Name one column {wanted}.")
+    return fitting[0]
 
 
 def _table_rows(path: Path, lang: str | None, is_recognised: bool) -> Iterator[tuple[int, Sentence]]:
-    for row in read_table(path, {"id": _IDS}, ["id"], lang):
-        columns = _RECOGNISED + _SAID if is_recognised else _SAID
-        name, text = row.cells.get("id", ""), next((row.cells[one] for one in columns if one in row.cells), "")
-        name = PureWindowsPath(name).stem if re.search(r"\.(wav|flac|mp3|ogg)$", name, re.I) else name
-        yield int(row.place.rpartition(" ")[2]), _named(name, [[text]])
+    rows = read_table(path, {"id": _IDS}, ["id"], lang)
+    column = _text_column({name: 0 for row in rows for name in row.cells if name}, path, is_recognised) if rows else ""
+    for row in rows:
+        name = row.cells.get("id", "")
+        name = PureWindowsPath(name).stem if re.search(r"\.(wav|flac|mp3|ogg)$", name, re.IGNORECASE) else name
+        yield int(row.place.rpartition(" ")[2]), _named(name, [[row.cells.get(column, "")]])
 
 
 def _timed(lines: Sequence[Line], pattern: re.Pattern[str], path: Path, suffix: str) -> list[re.Match[str]]:
@@ -90,13 +113,12 @@ def _timed(lines: Sequence[Line], pattern: re.Pattern[str], path: Path, suffix: 
 
 def _numbered(path: Path, lang: str | None, is_recognised: bool) -> Iterator[tuple[int, Sentence]]:
     data = read_bytes(path)
-    if data.lstrip().startswith(b"#!MLF!#"):  # HTK writes each byte beyond ASCII in octal
-        data = re.sub(rb"\\([23][0-7]{2})", lambda match: bytes([int(match[1], 8)]), data)
+    data = without_octal_escapes(data) if data.lstrip().startswith(b"#!MLF!#") else data
     every = enumerate(lines_of(unicodedata.normalize("NFC", to_text(data, path, lang))), 1)
     lines = [(number, line) for number, line in every if line.strip() and not line.startswith((";;", "```"))]
     numbers = [number for number, _ in lines]
     if lines and lines[0][1].startswith("#!MLF!#"):
-        yield from _master_labels(lines)
+        yield from _master_labels(lines, path)
     elif any(_HEADER.match(line) for _, line in lines[:TITLE_LINES]):
         yield from _table_rows(path, lang, is_recognised)
     elif path.suffix.lower() != ".stm" and (words := _timed(lines, _CTM, path, ".ctm")):

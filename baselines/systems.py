@@ -38,6 +38,7 @@ from schemas.release import Release, Split, Utterance
 
 _NOT_NOTED = ("layers", "units", "labels", "context", "encoder")  # the title has these
 TUNING_SEGMENTS = 200  # of dev, by which the language model's weight and the word penalty are chosen
+UNKNOWN_MODEL = "unknown"  # what a file of hypotheses rests on
 ELSEWHERE = "other data"  # what a model that is not ours was trained on
 
 
@@ -67,7 +68,7 @@ class SystemOutput(NamedTuple):
     name: str  # with its settings, so that no two runs share one
     trained_on: str
     results: list[ScoredSegment]
-    pretrained: str | None  # the name or kind of the pretrained model that it rests on; empty if that is not known
+    pretrained: str | None  # the name or kind of the pretrained model that it rests on, if any
     vocabulary: Container[str] | None = None  # of its language model, if that has whole words
     note: str = ""
 
@@ -177,7 +178,8 @@ def _own(
         _tune(recogniser, release, progress)
     words, vocabulary = _word_results(recogniser, release, segments, progress), recogniser.decoder.pronunciations
     results = [old._replace(words=new.words) for old, new in zip(results or words, words, strict=True)]
-    return output._replace(results=results, vocabulary=None if has_subwords(vocabulary) else vocabulary)
+    known = None if has_subwords(vocabulary) else set(comparable(vocabulary, two_letters(description.language)))
+    return output._replace(results=results, vocabulary=known)
 
 
 def _written_results(release: Release, segments: Sequence[Utterance], texts: Iterable[Wording]) -> list[ScoredSegment]:
@@ -225,13 +227,17 @@ def _from_file(path: Path, release: Release, segments: Sequence[Utterance]) -> S
     for sentence in by_recording(read_sentences(path, two_letters(release.info.language), True)):
         tails = (sentence.id[at + 1 :] for at, sign in enumerate(sentence.id) if sign == "-")
         if not (name := next((one for one in (sentence.id, *tails) if one in known), None)):
+            if release.info.missing:  # it may be one of those that a restore has left out
+                continue
             raise CorpusError(f"{path}: {sentence.id} is not the id of a segment of {release.folder}.")
+        if name in texts:
+            raise CorpusError(f"{path}: it has two hypotheses for {name}. Keep one of them.")
         texts[name] = sentence.wording
     if (missing := sum(segment.id not in texts for segment in segments)) == len(segments):
         raise CorpusError(f"{path}: has no hypothesis for these segments, such as {segments[0].id}. Check --split.")
     results = _written_results(release, segments, (texts.get(segment.id, []) for segment in segments))
     note = f"{missing} of the {len(segments)} segments have no hypothesis, and count as deleted." if missing else ""
-    return SystemOutput(f"{path.name}, {sha256_of(path)[:8]}", "not stated", results, "", note=note)
+    return SystemOutput(f"{path.name}, {sha256_of(path)[:8]}", "not stated", results, UNKNOWN_MODEL, note=note)
 
 
 def run_system(model: Path, release: Release, options: EvalOptions, progress: Progress) -> SystemOutput:

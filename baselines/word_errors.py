@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, groupby, islice, product
 from pathlib import Path
 from typing import Literal
 
@@ -18,7 +19,13 @@ from g2p.turkish.numerals import lower as turkish_lower
 from schemas.arguments import StrPath, checked
 from schemas.errors import CorpusError
 
-_NOT_A_WORD = re.compile(r"#\w+#|\[\w+\]|<[\w/]+>|!enter|!exit|!sil|sent-(start|end)|\*\*", re.IGNORECASE)
+_NOT_WORDS = re.compile(  # noise marks, notes, other toolkits' tokens, and the number of a pronunciation
+    r"#\w+#|\[[^\[\]]{1,60}\]|<[^<>\s]+>|\+\+\w+\+\+|(?<=\w)\(\d+\)|"
+    r"(?<!\S)(?:!enter|!exit|!sil|sent-start|sent-end|\*\*)(?!\S)",
+    re.IGNORECASE,
+)
+_CIRCUMFLEXES = str.maketrans("âîû", "aiu")  # most Turkish writers leave them out
+MOST_READINGS = 16  # of one of sclite's alternatives
 
 
 @dataclass(frozen=True)
@@ -37,18 +44,26 @@ class WordFigures:
     cer: float
 
 
+def _only_words(text: str) -> str:
+    return " ".join(rejoined(_NOT_WORDS.sub(" ", text).split()))
+
+
 def comparable(words: Iterable[str], lang: str | None = None) -> list[str]:
-    """Normalise words for scoring: lower case, no punctuation, no noise marks, and subwords joined."""
-    text = unicodedata.normalize("NFC", " ".join(word for word in rejoined(words) if not _NOT_A_WORD.fullmatch(word)))
-    text = turkish_lower(text) if lang in ("tr", "az") else text.replace("İ", "i").lower()
-    return "".join(sign for sign in text if not unicodedata.category(sign).startswith("P")).split()
+    """Normalise words for scoring: lower case, no punctuation outside numbers, no noise marks, and subwords joined."""
+    text = unicodedata.normalize("NFC", _only_words(" ".join(words)))
+    text = turkish_lower(text).translate(_CIRCUMFLEXES) if lang in ("tr", "az") else text.replace("İ", "i").lower()
+    return re.sub(r"(?<!\d)[\W_]|[\W_](?!\d)", _unless_punctuation, text).split()
+
+
+def _unless_punctuation(sign: re.Match[str]) -> str:
+    return "" if unicodedata.category(sign[0]).startswith("P") else sign[0]
 
 
 def _readings(text: str, language: Language | None) -> list[Choices]:
     """Return the ways to read each token of a text. Without a language, or in plain words, that is as it is written."""
     if not language:
         return [[comparable(text.split())]]
-    text, code = " ".join(w for w in rejoined(text.split()) if not _NOT_A_WORD.fullmatch(w)), language.two_letters
+    text, code = _only_words(text), language.two_letters
     found: list[Choices] = []
     for token in language.tokeniser(text):
         literal = comparable(text[token.start : token.end].split(), code)
@@ -58,10 +73,15 @@ def _readings(text: str, language: Language | None) -> list[Choices]:
 
 
 def _tokens(wording: Wording, language: Language | None) -> list[Choices]:
+    """Return the tokens of a text. A place with alternatives is one, and the words between are read together."""
     found: list[Choices] = []
-    for ways in wording:
-        read = [_readings(way, language) for way in ways]
-        found += [[[word for token in way for word in token[0]] for way in read]] if ways[1:] else read[0]
+    for has_alternatives, stretches in groupby(wording, lambda ways: len(ways) > 1):
+        if not has_alternatives:
+            found += _readings(" ".join(ways[0] for ways in stretches), language)
+            continue
+        for ways in stretches:
+            readings = (one for way in ways for one in islice(product(*_readings(way, language)), MOST_READINGS))
+            found.append([list(chain(*reading)) for reading in readings])
     return found
 
 
@@ -139,8 +159,8 @@ def _scored(reference: Path, hypothesis: Path, lang: str | None) -> list[tuple[S
         likeliest = [word for choices in _tokens(wording, language) for word in choices[0]]
         words = closest_words(sentence.wording, likeliest, language)
         found.append((sentence, (words, closest_words(wording, words, language))))
-    if not found:
-        raise CorpusError(f"{reference}: has no sentences that are to be scored.")
+    if not any(words for _, (words, _) in found):
+        raise CorpusError(f"{reference}: has no words to score. Each line should be `id text`.")
     return found
 
 

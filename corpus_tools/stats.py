@@ -16,7 +16,7 @@ from schemas.errors import CorpusError, UsageError
 from schemas.marks import is_broken
 from schemas.records import Segment
 from schemas.release import SPLITS, Release, Utterance
-from schemas.selection import Selection
+from schemas.selection import NO_GROUP, Selection, groups_of
 from schemas.tables import csv_table, latex_table, markdown_table, markdown_text
 
 TableFormat = Literal["markdown", "csv", "latex"]
@@ -127,15 +127,16 @@ def stats(source: StrPath, by: Sequence[str] = (), vocabulary: StrPath | None = 
 
     `vocabulary` is a word list or an ARPA file, against which all words are counted in place of train's.
     """
-    folder, counts, known = Path(source), defaultdict[tuple[str, str], _Counts](_Counts), {"tag", "split"}
+    folder, counts, known = Path(source), defaultdict[tuple[str, str], _Counts](_Counts), {"split"}
     about, by = _source_of(folder), [name for name in dict.fromkeys(by) if name != "split"]
     for segment, split, metadata in _described(folder):
-        own = {"speaker": segment.speaker, "recording": segment.recording, "origin": segment.origin}
-        values = metadata | own | {"bandwidth": segment.quality.bandwidth if segment.quality else ""}
-        known |= values.keys()
-        groups = ((name, one) for name in by for one in (segment.tags if name == "tag" else [values.get(name)]) or [""])
-        for name, group in (ALL, *[("split", split)] * bool(split), *groups):
-            counts[name, group or "none"].add(segment, split)
+        known |= (groups := groups_of(segment, metadata)).keys()
+        for key in (
+            ALL,
+            *[("split", split)] * bool(split),
+            *((name, one) for name in by for one in groups.get(name, [NO_GROUP])),
+        ):
+            counts[key].add(segment, split)
     if not counts:
         raise CorpusError(f"{folder}: has no accepted segments.")
     for name in (name for name in by if name not in known):

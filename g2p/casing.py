@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from rapidfuzz.distance import Levenshtein
 
@@ -15,6 +15,8 @@ from schemas.marks import MARKS
 MOST_DROPPED = 3  # tokens; the full stop after a longer run belongs to speech outside the segment
 _PARTS = re.compile(r"""[-–—\s]*(["„“‘'(«¿¡]*)(.*?)([.,;:!?…"”’')»/-]*)""", re.DOTALL).fullmatch
 _PLAIN = re.compile(rf"""["„“]?({LETTER}+)[.,;:!?…"”]*""").fullmatch
+_MARK, _SPACED = re.compile("|".join(MARKS)), re.compile(r" (?=[.,;:!?…]+(?: |$))")
+_CLOSING = "\"”’')»"
 _STOPS = re.compile(r"[.!?…]")
 
 
@@ -27,11 +29,16 @@ class _Piece:
     trail: str = ""
     ends_sentence: bool = False
     token: int | None = None
+    is_verbatim: bool = False  # it is the token's own word, in its own case
 
 
 def is_written_out(text: str) -> bool:
     """Return whether a text was typed as prose, with a capital at its start or with punctuation."""
     return bool(re.search(r"[.,;:!?…](?!\S)", text)) or next(filter(str.isalpha, text), "").isupper()
+
+
+def _is_shouted(text: str) -> bool:
+    return text.isupper() and " " in text
 
 
 def _capitalised(word: str, language: Language) -> str:
@@ -44,21 +51,26 @@ def _names_in(text: str, language: Language) -> dict[str, str]:
     return {language.lower(re.sub(APOSTROPHE, "", word)): word for word in found if word[0].isupper()}
 
 
-def _piece(written: str, token: Token, said: Sequence[str], language: Language) -> _Piece:
-    """Write what was said for a token. A word stays as it is written, and so does an acronym that was spelled."""
-    parts = _PARTS(written)
+def _parts(source: str, token: Token) -> tuple[str, str, str]:
+    """Return a token's opening punctuation, the token itself, and its closing punctuation."""
+    parts = _PARTS(source[token.start : token.end])
     assert parts
-    lead, core, trail = parts.groups()
-    stem, text = language.lower(re.split(APOSTROPHE, core)[0]), " ".join(said)
+    return parts[1], parts[2], parts[3]
+
+
+def _piece(source: str, token: Token, said: Sequence[str], language: Language) -> _Piece:
+    """Write what was said for a token. A word stays as it is written, and so does an acronym that was spelled."""
+    lead, core, trail = _parts(source, token)
+    stem, text = language.lower(re.split(f"{APOSTROPHE}|-", core)[0]), " ".join(said)
     is_spelled = core[: len(stem)].isupper() and len(stem) == len(said) > 1 and all(map(str.__contains__, said, stem))
     is_same = re.sub(APOSTROPHE, "", language.lower(core)) == re.sub(APOSTROPHE, "", text)
     if is_same or (is_spelled and tuple(said) in token.readings):
-        text = core
-    elif core[:1].isupper() and not core[:2].isupper():
+        text = language.lower(core) if is_same and _is_shouted(source) else core
+    elif core.istitle() and (language.lower(core[0]) == text[0] or len(core) == 1):  # another ending, or a short form
         text = _capitalised(text, language)
     if token.after != Break.SENTENCE and not is_same:  # the dot of an abbreviation or an ordinal
         trail = re.sub(r"^\.(?!\.)", "", trail)
-    return _Piece(text, lead, trail, token.after == Break.SENTENCE)
+    return _Piece(text, lead, trail, token.after == Break.SENTENCE, is_verbatim=text == core)
 
 
 def _pieces(words: Sequence[str], source: str, tokens: Sequence[Token], language: Language) -> Iterator[_Piece]:
@@ -75,47 +87,71 @@ def _pieces(words: Sequence[str], source: str, tokens: Sequence[Token], language
         if at is None:
             yield from map(_Piece, said_here)
         else:
-            piece = _piece(source[tokens[at].start : tokens[at].end], tokens[at], said_here, language)
+            piece = _piece(source, tokens[at], said_here, language)
             piece.token = at
             yield piece
 
 
-def _keep_full_stops(pieces: Sequence[_Piece], source: str, tokens: Sequence[Token]) -> None:
-    """Move the end of a sentence back from words that were not said, and on over words that were added at the end."""
-    owned = [piece for piece in pieces if piece.token is not None]
-    for piece, following in zip(owned, [*(one.token for one in owned[1:]), len(tokens)], strict=False):
-        dropped = tokens[(piece.token or 0) + 1 : following]
-        for token in dropped if len(dropped) <= MOST_DROPPED and not piece.ends_sentence else ():
-            if token.after == Break.SENTENCE and (parts := _PARTS(source[token.start : token.end])):
-                piece.trail, piece.ends_sentence = parts[3], True
-    if owned and owned[-1] is not pieces[-1] and owned[-1].ends_sentence:
-        pieces[-1].trail, owned[-1].trail, owned[-1].ends_sentence = owned[-1].trail, "", False
+def _keep_punctuation(pieces: Sequence[_Piece], source: str, tokens: Sequence[Token]) -> None:
+    """Hand the punctuation of words that were not said to their neighbours, and move the last full stop to the end."""
+    owned = {piece.token: piece for piece in pieces if piece.token is not None}
+    for left, right in pairwise([-1, *owned, len(tokens)]):
+        before, after = owned.get(left), owned.get(right)
+        for token in tokens[left + 1 : right] if right - left <= MOST_DROPPED + 1 else ():
+            lead, _, trail = _parts(source, token)
+            ends = token.after == Break.SENTENCE
+            trail = trail if ends else trail.replace(".", "").strip("-/")
+            if lead and set(trail) & set(_CLOSING):  # all that it enclosed is gone
+                lead, trail = "", trail.translate(dict.fromkeys(map(ord, _CLOSING)))
+            if before and trail and not before.ends_sentence and (ends or not before.trail):
+                before.trail, before.ends_sentence = trail, ends
+            if after:
+                after.lead = after.lead or lead
+    if owned and (last := owned[max(owned)]) is not pieces[-1] and last.ends_sentence:
+        pieces[-1].trail, last.trail, last.ends_sentence = last.trail, "", False
+
+
+def _set_capitals(
+    pieces: Sequence[_Piece], source: str, tokens: Sequence[Token], hint: str, language: Language
+) -> None:
+    """Give a capital to each sentence and to added names, and take it from a word that no longer opens a sentence."""
+    is_cased, names = source != source.lower(), _names_in(f"{hint}\n{source}", language)
+    opens_now = is_cased and not next(filter(str.isalnum, source), "").islower()
+    for piece in pieces:
+        at, lower = piece.token, language.lower(piece.text)
+        opened_in_source = at is not None and (not at or tokens[at - 1].after == Break.SENTENCE)
+        if not piece.is_verbatim and piece.text not in source.split():
+            piece.text = names.get(piece.text, piece.text)
+        if opens_now:
+            piece.text = _capitalised(piece.text, language)
+        elif opened_in_source and piece.text.isalpha() and piece.text[1:] == lower[1:] and not language.lacks(lower):
+            piece.text = names.get(lower, lower)
+        opens_now = is_cased and piece.ends_sentence and bool(_STOPS.search(piece.trail))
+
+
+def _joined(pieces: Sequence[_Piece], source: str, tokens: Sequence[Token]) -> str:
+    """Join pieces with spaces, but for the hyphens and dashes that the source has between neighbours."""
+    parts = []
+    for piece, following in pairwise([*pieces, _Piece("")]):
+        at = piece.token
+        gap = source[tokens[at].end : tokens[at + 1].start] if at is not None and following.token == at + 1 else " "
+        is_hyphenated = not gap and piece.trail in ("-", "/")
+        dash = " –" * bool(re.fullmatch(r"\s+[-–—]\s+", gap) and not piece.ends_sentence)
+        parts += [piece.lead, piece.text, piece.trail if is_hyphenated else f"{piece.trail.rstrip('-/')}{dash} "]
+    return "".join(parts).strip()
 
 
 def with_case(words: Sequence[str], source: str, language: Language, hint: str = "") -> str:
-    """Write spoken words with the capitals and punctuation of `source`. Names may also be taken from `hint`.
+    """Write spoken words with the capitals and punctuation of `source`. Names that it lacks may be in `hint`.
 
     Numbers and short forms are written out as they were said. In a source all in capitals, only sentences get one.
     """
-    is_shouted = source.isupper() and len(source.split()) > 1
+    source = _SPACED.sub("", " ".join(_MARK.sub("", source).split()))
     plain = [match and language.lower(match[1]) for match in map(_PLAIN, source.split())]
-    if plain == list(words) and not (is_shouted or hint):
-        return " ".join(source.split())
-    is_cased, source = source != source.lower(), language.lower(source) if is_shouted else source
+    if plain == list(words) and not _is_shouted(source):
+        return source
     tokens = [token for token in language.tokeniser(source) if token.readings[0][:1] not in [(m,) for m in MARKS]]
-    pieces, names = list(_pieces(words, source, tokens, language)), _names_in(f"{hint}\n{source}", language)
-    _keep_full_stops(pieces, source, tokens)
-    opens, parts = is_shouted or (is_cased and not next(filter(str.isalnum, source), "").islower()), []
-    for piece, following in zip(pieces, [*pieces[1:], _Piece("")], strict=False):
-        at, text = piece.token, names.get(piece.text, piece.text)
-        opened = at is not None and (not at or tokens[at - 1].after == Break.SENTENCE)
-        if opens:
-            text = _capitalised(text, language)
-        elif opened and text.isalpha() and text[1:].islower() and not language.lacks(lower := language.lower(text)):
-            text = names.get(lower, lower)
-        gap = source[tokens[at].end : tokens[at + 1].start] if at is not None and following.token == at + 1 else " "
-        is_joined = not gap and piece.trail in ("-", "/")
-        dash = " –" * bool(re.fullmatch(r"\s+[-–—]\s+", gap) and not piece.ends_sentence)
-        parts.append(f"{piece.lead}{text}{piece.trail if is_joined else piece.trail.rstrip('-/') + dash + ' '}")
-        opens = is_cased and piece.ends_sentence and bool(_STOPS.search(piece.trail))
-    return "".join(parts).strip()
+    pieces = list(_pieces(words, source, tokens, language))
+    _keep_punctuation(pieces, source, tokens)
+    _set_capitals(pieces, source, tokens, hint, language)
+    return _joined(pieces, source, tokens)

@@ -1,6 +1,6 @@
 """Choosing segments by their tags, sound quality, speaker and metadata."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -9,6 +9,9 @@ from msgspec import Meta
 from schemas.errors import UsageError
 from schemas.marks import MARKS
 from schemas.records import Cause, Origin, Segment
+from schemas.release import Utterance
+
+NO_GROUP = "none"
 
 
 def as_mark(name: str) -> str:
@@ -16,6 +19,18 @@ def as_mark(name: str) -> str:
     if (mark := f"#{name.strip('#').lower()}#") not in MARKS:
         raise UsageError(f"{name}: not a tag. They are {', '.join(mark.strip('#') for mark in MARKS)}.")
     return mark
+
+
+def is_chosen_by_machine(segment: Segment | Utterance) -> bool:
+    """Return whether only the build vouches for a segment, and neither a reviewer nor the makers of an import."""
+    return not segment.checked and segment.origin != "import"
+
+
+def groups_of(segment: Segment | Utterance, metadata: Mapping[str, str]) -> dict[str, Sequence[str]]:
+    """Return for each field that segments can be grouped by the groups that a segment is in. Only tags give several."""
+    own = {"speaker": segment.speaker, "recording": segment.recording, "origin": segment.origin}
+    values = {**metadata, **own, "bandwidth": segment.quality.bandwidth if segment.quality else ""}
+    return {name: [value or NO_GROUP] for name, value in values.items()} | {"tag": segment.tags or [NO_GROUP]}
 
 
 @dataclass(frozen=True)

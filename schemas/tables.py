@@ -75,7 +75,7 @@ def read_table(path: Path, names: Mapping[str, Sequence[str]], required: Sequenc
 def read_pairs(path: Path, headings: Container[str], lang: str | None = None) -> list[tuple[int, str, list[str]]]:
     """Read a table that may lack a header, as the number, first cell and other cells of each row.
 
-    A first cell among `headings` marks a header, below which only the second column counts.
+    A cell among `headings` marks a header and the column that counts as the first. Only one other counts then.
     """
     lines = enumerate(lines_of(read_text(path, lang)), 1)
     used = [(n, line) for n, line in lines if re.search(r"[^\s,;|]", line) and not re.match(r"#[ \w]\w|sep=|```", line)]
@@ -84,9 +84,14 @@ def read_pairs(path: Path, headings: Container[str], lang: str | None = None) ->
         (number, [cell.strip() for cell in (split_line(line, separator) if separator else line.split(None, 1))])
         for number, line in used
     ]
-    first = next((at + 1 for at, (_, row) in enumerate(rows[:TITLE_LINES]) if row[0].lower() in headings), 0)
-    end = 2 if first and len(list(filter(None, rows[first - 1][1]))) > 2 else None
-    return [(number, re.sub("^'(?=[-=+@\"])", "", row[0]), row[1:end]) for number, row in rows[first:]]
+    for at, (_, header) in enumerate(rows[:TITLE_LINES]):
+        if (key := next((place for place, cell in enumerate(header) if cell.lower() in headings), None)) is not None:
+            end = 2 if len(list(filter(None, header))) > 2 else None
+            rows = [
+                (number, [*row[key : key + 1], *row[:key], *row[key + 1 :]][:end]) for number, row in rows[at + 1 :]
+            ]
+            break
+    return [(number, re.sub("^'(?=[-=+@\"])", "", row[0]), row[1:]) for number, row in rows]
 
 
 Cells = list[tuple[str, str]]

@@ -60,6 +60,11 @@ def to_text(data: bytes, name: object, lang: str | None = None) -> str:
     return re.sub("\r*\n|\r", "\n", text).replace("\ufeff", "")
 
 
+def without_octal_escapes(data: bytes) -> bytes:
+    """Put back the bytes beyond ASCII, which HTK writes in octal."""
+    return re.sub(rb"\\([23][0-7]{2})", lambda match: bytes([int(match[1], 8)]), data)
+
+
 def read_text(path: Path | None, lang: str | None = None, largest_mb: int = LARGEST_MB) -> str:
     """Read a text file in any usual encoding, and normalise it to NFC."""
     return unicodedata.normalize("NFC", to_text(read_bytes(path, largest_mb), path or "standard input", lang))

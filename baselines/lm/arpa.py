@@ -16,7 +16,7 @@ from baselines.lm.estimate import word_loop
 from baselines.lm.model import END, NEVER, SPECIAL, START, UNKNOWN, Grams, LanguageModel, follow
 from g2p.language import get_language
 from schemas.errors import CorpusError
-from schemas.text import read_text, to_text
+from schemas.text import read_text, to_text, without_octal_escapes
 
 AT_ONCE = 200_000  # lines
 PREAMBLE = 1 << 16  # bytes of remarks that may stand before the data
@@ -110,11 +110,15 @@ def _model_of(words: list[str], tables: list[Table]) -> LanguageModel:
     return LanguageModel(words, grams._replace(contexts=len(grams.keys) - counts[-1]), counts)
 
 
+def _lower(text: str, lang: str | None) -> str:
+    return get_language(lang).lower(text) if lang else text.lower()
+
+
 def _vocabulary(spellings: Sequence[bytes], path: Path, lang: str | None) -> list[str]:
     """Decode a model's words, and put each in lower case unless the model has that word too."""
-    text = unicodedata.normalize("NFC", to_text(b"\n".join(spellings), path, lang))
+    text = unicodedata.normalize("NFC", to_text(without_octal_escapes(b"\n".join(spellings)), path, lang))
     words = text.split("\n")
-    lowered, taken = (get_language(lang).lower(text) if lang else text.lower()).split("\n"), set(words)
+    lowered, taken = _lower(text, lang).split("\n"), set(words)
     for at, word in enumerate(lowered):
         if word not in taken:
             words[at] = word
@@ -149,7 +153,9 @@ def _parse(file: Iterable[bytes], path: Path, lang: str | None) -> LanguageModel
                 raise CorpusError(
                     f"{path}, line {number}: not a {order}-gram of the listed words. Write the file again."
                 ) from error
-    if not (ended and sections):
+    if not sections:
+        raise CorpusError(f"{path}: not an ARPA file. If it is a list of words, unpack it.")
+    if not ended:
         raise CorpusError(f"{path}: cut off before \\end\\. Copy it again.")
     tables = [
         (np.array(indices, np.int32).reshape(-1, size), np.fmax(np.array(values, np.float32), NEVER).reshape(-1, 2))
@@ -176,4 +182,6 @@ def read_model(path: Path, lang: str | None = None) -> LanguageModel:
     except (OSError, EOFError, zlib.error) as error:
         raise CorpusError(f"{path}: cannot be read ({error}). Copy it again.") from error
     text = read_text(path, lang)
-    return _parse(text.encode().splitlines(), path, lang) if "\\data\\" in text else word_loop(text.split())
+    if "\\data\\" in text:
+        return _parse(text.encode().splitlines(), path, lang)
+    return word_loop(_lower(text, lang).split())

@@ -1,5 +1,6 @@
 """A back-off n-gram model as sorted arrays."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -55,7 +56,7 @@ class Perplexity(NamedTuple):
     oov: int
     oov_rate: float  # percent
     perplexity: float  # of the words that the model has, and the ends of sentences
-    perplexity_with_oov: float  # with the others scored as <unk>
+    perplexity_with_oov: float  # with the others scored as <unk>; infinite if the model has none
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,7 @@ class LanguageModel:
         words, scores = self.scores(sentences)
         count, oov = int((words > 2).sum() + (words == 0).sum()), int((words == 0).sum())
         known, every = (float(10 ** -scores[chosen].mean(dtype=np.float64)) for chosen in (words > 1, words != 1))
+        every = math.inf if oov and self.grams.scores[1] <= NEVER else every
         return Perplexity(
             len(sentences), count, oov, round(100 * oov / max(count, 1), 2), round(known, 3), round(every, 3)
         )

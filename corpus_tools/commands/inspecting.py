@@ -117,7 +117,8 @@ def segments(corpus: Path, status: Any, sample: int | None, reel: Path | None, a
     corpus segments news --sample 50 --reel sample.mp3
     corpus segments news-1.0.0 --where split=test
     """
-    from corpus_tools.query import segments
+    from corpus_tools.query import is_release, segments
+    from schemas.release import Release
     from schemas.tables import format_table
 
     status = status or ("all" if options["causes"] else "accepted")
@@ -127,7 +128,8 @@ def segments(corpus: Path, status: Any, sample: int | None, reel: Path | None, a
 
         found = write_reel(corpus, found, reel)
     if as_json:
-        print_json(found)
+        chosen = {segment.id for segment in found} if is_release(corpus) else None
+        print_json(found if chosen is None else Release(corpus).filter(lambda segment: segment.id in chosen))
         return
     click.echo("id\trecording\tstart\tend\tspeaker\tstatus\tconfidence\ttext\treason\tsuggestion")
     for s in found:

@@ -1,5 +1,6 @@
 """Commands for language models, and for recognising and scoring words."""
 
+import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -154,10 +155,9 @@ def perplexity(model: Path, text: Path, lang: str | None, as_json: bool) -> None
         print_json([found._asdict()])
     else:
         click.echo(f"Perplexity {found.perplexity:.2f}, on {found.sentences:,} sentences of {found.words:,} words.")
-        click.echo(
-            f"Out of vocabulary: {found.oov:,} ({found.oov_rate}%). With them as <unk>: "
-            f"{found.perplexity_with_oov:.2f}."
-        )
+        with_oov = f"With them as <unk>: {found.perplexity_with_oov:.2f}."
+        ending = with_oov if math.isfinite(found.perplexity_with_oov) else "The model has no <unk> to score them by."
+        click.echo(f"Out of vocabulary: {found.oov:,} ({found.oov_rate}%). {ending}")
 
 
 COMMANDS: list[click.Command] = [transcribe, score, lm]

@@ -11,6 +11,7 @@ from corpus_tools.editing.voices import add_missing_voices
 from corpus_tools.inputs.metadata import add_metadata
 from corpus_tools.query import metadata_lookup
 from corpus_tools.release import splits as rules
+from corpus_tools.release.changes import next_version, parse_version
 from corpus_tools.release.choose import FILTERED, ReleaseOptions, choose, require_consistent, scheme_for
 from corpus_tools.release.voices import needs_voices
 from corpus_tools.store.database import Store
@@ -20,7 +21,7 @@ from schemas.marks import spoken_words
 from schemas.progress import SILENT, Progress
 from schemas.records import Segment
 from schemas.release import SPLITS, Split
-from schemas.selection import Selection
+from schemas.selection import Selection, is_chosen_by_machine
 
 MOST_NAMED = 3  # recordings in a warning
 _LICENCE_FIELDS = ("licence", "license", "licencja", "lisans")
@@ -84,7 +85,7 @@ def warnings_of(store: Store, splits: Mapping[str, Split]) -> list[str]:
     """Warn of a test set that only the machine has checked, and of sources whose licence is not stated."""
     metadata, unchecked, unlicensed = metadata_lookup(store, Selection()), 0, dict[str, None]()
     for segment in (segment for segment in store.segments.select("accepted") if segment.id in splits):
-        unchecked += splits[segment.id] == "test" and not segment.checked and segment.origin != "import"
+        unchecked += splits[segment.id] == "test" and is_chosen_by_machine(segment)
         if not any(map(metadata(segment).get, _LICENCE_FIELDS)):
             unlicensed[segment.recording] = None
     names = ", ".join(list(unlicensed)[:MOST_NAMED]) + " and others" * (len(unlicensed) > MOST_NAMED)
@@ -106,6 +107,9 @@ def plan_release(corpus: StrPath, options: ReleaseOptions | None = None, progres
     """Return what `release` would do with these options. No split is fixed, and no version is used up."""
     options, groups = options or ReleaseOptions(), defaultdict[tuple[str, str], list[Segment]](list)
     with Store(corpus) as store:
+        past = store.releases.entries(options.lexicon_only)
+        if options.version and parse_version(options.version) and past and options.version != past[-1].version:
+            next_version(past[-1].version, "patch", options.version)  # only the release can tell if it must be higher
         prepare_voices(store, progress)
         with store.trial():
             if options.metadata:

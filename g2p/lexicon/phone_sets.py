@@ -73,7 +73,7 @@ def set_of(pronunciations: Sequence[str], language: Language) -> PhoneSet:
 def read_phone_map(path: Path, language: Language) -> PhoneSet:
     """Read a table whose lines have a symbol and then what it is in the language's SAMPA."""
     table: dict[str, str] = {}
-    for number, symbol, cells in read_pairs(path, ("symbol", "theirs", "from", "phone", "source")):
+    for number, symbol, cells in read_pairs(path, ("symbol", "theirs", "from", "source")):
         ours = " ".join("".join(cells[:1]).split())
         ours = ours if ours.isascii() or ours == NO_PHONE else xsampa.from_ipa(ours, language.phones)
         if not ours or (language.phones and not {*ours.split()} <= {*language.phones, NO_PHONE}):

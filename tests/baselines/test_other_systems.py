@@ -35,7 +35,13 @@ def saved(folder, **texts):
         ("<s> tak { jest / było / @ } (no) dobrze </s> (a_1)", "tak było dobrze (a_1 -5120)"),
         ("a_1 mam tysiąc złotych i dwie siostry", "a_1 Mam 1000 zł i 2 siostry."),
         (";; uwaga\nf 1 anna 0.0 2.1 <o,f0> dzień dobry\nf 1 jan 3 4.5 witam", "f dzień dobry witam"),
-        ("id,text\na_1,Dzień dobry", '{"audio_filepath": "/x/a_1.wav", "text": "nic", "pred_text": "dzień dobry"}'),
+        ("id , text\na_1,Dzień dobry", '{"audio_filepath": "/x/a_1.wav", "text": "nic", "pred_text": "dzień dobry"}'),
+        ("a_1 ala ma dwie", "a_1 <|0.00|> ala(2) ++NOISE++ ma [Muzyka w tle]. dwie"),
+        ("ma { 2 / kilka } (a_1)", "ma dwie (a_1)"),
+        ("f tysiąc dwieście", "f 1 0.0 0.5 1\nf 1 0.5 0.5 200"),
+        ("a_1 ma tak", '#!MLF!#\n"a_1.rec"\n0 1 SIL -1 SIL\n1 2 m -3 ma -7\n2 3 a -4\n3 4 t -1 tak\n4 5 a -2\n.\n'),
+        ("a_1 tak jest", "id,text,predicted_text\na_1,nie,tak jest"),
+        ("a_1 tak jest", "id,reference,transcription\na_1,nie,tak jest"),
         ("u1 1 2 3 4", "u1 jeden dwa trzy cztery"),
     ],
 )
@@ -66,9 +72,17 @@ def test_a_long_sentence_is_aligned_in_blocks_as_it_would_be_at_once(monkeypatch
     assert scoring.aligned(said, heard, costs) == whole and [one for one, _ in whole if one] == said
 
 
-def test_a_damaged_stm_file_is_named(tmp_path):
-    with pytest.raises(CorpusError, match="line 2: not a line of STM"):
-        paired(*saved(tmp_path, ref_stm="f 1 a 0.0 1.0 tak\nf 1 a nie\n", hyp="f tak"))
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"ref_stm": "f 1 a 0.0 1.0 tak\nf 1 a nie\n", "hyp": "f tak"}, "line 2: not a line of STM"),
+        ({"ref": "a tak", "hyp": "id,text,mine\na,tak,nie"}, "unclear which"),
+        ({"ref": '#!MLF!#\n"a.lab"\ntak\n"b.lab"\nnie\n.\n', "hyp": "a tak"}, "line 4: the sentence before"),
+    ],
+)
+def test_a_damaged_or_ambiguous_file_is_named(tmp_path, files, message):
+    with pytest.raises(CorpusError, match=message):
+        paired(*saved(tmp_path, **files))
 
 
 ARPA = """\\data\\\nngram 1=5\n\n\\1-grams:\n-1 <unk>\n-99 <s> -0.3\n-0.6 </s>\n-0.6 żółty -0.2\n-0.7 kot -0.1\n

@@ -36,6 +36,17 @@ from g2p.readings import closest
         ),
         ("tr", "İYİ AKŞAMLAR. IŞIK YOK.", "iyi akşamlar ışık yok", "İyi akşamlar. Işık yok."),
         ("tr", "Kişi geldi.", "iki kişi geldi", "İki kişi geldi."),
+        (
+            "pl",
+            "Stary Most ma 2 lata, a stary most sto.",
+            "stary most ma dwa lata a stary most sto",
+            "Stary Most ma dwa lata, a stary most sto.",
+        ),
+        ("pl", "Widzę Marka często.", "widzę go często", "Widzę go często."),
+        ("pl", "Wiem dobrze, że: „to jest złe”.", "wiem że jest złe", "Wiem, że: „jest złe”."),
+        ("pl", "Ma 5 kotów , tak #fil#.", "ma pięć kotów tak", "Ma pięć kotów, tak."),
+        ("pl", "DUDA BYŁ W USA. POTEM WRÓCIŁ.", "duda był w u es a potem wrócił", "Duda był w USA. Potem wrócił."),
+        ("tr", "IŞIK EVE GİTTİ. İYİ OLDU.", "ışık eve gitti iyi oldu", "Işık eve gitti. İyi oldu."),
         ("pl", "", "bez tekstu", "bez tekstu"),
     ],
 )

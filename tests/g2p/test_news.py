@@ -149,7 +149,7 @@ def test_no_reading_contradicts_the_suffix():
 def test_a_users_abbreviations_win_and_stay_with_the_corpus(empty, programmes, tmp_path):
     table = saved(tmp_path, "skrót;wymowa\nMst.;most,mostu\nkm;kaem\n", "short.csv")
     assert normalize("Mst. ma km", "pl", True, table) == "{most|mostu} ma kaem"
-    remarks = saved(tmp_path, "#nasze\nSkrót;Rozwinięcie;Uwagi\n§;artykuł;tylko w ustawach\n", "remarks.csv")
+    remarks = saved(tmp_path, "#nasze\nRozwinięcie;Skrót;Uwagi\nartykuł;§;tylko w ustawach\n", "remarks.csv")
     assert normalize("§", "pl", True, remarks) == "artykuł"
     assert normalize("İBB'ye", "tr", abbreviations=saved(tmp_path, "İBB şehir belediyesi")) == "şehir belediyesine"
     with pytest.raises(CorpusError, match="line 2"):
