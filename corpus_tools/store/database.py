@@ -25,6 +25,7 @@ from schemas.outputs import require_place
 
 DATABASE = "corpus.db"
 _READ_ONLY = "this corpus is read-only. It can be listed and exported; to change or release it, copy it first"
+OLDEST_SQLITE = (3, 25)  # the first with window functions
 PATIENCE = 60  # seconds to wait for another process's transaction
 
 
@@ -33,6 +34,12 @@ class Store:
 
     def __init__(self, folder: StrPath, create: bool = False) -> None:
         self.folder = folder = Path(folder)
+        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+            wanted = ".".join(map(str, OLDEST_SQLITE))
+            raise CorpusError(
+                f"This Python has SQLite {sqlite3.sqlite_version}, and a corpus needs {wanted} or later. "
+                "Use a Python from conda or uv, which brings its own."
+            )
         if not (folder / DATABASE).is_file():
             if not create:
                 raise CorpusError(f"{folder}: not a corpus. Give the folder that `corpus build -o` made.")

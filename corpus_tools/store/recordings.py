@@ -101,7 +101,7 @@ class Recordings(Table):
         """Add or replace a recording. Without `cues`, its stored transcript stays."""
         body, transcript = msgspec.json.encode(recording), None if cues is None else msgspec.json.encode(cues)
         self._db.execute(
-            "INSERT INTO recordings VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE "
+            "INSERT INTO recordings VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (name) DO UPDATE "
             "SET seconds = ?2, problem = ?3, body = ?4, transcript = coalesce(?5, transcript)",
             (recording.name, recording.seconds, recording.problem, body, transcript),
         )

@@ -69,8 +69,10 @@ class Voices(Table):
     def rename(self, old: str, new: str) -> Renaming:
         """Give a speaker's segments and voices to another name, and return what is needed to take that back."""
         was_free = not self.has(new)
-        segments = self._db.column("UPDATE segments SET speaker = ? WHERE speaker = ? RETURNING id", new, old)
-        voices = self._db.column("UPDATE voices SET speaker = ? WHERE speaker = ? RETURNING rowid", new, old)
+        segments = self._db.column("SELECT id FROM segments WHERE speaker = ?", old)
+        voices = self._db.column("SELECT rowid FROM voices WHERE speaker = ?", old)
+        for table in ("segments", "voices"):
+            self._db.execute(f"UPDATE {table} SET speaker = ? WHERE speaker = ?", (new, old))
         return Renaming(old, new, segments, voices, was_free)
 
     def take_back(self, renaming: Renaming) -> None:
