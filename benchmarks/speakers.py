@@ -120,15 +120,11 @@ def cost() -> None:
 
 
 def grouping() -> None:
-    def b_cubed(lang: str, style: str) -> float:
-        return float(np.mean([pooled([built(mixed(lang, seed, style=style), lang)])["speakers"] for seed in SEEDS]))
-
-    styles = ("broadcast", "edited")
-    table(
-        "B-cubed F1",
-        ["", *styles],
-        [[name, *(b_cubed(lang, style) for style in styles)] for lang, name in LANGUAGES.items()],
-    )
+    rows = [
+        [name, float(np.mean([pooled([built(mixed(lang, seed, style="edited"), lang)])["speakers"] for seed in SEEDS]))]
+        for lang, name in LANGUAGES.items()
+    ]
+    table("Speakers of the edited programmes", ["", "B-cubed F1"], rows)
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 // Undo and redo, for what was done in this tab alone.
 
-import { call } from "./api.js";
+import { call, Stopped } from "./api.js";
 import { remembered } from "./storage.js";
 
 export class History {
@@ -21,7 +21,10 @@ export class History {
   async undo() {
     const last = this.stacks.value.done.at(-1);
     if (!last) throw new Error("Nothing that was done in this tab is left to undo. `corpus history` can undo earlier work.");
-    const answer = await call("undo", { action: last.action });
+    const answer = await call("undo", { action: last.action }).catch((error) => {
+      if (!(error instanceof Stopped)) this.stacks.change(({ done }) => done.pop()); // or it would bar the way to earlier ones
+      throw error;
+    });
     this.stacks.change(({ done, undone }) => undone.push(done.pop()));
     return { ...answer, typed: last.typed };
   }

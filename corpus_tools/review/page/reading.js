@@ -66,7 +66,7 @@ function tokensOf(segment, text, selected, match, hands) {
     const flags = { unplaced: at < 0 && text === segment.text, selected: at >= 0 && at === selected };
     const before = indices.slice(0, place).filter((index) => index >= 0).length;
     const properties = isMark(token)
-      ? { className: "mark", title: "Click to take this mark out", onclick: () => text === segment.text && hands.clear(token, before) }
+      ? { className: "mark", title: "Click to take this mark out", onclick: ({ detail }) => detail < 2 && text === segment.text && hands.clear(token, before) }
       : { className: classes({ ...flags, doubt: at >= 0 && "heard" in segment.words[at] }), onclick: () => at >= 0 && hands.select(at) };
     return [element("span", properties, ...marked(token, match)), " "];
   });

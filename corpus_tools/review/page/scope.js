@@ -69,7 +69,7 @@ export class Scope {
     const around = others.map((word) => cell(word, word.text, { className: "other", onclick: () => this.hands.play(word) }));
     const events = segment.events.map((event) => {
       const before = segment.words.filter((word) => word.start + word.end < event.start + event.end).length;
-      return cell(event, event.tag, { title: "Click to take this mark out", onclick: () => this.hands.clear(event.tag, before) });
+      return cell(event, event.tag, { title: "Click to take this mark out", onclick: ({ detail }) => detail < 2 && this.hands.clear(event.tag, before) });
     });
     byId("tiers").replaceChildren(
       element("div", { className: "tier words" }, ...around, ...words),
