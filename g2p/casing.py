@@ -5,10 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
-from rapidfuzz.distance import Levenshtein
-
 from g2p.definition import Language
-from g2p.readings import closest
 from g2p.tokens import APOSTROPHE, LETTER, Break, Token
 from schemas.marks import MARKS
 
@@ -74,6 +71,10 @@ def _piece(source: str, token: Token, said: Sequence[str], language: Language) -
 
 
 def _pieces(words: Sequence[str], source: str, tokens: Sequence[Token], language: Language) -> Iterator[_Piece]:
+    from rapidfuzz.distance import Levenshtein
+
+    from g2p.readings import closest  # it loads numpy, which commands that only list a corpus do without
+
     chosen = closest([token.readings for token in tokens], words)
     read = [(at, word) for at, choice in enumerate(chosen) for word in tokens[at].readings[choice]]
     owners: list[int | None] = [None] * len(words)

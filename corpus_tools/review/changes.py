@@ -4,7 +4,6 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from g2p.definition import Language
-from g2p.readings import closest
 from schemas.marks import MARKS, spoken_words
 from schemas.records import Segment
 
@@ -36,6 +35,8 @@ def changes_between(text: str, other: str) -> list[Stretch]:
 
 def repair_of(segment: Segment, language: Language) -> list[Stretch]:
     """Return the transcript's words for a segment, with what the recogniser or a person has changed in them."""
+    from g2p.readings import closest
+
     readings, said = [token.readings for token in language.tokenise(segment.written)], spoken_words(segment.text)
     written = (word for choices, at in zip(readings, closest(readings, said), strict=True) for word in choices[at])
     return changes_between(" ".join(spoken_words(" ".join(written))), segment.text)

@@ -151,7 +151,7 @@ TIME = st.integers(0, 600).map(lambda hundredths: hundredths / 100)
 EDITS = st.one_of(
     st.builds(Move, TIME, TIME),
     st.builds(Split, TIME),
-    st.builds(Merge, st.booleans()),
+    st.builds(Merge, st.booleans(), st.just(True)),
     st.builds(Mark, st.sampled_from(["fil", "sta"]), st.integers(0, 4)),
 )
 
@@ -284,7 +284,7 @@ def test_a_file_does_not_overrule_a_later_rejection_and_a_stray_word_is_named(cl
 def test_two_voices_merged_go_to_review_and_a_rejected_segment_stays_so_when_cut(tmp_path):
     add_recording(tmp_path, "news", "ABC", TEXTS)
     first, _, last = everything(tmp_path)
-    edit_segment(tmp_path, first.id, Merge())
+    edit_segment(tmp_path, first.id, Merge(confirmed=True))
     edit_segment(tmp_path, last.id, Reject())
     edit_segment(tmp_path, last.id, Split(5.0))
     assert [status for _, status in states(tmp_path)] == ["review", "rejected", "rejected"]
