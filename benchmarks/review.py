@@ -44,9 +44,10 @@ def queue() -> None:
 
 def _milliseconds(page: Page, key: str) -> float:
     """Time a key until the frame after the page is done, by the browser's clock."""
+    press(page)
     page.evaluate(
         """() => { window.took = new Promise((done) => addEventListener("keydown", ({ timeStamp }) => {
-            const watch = new MutationObserver(() => document.body.ariaBusy === "false" &&
+            const watch = new MutationObserver(() => document.body.dataset.waiting === "0" &&
                 requestAnimationFrame(() => done(performance.now() - timeStamp, watch.disconnect())));
             watch.observe(document.body, { attributes: true });
         }, { once: true, capture: true })); }"""

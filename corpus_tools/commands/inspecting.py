@@ -117,6 +117,7 @@ def segments(corpus: Path, status: Any, sample: int | None, reel: Path | None, a
     corpus segments news --sample 50 --reel sample.mp3
     corpus segments news-1.0.0 --where split=test
     """
+    from corpus_tools.editing.actions import listed_version
     from corpus_tools.query import is_release, segments
     from schemas.release import Release
     from schemas.tables import format_table
@@ -131,10 +132,10 @@ def segments(corpus: Path, status: Any, sample: int | None, reel: Path | None, a
         chosen = {segment.id for segment in found} if is_release(corpus) else None
         print_json(found if chosen is None else Release(corpus).filter(lambda segment: segment.id in chosen))
         return
-    click.echo("id\trecording\tstart\tend\tspeaker\tstatus\tconfidence\ttext\treason\tsuggestion")
+    click.echo("id\trecording\tstart\tend\tspeaker\tstatus\tconfidence\ttext\treason\tsuggestion\tversion")
     for s in found:
         row = (s.id, s.recording, s.start, s.end, s.speaker, s.status, round(s.confidence, 2), s.text, s.reason)
-        click.echo(format_table([(*row, s.suggestion)]), nl=False)
+        click.echo(format_table([(*row, s.suggestion, listed_version(s))]), nl=False)
 
 
 @click.command()

@@ -42,6 +42,16 @@ def version_of(segment: Segment) -> str:
     return digest_of(replace(segment, transcript_words=0))[:16]
 
 
+def listed_version(segment: Segment) -> str:
+    """Hash what a table of segments lets a person decide on. A letter comes first, so spreadsheets keep it as text."""
+    return "v" + digest_of(segment.text, segment.status, segment.start, segment.end)[:6]
+
+
+def require_present(segment: Segment) -> None:
+    if segment.cause == "removed":
+        raise UsageError(f"{segment.id}: it was removed, and cannot be decided on.")
+
+
 def _is_current(store: Store, segment: Segment) -> bool:
     return bool((now := store.segments.get(segment.id)) and version_of(now) == version_of(segment))
 
@@ -75,8 +85,8 @@ class Action:
         if len(splits) > 1 and len(after) < len(before):
             raise UsageError(f"{before[0].id}: these were released in {' and '.join(sorted(splits))}, and stay apart.")
         _exchange(store, before, after)
-        if gone := [old.id for old in before if old.cause == "removed"]:
-            raise UsageError(f"{gone[0]}: it was removed, and cannot be decided on.")
+        for old in before:
+            require_present(old)
         if len(splits) == 1:
             store.releases.set_splits({new.id: split for new in after if new.id not in known for split in splits})
         store.log.add_change(self.number, store.recordings.require((*before, *after)[0].recording), before, after)
@@ -96,13 +106,13 @@ class Action:
         if not (row := self.store.audit.row_of(old.id)):
             return
         is_wrong = new.status != "accepted" or spoken_words(new.text) != spoken_words(old.text)
-        was_only_rejected = row[3] is not None and all(
+        was_only_rejected = row.action is not None and all(
             (a.text, a.start, a.end) == (b.text, b.start, b.end)
-            for before, after in self.store.log.changes(row[3])
+            for before, after in self.store.log.changes(row.action)
             for a, b in zip(before, after, strict=False)
             if a.id == old.id
         )
-        if not row[2] or (was_only_rejected and new.status == "accepted"):
+        if not row.is_wrong or (was_only_rejected and new.status == "accepted"):
             self.effects.verdicts.append(row)
             self.store.audit.give_verdict(self.number, old.id, is_wrong)
 

@@ -157,6 +157,7 @@ def _entry(
         held_out,
         str(target.resolve()),
         test_sha256,
+        round(store.recordings.totals()[1], 3),
     )
 
 
@@ -278,7 +279,7 @@ def release(
                 splits={split: statistics.figures(split) for split in SPLITS},
                 held_out=entry.held_out,
                 unnamed_speakers=unnamed,
-                source_seconds=round(store.recordings.totals()[1], 3),
+                source_seconds=entry.source_seconds,
                 chosen_by=(*[WHISPER_BASE] * (kind != BUILTIN), *_recognisers(store)),
                 audit=_audit(store),
             )

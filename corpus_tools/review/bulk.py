@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from corpus_tools.editing.actions import Conflict, acting, signature
+from corpus_tools.editing.actions import Conflict, acting, listed_version, require_present, signature
 from corpus_tools.editing.realign import Realigner
 from corpus_tools.editing.status import VERDICTS, held_for_review
 from corpus_tools.review.edits import Accept, Edit, Reject, Speaker, outcome_of
@@ -22,6 +22,7 @@ Verdict = Literal["accepted", "rejected", "suggestion"]
 Pair = tuple[Segment, Segment]  # before and after
 TABLES = (".tsv", ".csv", ".txt", ".jsonl")
 _COLUMNS = {"id": ("segment", "segment_id"), "correction": ("corrected", "corrected_text"), "status": ("verdict",)}
+_STATUSES: dict[str, str] = {**VERDICTS, "review": "review", "suggestion": "suggestion", "s": "suggestion"}
 _YES = " If it is right, pass --yes."
 
 
@@ -66,13 +67,13 @@ def decide_all(
     names, check, realign = list(dict.fromkeys(segment_ids)), signature(who), Realigner()
     pairs, problems = list[Pair](), list[str]()
     with Store(corpus) as store:
-        if unknown := next((name for name in names if not store.segments.get(name)), None):
-            raise UsageError(f"{corpus}: no segment {unknown}. `corpus segments --status all` lists them.")
+        for name in names:
+            if not (found := store.segments.get(name)):
+                raise UsageError(f"{corpus}: no segment {name}. `corpus segments --status all` lists them.")
+            require_present(found)
         progress.stage("Deciding", len(names), quiet=True)
         for old in filter(None, map(store.segments.get, names)):
             try:
-                if old.cause == "removed":
-                    raise UsageError(f"{old.id}: it was removed, and cannot be decided on.")
                 (new,) = outcome_of(store, old, _edit_for(old, verdict, confirmed), check, realign)[1]
                 pairs.append((old, new if heard or verdict == "rejected" else _unheard(store, old, new, check)))
             except CorpusError as error:
@@ -88,30 +89,38 @@ def _cells(segment: Segment) -> dict[str, str]:
     return {"text": segment.text, "status": segment.status, "speaker": segment.speaker or ""}
 
 
-def _edits_in(row: Row, old: Segment, history: Sequence[Segment], confirmed: bool) -> Iterator[Edit]:
-    """Yield what a row asks for. One that only says what the segment is, or once was, asks for nothing."""
-    cells = {name: " ".join(row.cells[name].split()) for name in _cells(old) if row.cells.get(name)}
+def _asked_for(row: Row) -> dict[str, str]:
+    """Return a row's text, status and speaker, where it has them."""
+    cells = {name: " ".join(row.cells[name].split()) for name in ("text", "status", "speaker") if row.cells.get(name)}
     cells |= {"text": row.cells["correction"]} if row.cells.get("correction") else {}
-    said = cells.pop("status", "").lower()
-    if said not in ("", "review", "suggestion", "s", *VERDICTS):
+    if (said := cells.get("status", "").lower()) and said not in _STATUSES:
         raise CorpusError(f"“{said}” is not a status. Write accepted, rejected or suggestion.")
-    cells |= {"status": VERDICTS.get(said, "review" if said == "review" else "suggestion")} if said else {}
-    states = [_cells(segment) for segment in (old, *history)]
-    if "status" in row.cells and any(cells.items() <= state.items() for state in states):
+    return cells | ({"status": _STATUSES[said]} if said else {})
+
+
+def _edits_in(row: Row, old: Segment, history: Sequence[Segment], confirmed: bool) -> Iterator[Edit]:
+    """Yield what a row asks for. One that says what the segment was when it was listed asks for nothing.
+
+    The row's `version` tells when that was. Without one, it may have been any time.
+    """
+    cells, version, states = _asked_for(row), row.cells.get("version"), [old, *history]
+    listed = [_cells(state) for state in states if not version or listed_version(state) == version]
+    if "speaker" in cells and cells["speaker"] in {state.speaker for state in states}:
+        del cells["speaker"]
+    if any(cells.items() <= state.items() for state in listed):
         return
-    edges = [(row.number(name), getattr(old, name)) for name in ("start", "end")]
-    is_stale = "status" in row.cells and cells.get("text") in {segment.text for segment in history} - {old.text}
-    if is_stale or any(given is not None and abs(given - present) > 0.01 for given, present in edges):
-        raise Conflict("the segment has been changed since the table was made. List it again, and redo the edit.")
-    if (speaker := cells.get("speaker")) and speaker not in (state["speaker"] for state in states):
-        yield Speaker(speaker)
+    if "speaker" in cells:
+        yield Speaker(cells["speaker"])
     text, status = cells.get("text", old.text), cells.get("status")
-    if status == "rejected" and (old.status != "rejected" or text == old.text):
-        yield from [Reject()] * (old.status != "rejected")
-    elif status == "suggestion":
+    is_retyped = all(text != state["text"] for state in listed)
+    if status == "suggestion":
+        if is_retyped:
+            raise CorpusError("it has both a corrected text and the status suggestion. Keep one of them.")
         yield _edit_for(old, "suggestion", confirmed)
-    elif text != old.text or (old.status != "accepted" and (status == "accepted" or (not status and "text" in cells))):
-        yield Accept(text, exact="#" in text or "status" in row.cells, confirmed=confirmed)
+    elif status == "rejected" and not (is_retyped and old.status == "rejected"):
+        yield Reject()
+    elif is_retyped or status == "accepted" != old.status:
+        yield Accept(text if is_retyped else None, exact="#" in text or bool(version), confirmed=confirmed)
 
 
 def corrections_in(
@@ -131,10 +140,13 @@ def corrections_in(
                 raise CorpusError(f"an earlier row says something else of {name}. Keep one of them.")
             new = old
             for edit in _edits_in(row, old, history.get(name, []), confirmed):
-                if old.cause == "removed":
-                    raise CorpusError("the segment was removed, and cannot be decided on.")
+                require_present(old)
                 (new,) = outcome_of(store, new, edit, check, realign)[1]
-            if new != old:
+            if replace(new, checked=old.checked, edited=old.edited) != old:  # or the row was applied before
+                if row.cells.get("version") not in (None, "", listed_version(old)):
+                    raise Conflict(
+                        "the segment has been changed since the table was made. List it again, and redo the edit."
+                    )
                 pairs[name] = old, new
         except CorpusError as error:
             message = str(error).removeprefix(f"{row.place}: ")

@@ -1,12 +1,18 @@
 """The sample of an audit, the verdicts on it, and the error rate that they give."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from corpus_tools.store.connection import Table
 from corpus_tools.store.facts import AUDIT_DRAWN, Facts
 from schemas.audit import Audit
 
-AuditRow = tuple[int, str, int | None, int | None]  # its place, the segment, whether it is wrong, and by which action
+
+class AuditRow(NamedTuple):
+    place: int
+    id: str
+    is_wrong: int | None
+    action: int | None  # that gave the verdict
 
 
 class AuditSample(Table):
@@ -27,7 +33,7 @@ class AuditSample(Table):
         return Audit(*drawn, waiting, checked, wrong, rate, low, high)
 
     def rows(self) -> list[AuditRow]:
-        return self._db.execute("SELECT * FROM audit ORDER BY place").fetchall()
+        return list(map(AuditRow._make, self._db.execute("SELECT * FROM audit ORDER BY place")))
 
     def put(self, rows: Sequence[AuditRow]) -> None:
         """Replace the whole sample."""
@@ -43,8 +49,7 @@ class AuditSample(Table):
         )
 
     def row_of(self, segment_id: str) -> AuditRow | None:
-        row: AuditRow | None = self._db.execute("SELECT * FROM audit WHERE id = ?", (segment_id,)).fetchone()
-        return row
+        return next(map(AuditRow._make, self._db.execute("SELECT * FROM audit WHERE id = ?", (segment_id,))), None)
 
     def give_verdict(self, action: int, segment_id: str, is_wrong: bool) -> None:
         self._db.execute("UPDATE audit SET is_wrong = ?, action = ? WHERE id = ?", (is_wrong, action, segment_id))

@@ -54,6 +54,7 @@ class ReleaseEntry(Struct, frozen=True):
     held_out: dict[str, int]
     place: str  # where it was written; `corpus eval` leaves its scores beside it
     test_sha256: str = ""  # of its test.jsonl, without which a score is not one on this release
+    source_seconds: float | None = None  # of all the recordings that the corpus had then
 
 
 def _pack(snapshot: Snapshot) -> bytes:

@@ -7,6 +7,7 @@ from corpus_tools import Corpus
 from corpus_tools.review.changes import changes_between
 from schemas.marks import spoken_words
 from tests.corpus_tools.pages import DOUBT, change
+from tests.made_up import add_recording
 
 TOKENS = st.lists(st.sampled_from(["a", "b", "c", "#fil#"]), max_size=7).map(" ".join)
 
@@ -83,3 +84,18 @@ def test_a_bad_row_is_named_and_costs_only_itself(cli, doubts, tmp_path):
     problems = cli("apply", corpus.folder, tmp_path / "fixes.tsv", status=1).stderr
     assert "line 2: the corpus has no segment" in problems and "line 4" in problems and "--yes" in problems
     assert [s.status for s in now(corpus, said)] == ["accepted", "review", "review"]
+
+
+def test_a_table_of_an_earlier_state_overrules_nothing_and_a_fresh_one_can_reverse_a_verdict(cli, tmp_path):
+    add_recording(tmp_path / "c", "news", ["A"], ["ala ma kota"], **DOUBT)
+    corpus, table = Corpus(tmp_path / "c"), tmp_path / "table.tsv"
+    (segment,), listed = corpus.segments("all"), cli("segments", corpus.folder, "--status", "all").stdout
+    corpus.decide(segment.id, "rejected")
+    table.write_text(f"id\ttext\n{segment.id}\t{segment.text}\n")
+    assert corpus.apply(table) == ([], [])
+    table.write_text(listed.replace("review", "ok"))
+    assert "changed since" in corpus.apply(table)[1][0] and corpus.segments("rejected")
+    table.write_text(cli("segments", corpus.folder, "--status", "all").stdout.replace("\trejected\t", "\treview\t"))
+    assert corpus.apply(table) == ([], [])
+    table.write_text(table.read_text().replace("\treview\t", "\taccepted\t"))
+    assert corpus.apply(table)[1] == [] and corpus.segments()[0].checked

@@ -32,6 +32,38 @@ def test_a_double_click_decides_one_segment(browser, tmp_path):
     assert statuses(tmp_path) == ["accepted", "rejected", "review", "review"]
 
 
+def test_a_key_that_is_pressed_twice_or_too_soon_changes_no_unseen_segment(browser, tmp_path):
+    add_recording(tmp_path, "news", ["A"] * 4, **DOUBT)
+    with served(tmp_path) as address:
+        page = opened(browser, address)
+        page.evaluate("""async () => {
+            for (const key of "aamx") {
+                document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+                await new Promise((done) => setTimeout(done, 90));
+            }
+        }""")
+        press(page)
+    assert statuses(tmp_path) == ["accepted", "review", "review", "review"]
+
+
+def test_choices_outlast_a_mark_and_a_draft_outlasts_a_merge(browser, tmp_path):
+    add_recording(tmp_path, "news", ["A"] * 2, ["ala ma kota", "on śpi"], **DOUBT)
+    first = change(tmp_path, 0, suggestion="ola ma psa")
+    with served(tmp_path) as address:
+        press(page := opened(browser, address), "r", "y", "3")
+        assert stored(tmp_path, page).id == first.id and page.inner_text("#text").split() == [
+            "#fil#",
+            "ala",
+            "ma",
+            "psa",
+        ]
+        press(page, "j", "e", "End")
+        page.keyboard.type(" długo")
+        page.locator("#rows li").first.click()
+        press(page, "m")
+        assert page.input_value("#editor") == "#fil# ala ma kota on śpi długo"
+
+
 def test_a_second_click_on_align_and_accept_does_nothing_else(browser, built):
     corpus = Corpus(built / "corpus")
     with served(corpus.folder) as address:
@@ -149,6 +181,8 @@ def test_typing_outlasts_listening_moving_an_edge_a_filter_another_segment_and_a
         page.once("dialog", lambda dialog: dialog.accept())
         page.reload()
         press(page)
+        page.fill("[name=search]", old.id)
+        press(page, "Enter")
         assert page.input_value("#editor") == "raz dwa trzy #fil#" and page.is_visible("#editor")
 
 

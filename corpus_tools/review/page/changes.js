@@ -1,10 +1,12 @@
 // A suggestion, as changes to a segment's text that are taken or refused one by one.
 
 export class Changes {
-  /** Each stretch is [old, new], where new is null if the suggestion leaves those words as they are. */
-  constructor(stretches) {
+  /** Each stretch is [old, new], where new is null if the suggestion leaves those words as they are. The choices of `earlier` stay. */
+  constructor(stretches, earlier = null) {
     this.stretches = stretches.map(([old, wanted]) => ({ old, wanted, isTaken: null }));
     this.all = this.stretches.filter((stretch) => stretch.wanted !== null);
+    const unmarked = ({ all }) => JSON.stringify(all.map(({ old, wanted }) => [old, wanted].map((text) => text.replace(/ ?#\w+#/g, ""))));
+    if (earlier && unmarked(earlier) === unmarked(this)) this.all.forEach((change, at) => (change.isTaken = earlier.all[at].isTaken));
   }
 
   /** The first change that has been neither taken nor refused. */

@@ -3,7 +3,7 @@
 import { call, Conflict, Misfit } from "./api.js";
 import { Changes } from "./changes.js";
 import { byId, say } from "./dom.js";
-import { carriedOver, Editor } from "./editor.js";
+import { Editor } from "./editor.js";
 import { History } from "./history.js";
 import { List } from "./list.js";
 import { chosenFilters, showAudit, showEntry, showOverview, showRepairs, showView } from "./panels.js";
@@ -13,7 +13,7 @@ import { play, position, soundAround, stop } from "./sound.js";
 
 const BESIDE_EDGE = 0.7; // seconds that are played on the segment's side of an edge
 const LEAD_IN = 0.3; // seconds that are played before the word at the cursor
-const LONG_TYPING = 20; // characters
+const FEW_WORDS = 3; // that can be typed again at no great loss
 const AUDIT_SIZE = 100;
 const EMPTY = {
   queue: "No segment fits these filters. Choose “Any status” to look through the whole corpus.",
@@ -26,7 +26,7 @@ export class Desk {
   /** `later` runs a step after those that are under way. `changed` is told when the keys that apply may differ. */
   constructor(overview, later, changed) {
     Object.assign(this, { later, changed, item: null, held: null, selected: 0, entry: null });
-    Object.assign(this, { editor: new Editor(), history: new History(), changes: new Changes([]) });
+    Object.assign(this, { editor: new Editor(), history: new History(), changes: new Changes([]), choices: new Map() });
     this.hands = {
       select: (at) => this.select(at),
       play: (timed) => this.play(timed.start, timed.end),
@@ -34,7 +34,10 @@ export class Desk {
       open: (place) => later(() => this.visit(place)),
       drop: (kind, time) => later(() => this.commit({ kind, time })),
       clear: (mark, before) => later(() => this.edit({ kind: "mark", mark, before_word: before }, `Took out ${mark}.`)),
-      toggle: (change) => this.render((change.isTaken = !change.isTaken)),
+      toggle: (change) => {
+        change.isTaken = !change.isTaken;
+        this.render();
+      },
     };
     this.list = new List(overview.causes, this.hands.open);
     this.scope = new Scope(this.hands);
@@ -92,14 +95,15 @@ export class Desk {
       soundAround(place).catch(() => {});
       const item = await call("item", { id, recording, start, end });
       this.sound = await soundAround(item.segment);
-      [this.item, this.changes] = [item, new Changes(item.changes)];
+      [this.item, this.changes] = [item, new Changes(item.changes, this.choices.get(item.segment.id))];
+      this.choices.set(item.segment.id, this.changes);
       const { words } = this.segment;
       const doubt = Math.min(...words.map((word) => ("heard" in word ? word.confidence : 2)));
       const isWanted = (word) => (this.view === "words" ? word.text === this.entry?.word : "heard" in word && word.confidence === doubt);
       this.selected = Math.min(selected ?? Math.max(0, words.findIndex(isWanted)), words.length - 1);
       this.list.mark(this.segment.id);
-      if (keepsEditor) this.editor.segment = this.segment;
-      else this.resumeDraft(place);
+      if (keepsEditor) this.editor.followEdges(this.segment);
+      else this.item.tookInDrafts = this.editor.resume(this.segment);
     } finally {
       if (!this.item) this.editor.close();
       this.render();
@@ -108,19 +112,6 @@ export class Desk {
     if (!silently) this.play(part.start, part.end);
     const next = this.list.nextOpen();
     if (next) soundAround(next).catch(() => {});
-  }
-
-  /** Open the editor with what was typed for `place`, which a merge may have made a part of the present segment. */
-  resumeDraft(place) {
-    const { segment, editor } = this;
-    const draft = editor.draftOf(place) ?? editor.draftOf(segment);
-    if (!draft) return;
-    const isSame = draft.start === segment.start && draft.end === segment.end;
-    const carried = isSame ? draft.typed : carriedOver(draft.typed, draft.text, segment.text);
-    editor.forget(place);
-    editor.open(segment, carried ?? draft.typed);
-    this.item.isRetold = !isSame || draft.text !== segment.text;
-    this.item.mustConfirm = carried === null;
   }
 
   visit(place) {
@@ -176,16 +167,13 @@ export class Desk {
     });
     const isVerdict = ["accept", "reject"].includes(edit.kind);
     const keepsEditor = this.editor.isOpen && !isVerdict;
-    const wasTyped = this.editor.draftOf(segment);
     if (isVerdict) this.editor.forget(segment);
     change.rows[0].judged ||= isVerdict;
     await this.takeIn(change, this.view === "queue" || this.view === "words");
     const next = advance && this.list.nextOpen();
     say(advance && !next ? `${done} That was the last one here.` : done);
-    const isReshaped = edit.text !== undefined || edit.kind === "merge";
-    await this.open(next || change.rows[0], next ? {} : { silently: !isReshaped, selected: this.selected, keepsEditor });
-    if (keepsEditor && wasTyped) this.editor.keep(this.segment, this.editor.box.value);
-    else if (keepsEditor) this.editor.open(this.segment, this.segment.text);
+    const playsAgain = edit.text !== undefined || edit.kind === "merge";
+    await this.open(next || change.rows[0], next ? {} : { silently: !playsAgain, selected: this.selected, keepsEditor });
   }
 
   /** Show a change in the list and in the counts above it. */
@@ -215,16 +203,15 @@ export class Desk {
 
   /** Escape leaves the text behind, and undo does not bring it back, so a long one is asked about. */
   closeEditor() {
-    const added = Math.abs(this.editor.text.length - this.segment.text.length);
-    if (added > LONG_TYPING && !confirm("Give up the text that you typed?")) return;
+    if (this.editor.newWords > FEW_WORDS && !confirm("Give up the text that you typed?")) return;
     this.editor.forget(this.segment);
     this.editor.close();
     this.render();
   }
 
   saveText() {
-    const question = `This segment has other edges than when you began, and now reads:\n\n${this.segment.text}\n\nDoes your text cover all of it?`;
-    if (this.item.mustConfirm && !confirm(question)) return;
+    const question = `This segment has changed since you began to type, and now reads:\n\n${this.segment.text}\n\nIs your text just what is said in it now?`;
+    if (this.editor.isOutdated(this.segment) && !confirm(question)) return;
     say("Aligning…");
     return this.edit({ kind: "accept", text: this.editor.text, exact: true }, "Aligned and accepted.");
   }
@@ -278,9 +265,10 @@ export class Desk {
     const change = await this.history.undo();
     for (const row of change.rows) row.judged = false;
     await this.takeIn(change, this.view === "queue");
-    say(`Undid “${change.what}”. U redoes it.`);
+    say(`Undid “${change.what}”. ${change.typed ? "Your text is back in the editor, and Enter saves it again." : "U redoes it."}`);
     await this.refresh(change.rows[0]);
-    if (change.typed) this.render(this.editor.open(this.segment, change.typed));
+    if (change.typed) this.editor.open(this.segment, change.typed);
+    this.render();
   }
 
   async redo() {

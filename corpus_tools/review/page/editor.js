@@ -5,7 +5,7 @@ import { isMark, spoken, wordsOfTokens } from "./reading.js";
 import { remembered } from "./storage.js";
 
 /** Carry what was typed for a text over to a longer one that holds it, as after a merge. Returns null if it does not. */
-export function carriedOver(typed, old, text) {
+function carriedOver(typed, old, text) {
   const [part, tokens] = [spoken(old), text.split(" ")];
   const places = tokens.flatMap((token, at) => (isMark(token) ? [] : [at]));
   const first = places.findIndex((_, from) => part.every((word, at) => tokens[places[from + at]] === word));
@@ -32,17 +32,45 @@ export class Editor {
     return Object.keys(this.drafts.value).length > 0;
   }
 
-  /** A draft is the typed text, with the segment's text and edges as they were then. */
-  draftOf(segment) {
-    return this.drafts.value[segment.id];
+  /** A draft is the typed text, with the segment's text and edges as they were when the typing began. */
+  keep({ id, recording, text, start, end }, typed) {
+    const draft = { recording, text, start, end, ...this.drafts.value[id], typed };
+    this.drafts.change((drafts) => (typed === draft.text ? delete drafts[id] : (drafts[id] = draft)));
   }
 
-  keep({ id, text, start, end }, typed) {
-    this.drafts.change((drafts) => (typed === null || typed === text ? delete drafts[id] : (drafts[id] = { typed, text, start, end })));
+  forget({ id }) {
+    this.drafts.change((drafts) => delete drafts[id]);
   }
 
-  forget(segment) {
-    this.keep(segment, null);
+  /** Whether the words or edges of a segment have changed since its draft was begun. */
+  isOutdated(segment) {
+    const draft = this.drafts.value[segment.id];
+    const isSame = () => spoken(draft.text).join() === spoken(segment.text).join() && draft.start === segment.start && draft.end === segment.end;
+    return Boolean(draft) && !isSame();
+  }
+
+  /** Go on typing for a segment whose edges were moved in this tab. Words that it lost or gained must still be confirmed. */
+  followEdges(segment) {
+    const draft = this.drafts.value[segment.id];
+    this.segment = segment;
+    if (draft) this.drafts.change(() => Object.assign(draft, { start: segment.start, end: segment.end }));
+    else this.open(segment, segment.text);
+  }
+
+  /** Open what was typed for a segment, or for the parts that a merge has made it of. Returns whether it took in parts. */
+  resume(segment) {
+    const isPart = ({ recording, start, end }) =>
+      recording === segment.recording && segment.origin !== "import" && segment.start <= start && end <= segment.end;
+    const found = Object.entries(this.drafts.value).filter(([id, draft]) => id === segment.id || isPart(draft));
+    if (!found.length) return false;
+    const isUntouched = found.length === 1 && found[0][0] === segment.id && !this.isOutdated(segment);
+    const carried = isUntouched ? null : found.reduce((text, [, draft]) => text && carriedOver(draft.typed, draft.text, text), segment.text);
+    this.drafts.change((drafts) => {
+      for (const [id] of found) delete drafts[id];
+      if (!carried) drafts[segment.id] = found[0][1];
+    });
+    this.open(segment, carried || found.map(([, draft]) => draft.typed).join(" "));
+    return Boolean(carried);
   }
 
   /** `word` is the index of the word to select, so that typing replaces it. */
@@ -63,6 +91,12 @@ export class Editor {
   close() {
     this.box.blur();
     this.box.hidden = true;
+  }
+
+  /** How many of the typed words the segment's text lacks. */
+  get newWords() {
+    const known = new Set(spoken(this.segment.text));
+    return spoken(this.text).filter((word) => !known.has(word)).length;
   }
 
   /** Put a mark in after the word at the cursor. */

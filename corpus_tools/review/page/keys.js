@@ -35,17 +35,17 @@ const nudge = (sign) => (desk, event) => desk.nudge(sign * (event.shiftKey ? 0.0
 
 // A key applies in the modes `when`, by default to an item. One that `repeats` may be held down.
 // Its button may work in more modes, `clickedWhen`, since a click types nothing.
-// One that `judges` is not kept for later while the page is busy, or it would judge what nobody has seen.
+// One that `writes` is dropped while the page is busy, and just after one that `judges`, or it would change what nobody has seen.
 export const GROUPS = {
   Decide: [
-    { keys: ["a", "Enter"], judges: true, does: "Accept, and go on", hint: "accept", run: (desk) => desk.accept() },
-    { keys: ["x"], judges: true, does: "Reject, and go on", hint: "reject", run: (desk) => desk.edit({ kind: "reject" }, "Rejected.", { advance: true }) },
-    { keys: ["s"], judges: true, does: "Accept with every change that was not refused", hint: "take all", run: (desk) => desk.accept(true) },
+    { keys: ["a", "Enter"], judges: true, writes: true, does: "Accept, and go on", hint: "accept", run: (desk) => desk.accept() },
+    { keys: ["x"], judges: true, writes: true, does: "Reject, and go on", hint: "reject", run: (desk) => desk.edit({ kind: "reject" }, "Rejected.", { advance: true }) },
+    { keys: ["s"], judges: true, writes: true, does: "Accept with every change that was not refused", hint: "take all", run: (desk) => desk.accept(true) },
     { keys: ["y"], does: "Take the marked change of the suggestion", hint: "take", run: (desk) => desk.decideChange(true) },
     { keys: ["r"], does: "Refuse it", hint: "refuse", run: (desk) => desk.decideChange(false) },
     { keys: ["e"], does: "Edit the text", hint: "edit", run: (desk) => desk.openEditor() },
     { keys: ["E"], does: "Edit the suggestion", run: (desk) => desk.openEditor(true) },
-    { keys: ["Enter"], when: ["typing"], judges: true, hint: "align and accept", run: (desk) => desk.saveText() },
+    { keys: ["Enter"], when: ["typing"], judges: true, writes: true, hint: "align and accept", run: (desk) => desk.saveText() },
     { keys: ["Tab"], when: ["typing"], hint: "play or stop", run: (desk) => desk.playOrStop() },
     { keys: ["F8"], when: ["typing"], hint: "play from the cursor", run: (desk) => desk.playFromCursor() },
     { keys: ["F2"], when: ["typing"], hint: "beginning", run: (desk) => desk.hold("start") },
@@ -70,12 +70,13 @@ export const GROUPS = {
     { keys: [" "], when: ["holding"], hint: "listen", run: (desk) => desk.hold(desk.held.kind, desk.held.time) },
     { keys: ["Enter"], when: ["holding"], hint: "put it here", run: (desk) => desk.commit() },
     { keys: ["Escape"], when: ["holding"], hint: "leave it", run: (desk) => desk.letGo() },
-    { keys: ["m"], does: "Merge with the next segment", hint: "merge", run: (desk) => desk.edit({ kind: "merge" }, "Merged.") },
-    { keys: ["M"], does: "Merge with the one before", run: (desk) => desk.edit({ kind: "merge", backward: true }, "Merged.") },
+    { keys: ["m"], writes: true, does: "Merge with the next segment", hint: "merge", run: (desk) => desk.edit({ kind: "merge" }, "Merged.") },
+    { keys: ["M"], writes: true, does: "Merge with the one before", run: (desk) => desk.edit({ kind: "merge", backward: true }, "Merged.") },
   ],
   "Set or clear a mark before the chosen word; with Shift, after it": NOISES.map((does, at) => ({
     keys: [String(at + 1)],
     clickedWhen: ["item", "typing"],
+    writes: true,
     does,
     run: (desk, event) => desk.mark(does.split(" ")[0], Boolean(event.shiftKey)),
   })),

@@ -6,26 +6,48 @@ import { byId, say } from "./dom.js";
 import { bindingOf, fillKeyMap, showHints } from "./keys.js";
 
 const TYPING_PAUSE = 200; // milliseconds before a search starts
-const SECOND_CLICK = 500; // milliseconds after a click's work is done, in which another is taken for a slip
+const SETTLING = 400; // milliseconds after a verdict is stored, in which a key or click that writes is taken for a slip
 
 let desk = null;
 let steps = Promise.resolve();
 let waiting = 0;
-let deafUntil = 0;
+let settling = null; // a timer
+let wasTyping = false; // the verdict came from the editor, so further letters are still meant as text
+
+function showBusy() {
+  document.body.dataset.waiting = waiting;
+  document.body.ariaBusy = waiting > 0 || Boolean(settling);
+}
 
 function later(step) {
-  document.body.ariaBusy = ++waiting > 0;
+  waiting++;
+  showBusy();
   steps = steps
     .then(step)
     .catch((error) => say(error.message, true))
-    .finally(() => (document.body.ariaBusy = --waiting > 0));
+    .finally(() => {
+      waiting--;
+      showBusy();
+    });
+}
+
+function settle() {
+  clearTimeout(settling);
+  settling = setTimeout(() => {
+    [settling, wasTyping] = [null, false];
+    showBusy();
+  }, SETTLING);
 }
 
 function press(key, event) {
-  later(() => {
+  later(async () => {
     const binding = bindingOf(key, desk.mode, event.type === "click");
     if (binding && byId("message").className) say("");
-    return binding?.run(desk, event);
+    const isTyping = desk.editor.isOpen;
+    await binding?.run(desk, event);
+    if (!binding?.judges && !(binding?.writes && event.type === "click")) return;
+    wasTyping = isTyping && !desk.editor.isOpen;
+    settle();
   });
 }
 
@@ -49,11 +71,16 @@ function onKey(event) {
     }
     return;
   }
+  if (wasTyping && event.key.length === 1) {
+    event.preventDefault();
+    return settle();
+  }
   const key = keyOf(event);
   const binding = bindingOf(key, desk.mode) ?? (waiting && !desk.editor.isOpen && bindingOf(key, "item"));
   if (!binding || (event.target.matches("button:focus-visible") && [" ", "Enter"].includes(key))) return;
   event.preventDefault();
-  if (waiting ? !event.repeat && !binding.judges : !event.repeat || binding.repeats) press(key, event);
+  if (binding.writes && (waiting || settling)) return;
+  if (!event.repeat || (binding.repeats && !waiting)) press(key, event);
 }
 
 /** A button changes what lies under the pointer, so the second half of a double click would act on something unseen. */
@@ -62,11 +89,9 @@ function onClick(event) {
   const button = event.target.closest("[data-key]");
   if (!button || !desk) return;
   if (event.detail) button.blur();
-  const isGuarded = event.detail && button.closest("footer") && !bindingOf(button.dataset.key, desk.mode)?.repeats;
-  if (isGuarded && (event.detail > 1 || performance.now() < deafUntil)) return;
-  if (isGuarded) deafUntil = Infinity;
-  press(button.dataset.key, event);
-  if (isGuarded) later(() => (deafUntil = performance.now() + SECOND_CLICK));
+  const binding = bindingOf(button.dataset.key, desk.mode, true);
+  const isEarly = (waiting || settling) && button.closest("footer") && (binding?.writes || wasTyping);
+  if (!isEarly && (event.detail < 2 || binding?.repeats)) press(button.dataset.key, event);
 }
 
 /** Listening and moving edges belong to typing, so those clicks leave the cursor in the editor. */

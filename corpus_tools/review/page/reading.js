@@ -41,13 +41,13 @@ function difference({ stretches, current }, toggle) {
   });
 }
 
-function showNotes({ segment, repair, isRetold }, changes, isTyping, hands) {
+function showNotes({ segment, repair, tookInDrafts }, changes, editor, hands) {
   const heard = segment.words
     .filter((word) => word.heard)
     .flatMap((word) => [element("code", {}, `/${word.heard}/`), ` at “${word.text}”  `]);
   const unchanged = segment.suggestion ? ["The text as it is; no better reading was found."] : [];
   const notes = [
-    ["Now reads", isRetold && isTyping ? [segment.text || "(no text)"] : []],
+    ["Now reads", editor.isOpen && (tookInDrafts || editor.isOutdated(segment)) ? [segment.text || "(no text)"] : []],
     ["Suggestion", changes.all.length ? difference(changes, hands.toggle) : unchanged],
     ["Repair", difference(new Changes(repair))],
     ["As written", segment.written ? [segment.written] : []],
@@ -76,7 +76,7 @@ export function showReading({ item, selected, changes, editor, list }, hands) {
   const { segment } = item;
   const text = changes.text(false) ?? segment.text;
   showFacts(item);
-  showNotes(item, changes, editor.isOpen, hands);
+  showNotes(item, changes, editor, hands);
   const lacking = element("i", { className: "faint" }, `No text. Press ${segment.suggestion ? "s to take the suggestion, or " : ""}e to type what is said.`);
   byId("text").replaceChildren(...(text ? tokensOf(segment, text, selected, list.match, hands) : [lacking]));
   byId("text").hidden = editor.isOpen;
