@@ -37,11 +37,15 @@ class _Typist:
         self.page, self.keys = page, 0
 
     def press(self, *keys: str) -> None:
-        press(self.page, *keys)
+        if self.page.is_visible("#editor") and keys[:1] != ("Enter",):  # typing needs no answer from the server
+            self.page.keyboard.press(*keys)
+        else:
+            press(self.page, *keys)
         self.keys += len(keys)
 
     def _move_to(self, text: str, place: int) -> None:
         passed = set[int]()  # a jump by a word may overshoot beside a noise mark, and is not made twice from one place
+        place = min(place, len(text))
         while (cursor := self.page.evaluate(_CURSOR)) != [place, place]:
             between = text[min(cursor[1], place) : max(cursor[1], place)]
             key = "ArrowRight" if cursor[1] <= place else "ArrowLeft"
@@ -68,6 +72,8 @@ class _Typist:
             old, new = " ".join(tokens[places[first] : stop]) if last > first else "", " ".join(words[start:end])
             old, new = (old, new) if old and new else (f" {old}".rstrip(), f" {new}".rstrip())
             place = len(" ".join(tokens[:stop]))
+            if place < len(old):  # the first words go, with the space after them
+                old, place = f"{old[1:]} ", place + 1
             if (
                 self.page.evaluate(_CURSOR) == [place - len(old), place]
                 and Levenshtein.distance(old, new) > len(new) / 2
@@ -75,7 +81,7 @@ class _Typist:
                 old = ""  # the page has selected this very word
             else:
                 self._move_to(text, place)
-            while old and not new.startswith(old):
+            while old and not new.startswith(old) and self.page.evaluate(_CURSOR)[1]:
                 is_whole = " " in old.rstrip() or Levenshtein.distance(old, new[: len(old)]) > len(old) / 2
                 self.press("Control+Backspace" if is_whole and old[-1].isalpha() else "Backspace")
                 old = old[: max(0, len(old) - (len(text) - len(text := self.page.input_value("#editor"))))]

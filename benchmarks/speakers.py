@@ -121,10 +121,10 @@ def cost() -> None:
 
 def grouping() -> None:
     rows = [
-        [name, float(np.mean([pooled([built(mixed(lang, seed, style="edited"), lang)])["speakers"] for seed in SEEDS]))]
+        [name, float(np.mean([pooled([built(mixed(lang, seed), lang, *NO_RECOGNISER)])["speakers"] for seed in SEEDS]))]
         for lang, name in LANGUAGES.items()
     ]
-    table("Speakers of the edited programmes", ["", "B-cubed F1"], rows)
+    table("Speakers", ["", "B-cubed F1"], rows)
 
 
 def main() -> None:

@@ -18,17 +18,31 @@ def button(page, text):
     return page.locator("footer button", has_text=text).first
 
 
+def click_twice(page, text, pause):
+    """Click a button, and the same place again so many milliseconds after the page has shown the result."""
+    button(page, text).evaluate(
+        """async (button, pause) => {
+            const { x, y } = button.getBoundingClientRect();
+            const sleep = (time) => new Promise((done) => setTimeout(done, time));
+            const event = () => new MouseEvent("click", { bubbles: true, detail: 1 });
+            const click = () => document.elementFromPoint(x + 5, y + 5).dispatchEvent(event());
+            click();
+            while (document.body.dataset.waiting !== "0") await sleep(5);
+            await sleep(pause);
+            click();
+        }""",
+        pause,
+    )
+    press(page)
+
+
 def test_a_double_click_decides_one_segment(browser, tmp_path):
     add_recording(tmp_path, "news", ["A"] * 4, **DOUBT)
     with served(tmp_path) as address:
         page = opened(browser, address)
         button(page, "accept").dblclick()
         press(page)
-        page.wait_for_timeout(600)
-        place = button(page, "reject").bounding_box()
-        for _ in range(2):
-            page.mouse.click(place["x"] + 5, place["y"] + 5)
-            press(page)
+        click_twice(page, "reject", 100)
     assert statuses(tmp_path) == ["accepted", "rejected", "review", "review"]
 
 
@@ -70,12 +84,11 @@ def test_a_second_click_on_align_and_accept_does_nothing_else(browser, built):
         find(page := opened(browser, address), "piekarze")
         press(page, "e", "End")
         page.keyboard.type(".")
-        place = button(page, "align and accept").bounding_box()
-        for pause in (0, 0, 700):
-            page.wait_for_timeout(pause)
-            page.mouse.click(place["x"] + 5, place["y"] + 5)
-            press(page)
-    assert {row.what for row in corpus.history()} == {"accept"} and len(corpus.history()) <= 2
+        click_twice(page, "align and accept", 100)
+        assert [row.what for row in corpus.history()] == ["accept"]
+        press(page, "e")
+        click_twice(page, "align and accept", 700)
+    assert {row.what for row in corpus.history()} == {"accept"}
 
 
 def test_verdicts_count_in_the_audit_wherever_they_are_given_and_a_slip_can_be_put_right(browser, tmp_path):

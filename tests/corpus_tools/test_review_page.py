@@ -103,7 +103,7 @@ def test_speech_without_text_is_transcribed_on_the_page(browser, cli, built):
         press(page, "f", "Tab", "End", "Escape")
         assert stored(built / "corpus", page).cause == "no-text"
         press(page, "a")
-        assert "give its words" in page.inner_text("#message")
+        assert "Give its words" in page.inner_text("#message")
         press(page, "e")
         page.keyboard.type("Dobry wieczór, zapraszamy na wiadomości!")
         press(page, "Enter")

@@ -17,7 +17,7 @@ LISTEN = """() => {
     const connect = AudioNode.prototype.connect;
     AudioNode.prototype.connect = function (target) {
         if (target instanceof AudioDestinationNode && !window.tap) {
-            window.tap = this.context.createScriptProcessor(4096, 1, 1);
+            window.tap = this.context.createScriptProcessor(16384, 1, 1);
             window.tap.onaudioprocess = ({ inputBuffer }) => window.blocks.push([...inputBuffer.getChannelData(0)]);
             connect.call(window.tap, target);
         }
@@ -39,7 +39,7 @@ def page(request, tmp_path_factory):
 def heard(page, *keys):
     """Press keys, and return how many seconds of each half second of the recording sound after the last."""
     press(page, *keys[:-1])
-    quiet = "() => blocks.length > 3 && blocks.slice(-3).every((block) => block.every((sample) => !sample))"
+    quiet = "() => blocks.length > 2 && blocks.slice(-2).every((block) => block.every((sample) => !sample))"
     if page.evaluate("() => Boolean(window.tap)"):
         page.wait_for_function(quiet)
     page.evaluate("() => { blocks.length = 0; }")
