@@ -155,9 +155,10 @@ def test_a_sweep_writes_its_tables_and_takes_up_what_is_done(cli, released, tmp_
     assert cli(*command, "--jobs", 2).stdout == first
 
 
-def test_the_backward_direction_never_reads_padding():
-    network, short = Lstm(5, TINY, 4).eval(), torch.randn(7, 5)
-    assert torch.allclose(network([short])[0], network([short, torch.randn(40, 5)])[0], atol=1e-5)
+@pytest.mark.parametrize("convolves", [False, True])
+def test_the_backward_direction_never_reads_padding(convolves):
+    network, short = Lstm(24, TINY, 4, convolves).eval(), torch.randn(16, 24)
+    assert torch.allclose(network([short])[0], network([short, torch.randn(40, 24)])[0], atol=1e-5)
 
 
 def test_noises_are_units_but_are_not_scored(released):
