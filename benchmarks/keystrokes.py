@@ -50,7 +50,7 @@ class _Typist:
             between = text[min(cursor[1], place) : max(cursor[1], place)]
             key = "ArrowRight" if cursor[1] <= place else "ArrowLeft"
             jumps = cursor[1] not in passed and (" " in between.strip() or self._is_word(text, cursor[1], place))
-            self.press({0: "Home", len(text): "End"}.get(place) or "Control+" * jumps + key)
+            self.press({0: "Control+Home", len(text): "Control+End"}.get(place) or "Control+" * jumps + key)
             passed.add(cursor[1])
 
     @staticmethod

@@ -47,7 +47,9 @@ def test_each_documented_name_is_defined_in_its_module():
 
 
 def test_a_corpus_says_what_it_said(cli):
-    assert cli("segments", "corpus", "--status", "all", "--json").json() == then("segments.jsonl")
+    assert cli("segments", "corpus", "--status", "all", "--json").json() == [
+        old | {"cased": ""} for old in then("segments.jsonl")
+    ]
     assert sum(bool(segment["checked"]) for segment in then("segments.jsonl")) == 3
     for command, name in (("history", "history.jsonl"), ("status", "status.json"), ("audit", "audit.json")):
         assert cli(command, "corpus", "--json").json() == then(name)
@@ -78,8 +80,12 @@ def test_its_models_give_the_scores_that_they_gave(cli):
     cli("restore", "release", "--media", "corpus/audio", "-o", "whole")
     for model in ("dnn", "hmm"):
         now, (*_, before) = cli("eval", model, "whole", "--json").json()[-1], then(f"{model}.jsonl")
-        assert now.keys() == before.keys()
-        assert (now["ler"], now["test_cost"]) == pytest.approx((before["ler"], before["test_cost"]), rel=0.03)
+        assert now.keys() >= before.keys()
+        figures, earlier = ((scores["ler"], scores["test_cost"]) for scores in (now, before))
+        if model == "hmm":  # its figures depend on the decoder's weights too, which may improve
+            assert figures[0] <= earlier[0] and 0.95 * earlier[1] <= figures[1] <= earlier[1]
+        else:
+            assert figures == pytest.approx(earlier, rel=0.03)
     predicted = cli("words", "predict", "words", "clips", "--json").json()
     assert [(row["recording"], row["label"]) for row in predicted] == [
         (row["recording"], row["label"]) for row in then("words.jsonl")

@@ -53,7 +53,9 @@ def _hash(*values: object) -> str:
 
 def digest_segment(segment: Utterance) -> SegmentDigest:
     audio = _hash(segment.source_sha256, segment.start, segment.end)
-    rest = _hash(msgspec.structs.replace(segment, split="train", audio="", speaker=""))
+    fields = msgspec.structs.asdict(segment) | {"split": "train", "audio": "", "speaker": ""}
+    del fields["cased_text"]  # earlier releases lack it, and it follows the other texts
+    rest = _hash(fields)
     return SegmentDigest(
         segment.split, segment.duration, segment.text, _hash(segment.monophones), segment.speaker, audio, rest
     )
