@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from benchmarks.harness import DATA, Json, corpus, run, scratch, table
+from benchmarks.peer import converted_whisper
 from benchmarks.programmes import LANGUAGES, NO_RECOGNISER, SEEDS, Built, built, mixed, percent, pooled, score, truth_of
 
 BANDS = (0, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 1.01)
@@ -66,18 +67,25 @@ def main() -> None:
 
 
 def peer() -> None:
-    rows = []
+    """Score and time the peer. Each of its runs is followed by our build of the same programme."""
+    rows, times = [], []
+    converted_whisper()
     for lang, name in LANGUAGES.items():
         folders = [mixed(lang, seed, style="edited") for seed in SEEDS]
-        found = [run(sys.executable, "-m", "benchmarks.peer", folder, lang).lines for folder in folders]
+        pairs = [
+            (run(sys.executable, "-m", "benchmarks.peer", folder, lang), built(folder, lang)) for folder in folders
+        ]
         for bar in (1, 0.95):
-            result = score(
-                list(map(truth_of, folders)), [[s for s in programme if s["confidence"] >= bar] for programme in found]
-            )
+            kept = [[s for s in theirs.lines if s["confidence"] >= bar] for theirs, _ in pairs]
+            result = score(list(map(truth_of, folders)), kept)
             rows.append(
                 [f"{name}, {bar:.0%} of the letters", result["segments"], percent(result["wrong"]), result["recovered"]]
             )
+        audio = sum(ours.truth["seconds"] for _, ours in pairs)
+        ours, theirs = sum(ours.run.seconds for _, ours in pairs), sum(theirs.seconds for theirs, _ in pairs)
+        times.append([name, audio / ours, audio / theirs, theirs / ours])
     table("The same recogniser with plain matching", ["", "segments", "wrong", "recovered"], rows)
+    table("Times real time", ["", "the default build", "the peer", "ratio"], times)
 
 
 def real() -> None:

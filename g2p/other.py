@@ -24,9 +24,9 @@ _THREE_LETTERS = dict(pair.split("=") for pair in read_words(Path(__file__).with
 
 
 def epitran_code(name: str) -> str | None:
-    """Return epitran's code for a language: `ro`, `ron` and `ron-Latn` all give `ron-Latn`."""
-    spec = find_spec("epitran")
-    assert spec and spec.origin
+    """Return epitran's code for a language, if it is installed: `ro`, `ron` and `ron-Latn` all give `ron-Latn`."""
+    if not (spec := find_spec("epitran")) or not spec.origin:
+        return None
     codes = sorted((file.stem for file in (Path(spec.origin).parent / "data" / "map").glob("*.csv")), key=len)
     short = name.lower().replace("_", "-").partition("-")[0]
     wanted = (name.lower(), _THREE_LETTERS.get(short, short).lower())
@@ -68,6 +68,11 @@ def other_language(name: str) -> Language:
     )
 
 
-def can_pronounce(language: Language) -> bool:
-    """Return whether a language without rules of ours needs no lexicon."""
-    return language.two_letters == "en" or bool(epitran_code(language.code))
+def require_pronunciations(language: Language) -> None:
+    """Refuse a language that has no rules, for a caller who has no lexicon either."""
+    if language.phones or language.two_letters == "en" or epitran_code(language.code):
+        return
+    remedy = "Give a --lexicon in IPA or X-SAMPA"
+    if find_spec("epitran"):
+        raise UsageError(f"--lang {language.code}: neither we nor epitran can pronounce it. {remedy}.")
+    raise UsageError(f"--lang {language.code}: we have no rules for it. {remedy}, or run `pip install epitran`.")

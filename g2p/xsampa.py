@@ -1,12 +1,12 @@
 """Between IPA, X-SAMPA, ARPAbet and a language's own SAMPA."""
 
-import csv
 import re
 import unicodedata
 from collections.abc import Mapping
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
+
+from g2p.data import read_rows
 
 _ARPABET = dict(
     pair.split("=")
@@ -30,13 +30,10 @@ _VOWELS = frozenset("aeiouyøɨ")
 GLOTTAL_STOP = "ʔ"  # parts two vowels, and is a phone of neither set
 
 
-@cache
 def _pairs() -> list[tuple[str, str]]:
-    """Return (IPA, X-SAMPA) from panphon's table, read without importing panphon, which takes seconds."""
-    spec = find_spec("panphon")
-    assert spec and spec.origin
-    with (Path(spec.origin).parent / "data" / "ipa-xsampa.csv").open(encoding="utf-8") as file:
-        return [("ɡ", "g"), *((unicodedata.normalize("NFD", row[0]), row[1]) for row in list(csv.reader(file))[1:])]
+    """Return each IPA symbol with its X-SAMPA."""
+    cells = (cell.split() for _, *row in read_rows(Path(__file__).with_suffix(".tsv")) for cell in row)
+    return [(unicodedata.normalize("NFD", ipa.lstrip("◌")), sampa) for ipa, sampa in cells]
 
 
 @cache

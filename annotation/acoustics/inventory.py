@@ -17,10 +17,11 @@ UNITS = (
 EVENT_KINDS = ("sta", "int", "fil", "spk", "music", "overlap")  # the outputs of the network that tags each frame
 
 _MERGED = {
-    "a": "ɑ ɐ ʌ ä", "e": "ɛ", "ə": "ɜ ɘ ɚ ɝ", "i": "ɪ ᵻ", "ɨ": "ɯ ɤ", "o": "ɔ ɒ", "ø": "œ ɵ", "u": "ʊ", "y": "ʏ ʉ",
-    "ẽ": "ɛ̃ œ̃", "õ": "ɔ̃ ɑ̃", "b": "β", "t": "ʈ", "d": "ɖ", "k": "q c", "ɡ": "g ɟ ɢ", "f": "ɸ", "v": "ʋ", "ʃ": "ʂ ɬ r̝̊",
-    "ʒ": "ʐ r̝", "x": "χ ç", "ɣ": "ɰ", "h": "ɦ ħ", "tʃ": "tʂ ʈʂ ʧ", "dʒ": "dʐ ɖʐ ʤ", "ts": "ʦ", "tɕ": "ʨ", "dʑ": "ʥ",
-    "m": "ɱ", "n": "ɳ", "l": "ɫ ɭ", "r": "ɾ ɹ ɽ ɻ", "ʁ": "ʀ", "j": "ʝ ɥ", "w": "ʍ",
+    "a": "ɑ ɐ ʌ ä", "æ": "ɶ", "e": "ɛ", "ə": "ɜ ɘ ɚ ɝ", "i": "ɪ ᵻ", "ɨ": "ɯ ɤ", "o": "ɔ ɒ", "ø": "œ ɵ ɞ", "u": "ʊ",
+    "y": "ʏ ʉ", "ẽ": "ɛ̃ œ̃", "õ": "ɔ̃ ɑ̃", "p": "ʘ", "b": "β ɓ", "t": "ʈ ǀ ǁ ǃ", "d": "ɖ ɗ", "k": "q c ǂ",
+    "ɡ": "g ɟ ɢ ɠ ʄ ʛ", "f": "ɸ", "v": "ʋ", "ʃ": "ʂ ɬ r̝̊", "ʒ": "ʐ r̝", "ɕ": "ɧ", "ʑ": "ɮ", "x": "χ ç", "ɣ": "ɰ",
+    "h": "ɦ ħ", "tʃ": "tʂ ʈʂ ʧ", "dʒ": "dʐ ɖʐ ʤ", "ts": "ʦ", "tɕ": "ʨ", "dʑ": "ʥ", "m": "ɱ", "n": "ɳ", "ŋ": "ɴ",
+    "l": "ɫ ɭ", "ʎ": "ʟ", "r": "ɾ ɹ ɽ ɻ ɺ ʙ", "ʁ": "ʀ", "j": "ʝ ɥ", "w": "ʍ",
 }  # fmt: skip
 _INDEX = {unicodedata.normalize("NFD", unit): index for index, unit in enumerate(UNITS)} | {
     unicodedata.normalize("NFD", sound): UNITS.index(unit)
@@ -32,27 +33,15 @@ _ALIKE += ["e æ ẽ", "ə ɨ ø", "o õ"]
 # For each unit, the first of those that a weak model confuses it with.
 BROAD_CLASS = [UNITS.index(next((a.split()[0] for a in _ALIKE if unit in a.split()), unit)) for unit in UNITS]
 VOWELS = range(1, UNITS.index("p"))
-_UNHEARD = "ʔʕ"
 
 
 @cache
 def units_of(ipa: str) -> tuple[int, ...]:
-    """Return the units of one IPA phone: usually one, and two for a diphthong."""
+    """Return the units of one IPA phone: usually one, two for a diphthong, and none for a glottal stop."""
     rest, found = unicodedata.normalize("NFD", ipa).replace("\u0361", "").replace("\u035c", ""), []
     while rest:
         size = next((size for size in (3, 2, 1) if rest[:size] in _INDEX), 0)
         if size:
             found.append(_INDEX[rest[:size]])
-        elif unicodedata.category(rest[0]) in ("Ll", "Lo") and rest[0] not in _UNHEARD:
-            found += _nearest(rest[0])
         rest = rest[size or 1 :]
     return tuple(found)
-
-
-def _nearest(sound: str) -> list[int]:
-    from panphon.distance import Distance  # slow to load, and never needed for Turkish or Polish
-
-    distance = Distance()
-    if not distance.fm.seg_known(sound):
-        return []
-    return [min(range(1, len(UNITS)), key=lambda unit: distance.weighted_feature_edit_distance(sound, UNITS[unit]))]

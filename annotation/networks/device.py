@@ -1,5 +1,6 @@
 """Where networks run, and in which number format."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -22,6 +23,12 @@ class Device:
         return torch.autocast(self.place.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16)
 
 
+def has_instructions(*names: str) -> bool:
+    """Return whether the processor has one of these additions to AVX2, and oneDNN has not been told to do without."""
+    is_capped = os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper() == "AVX2"
+    return not is_capped and any(map(torch.cpu.get_capabilities().get, names))
+
+
 def choose_device(name: str | None = None) -> Device:
     """Choose CUDA when it is there, and bf16 only where the hardware has it, since emulating it is slow."""
     if name == "cuda" and not torch.cuda.is_available():
@@ -29,8 +36,7 @@ def choose_device(name: str | None = None) -> Device:
     if name != "cpu" and torch.cuda.is_available():
         place, native = "cuda", torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        capabilities = torch.cpu.get_capabilities()
-        place, native = "cpu", bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+        place, native = "cpu", has_instructions("avx512_bf16", "amx_bf16")
     return Device(torch.device(place), torch.bfloat16 if native else torch.float32)
 
 

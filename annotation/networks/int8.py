@@ -11,7 +11,7 @@ from torch import Tensor
 
 from annotation.audio.arrays import Floats
 from annotation.networks.compiled import compiled
-from annotation.networks.device import Device
+from annotation.networks.device import Device, has_instructions
 
 ZERO = 128  # the unsigned byte that stands for 0
 BLOCK = 128  # inputs that are mixed by one Hadamard rotation
@@ -24,8 +24,7 @@ def has_int8(device: Device) -> bool:
 @cache
 def _largest_weight() -> int:
     """Return the largest quantised weight. Without VNNI, products are summed in 16 bits and need one bit spare."""
-    capabilities = torch.cpu.get_capabilities()
-    return 127 if capabilities.get("avx512_vnni") or capabilities.get("avx_vnni") else 63
+    return 127 if has_instructions("avx512_vnni", "avx_vnni") else 63
 
 
 @compiled(fastmath=True)

@@ -10,10 +10,12 @@ from msgspec.structs import replace
 
 from annotation.adaptation import AdaptationExample, adapt, pack_weights
 from annotation.transcripts.cues import Cue
+from corpus_tools.build.delegation import DelegatingProcessor
 from corpus_tools.build.jobs import Job, packed_cues
 from corpus_tools.build.linking import SpeakerLinker
 from corpus_tools.build.pinned import pinned_segments
 from corpus_tools.build.prefetch import Prefetcher
+from corpus_tools.build.processes import ProcessPool
 from corpus_tools.build.processor import RecordingProcessor, setup_of
 from corpus_tools.build.recording import BuiltRecording
 from corpus_tools.build.remote import Cluster, RemoteProcessor
@@ -47,13 +49,21 @@ class Engine:
     """One run of a build over its jobs."""
 
     def __init__(
-        self, store: Store, prefetcher: Prefetcher, device: str | None, allow_shorter: bool, progress: Progress
+        self,
+        store: Store,
+        prefetcher: Prefetcher,
+        processes: int,
+        device: str | None,
+        allow_shorter: bool,
+        progress: Progress,
     ) -> None:
         self.store, self.prefetcher, self.workers, self.progress = store, prefetcher, prefetcher.workers, progress
         self.setup, self.withdrawals, self.allow_shorter = setup_of(store, device), Withdrawals(store), allow_shorter
-        self.processor: RecordingProcessor | RemoteProcessor
+        self.processor: RecordingProcessor | DelegatingProcessor
         if isinstance(self.workers, Cluster):
             self.processor = RemoteProcessor(self.setup, self.workers, progress)
+        elif processes > 1:
+            self.processor = ProcessPool(self.setup, self.workers, processes, progress)
         else:
             self.processor = RecordingProcessor(self.setup, self.workers, progress)
 
@@ -101,7 +111,9 @@ class Engine:
         if isinstance(self.processor, RecordingProcessor):
             annotator = self.processor.annotator
         else:
-            annotator = self.setup._replace(device="cpu").load()
+            annotator = self.setup._replace(
+                device="cpu" if isinstance(self.workers, Cluster) else self.setup.device
+            ).load()
         self.progress.stage("Listening to a sample")
         found = in_order(self.workers.recordings, self._examples, self._sample(usable, older), self.workers.width)
         sample = [example for examples in found for example in examples]

@@ -3,29 +3,24 @@
 import multiprocessing
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from corpus_tools.build.decoding import DecodedAudio
+from corpus_tools.build.delegation import DelegatingProcessor, on_one_thread, process_here
 from corpus_tools.build.jobs import Job
 from corpus_tools.build.workers import Item, Result, Workers
-from schemas.clock import Span
+from schemas.adaptation import StoredAdaptation
 from schemas.errors import CorpusError
 from schemas.progress import Progress
-from schemas.records import Segment
 
 if TYPE_CHECKING:
-    from annotation.adaptation import AdaptationExample
-    from corpus_tools.build import recording
-    from corpus_tools.build.processor import RecordingProcessor, WorkerSetup
-    from corpus_tools.build.sampling import SampledRecording
-    from schemas.adaptation import StoredAdaptation
+    from corpus_tools.build.processor import WorkerSetup
 
 MOST_TASKS = 2000  # under way at once
 RECOUNT = 5.0  # seconds between counts of the cluster's threads
-_here: dict[str, Any] = {}  # what a worker's process keeps from task to task
+_workers: Workers | None = None  # in a worker's process
 _lock = threading.Lock()
 
 
@@ -37,38 +32,20 @@ class _WorkerThreads(Workers):
 
 
 def _workers_here() -> Workers:
+    global _workers
     with _lock:
-        if "workers" not in _here:
+        if not _workers:
             multiprocessing.current_process().daemon = False  # or it could not start a decoder
-            _here["workers"] = _WorkerThreads(MOST_TASKS).__enter__()
-        workers: Workers = _here["workers"]
-        return workers
+            _workers = _WorkerThreads(MOST_TASKS).__enter__()
+        return _workers
 
 
 def _isolated_here(*arguments: Any) -> Any:
     return _workers_here().isolated(*arguments)
 
 
-def _on_one_thread(work: Callable[..., Result], *arguments: Any) -> Result:
-    import torch
-
-    torch.set_num_threads(1)
-    return work(*arguments)
-
-
-def _processor_here(setup: "WorkerSetup") -> "RecordingProcessor":
-    from corpus_tools.build.processor import RecordingProcessor
-
-    workers = _workers_here()
-    with _lock:
-        if "processor" not in _here or _here["processor"].setup != setup:
-            _here["processor"] = RecordingProcessor(setup, workers)
-        processor: RecordingProcessor = _here["processor"]
-        return processor
-
-
-def _process_here(method: str, setup: "WorkerSetup", *arguments: Any) -> Any:
-    return getattr(_processor_here(setup), method)(*arguments)
+def _process_here(*arguments: Any) -> Any:
+    return process_here(_workers_here(), *arguments)
 
 
 class Cluster(Workers):
@@ -108,31 +85,22 @@ class Cluster(Workers):
         return result
 
     def distribute(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        return self.recordings.map(lambda item: self.call("The sample", _on_one_thread, work, item), items)
+        return self.recordings.map(lambda item: self.call("The sample", on_one_thread, work, item), items)
 
 
-class RemoteProcessor:
+class RemoteProcessor(DelegatingProcessor):
+    """The cluster's workers, which each build a recording on each of their threads."""
+
     def __init__(self, setup: "WorkerSetup", cluster: Cluster, progress: Progress) -> None:
-        self.setup, self.cluster, self.progress = setup, cluster, progress
+        super().__init__(setup, progress)
+        self.cluster = cluster
         self.use(setup.adapted)
 
-    def use(self, adapted: "StoredAdaptation | None") -> None:
+    def use(self, adapted: StoredAdaptation | None) -> None:
         """Send the setup with these adapted weights once, as a task that the cluster can repeat if a worker dies."""
-        setup = self.setup._replace(adapted=adapted)
+        super().use(adapted)
+        setup = self.setup
         self.sent = self.cluster.client.submit(lambda: setup, pure=False)
 
-    def _call(self, job: Job, method: str, *arguments: Any) -> Any:
-        return self.cluster.call(
-            job.source.media, _on_one_thread, _process_here, method, self.sent, *arguments, priority=1
-        )
-
-    def examples(
-        self, candidate: "SampledRecording", decoded: DecodedAudio, window: Span, keep_encoded: bool
-    ) -> "list[AdaptationExample]":
-        found: list[AdaptationExample] = self._call(candidate.job, "examples", candidate, decoded, window, False)
-        return found
-
-    def build(self, job: Job, decoded: DecodedAudio, pinned: Sequence[Segment]) -> "recording.BuiltRecording":
-        result: recording.BuiltRecording = self._call(job, "build", job, decoded, pinned)
-        self.progress.advance()
-        return result
+    def call(self, job: Job, method: str, *arguments: Any) -> Any:
+        return self.cluster.call(job.source.media, _process_here, self.sent, method, *arguments, priority=1)

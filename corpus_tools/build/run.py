@@ -28,7 +28,7 @@ from corpus_tools.store.facts import SETTINGS, Settings
 from g2p.abbreviations import read_abbreviations
 from g2p.language import get_language
 from g2p.lexicon.formats import read_lexicon, variants_by_word
-from g2p.other import can_pronounce
+from g2p.other import require_pronunciations
 from schemas.arguments import Count, DeviceName, NameOrFolder, Natural, StrPath, Vad, as_paths, checked
 from schemas.errors import ModelError, UsageError
 from schemas.files import remove
@@ -99,10 +99,8 @@ def _settings(corpus: Path, options: BuildOptions) -> Settings:
         entries = read_lexicon(Path(options.lexicon), language) if options.lexicon else []
         short_forms = read_abbreviations(Path(options.abbreviations), language) if options.abbreviations else {}
     lexicon = old.lexicon | variants_by_word(entries)
-    if not (language.phones or lexicon or can_pronounce(language)):
-        raise UsageError(
-            f"--lang {language.code}: neither we nor epitran can pronounce it. Give a --lexicon in IPA or X-SAMPA."
-        )
+    if not lexicon:
+        require_pronunciations(language)
     accept = old.accept_drafts if options.accept_drafts is None else options.accept_drafts
     is_drafted = options.draft != "off" and bool(options.draft or old.draft or options.accept_drafts)
     named = (options.draft if options.draft not in ("auto", "off") else None, old.recogniser, old.draft)
@@ -158,8 +156,10 @@ def _build_jobs(
             fetch_recogniser(source, store.settings.lang, progress)
         from annotation.networks.device import one_thread_each
         from corpus_tools.build.engine import Engine
+        from corpus_tools.build.processes import process_count
 
-        engine = Engine(store, prefetcher, options.device, options.allow_shorter, progress)
+        processes = 1 if options.scheduler else process_count(workers.jobs, jobs, prefetcher, options.device)
+        engine = Engine(store, prefetcher, processes, options.device, options.allow_shorter, progress)
     with one_thread_each():
         engine.adapt_model(jobs, seconds, options.readapt)
         yield from engine.run(jobs)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from loky import BrokenProcessPool, ProcessPoolExecutor, cpu_count
+from loky.backend import get_context
 
 from annotation.networks.memory import keep_freed_memory
 from schemas.errors import CorpusError
@@ -18,7 +19,7 @@ from schemas.errors import CorpusError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-MOST_RECORDINGS = 4  # in memory at once; their chunks are shared out among all the threads
+MOST_RECORDINGS = 4  # in memory at once in one process; their chunks are shared out among all the threads
 PATIENCE, PATIENCE_PER_MB = 120.0, 2.0  # seconds before a decoder counts as hung; it needs a hundredth of this
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -36,8 +37,8 @@ def in_order(
         yield running.popleft().result()
 
 
-def _follow(parent: int) -> None:
-    """End this worker when the build is killed. Ctrl-C is the build's to handle."""
+def _start(parent: int, prepare: Callable[["Workers"], None] | None, jobs: int, turns: Any) -> None:
+    """Set up a worker's process, which ends when the build is killed. Ctrl-C is the build's to handle."""
 
     def watch() -> None:
         while os.getppid() == parent:
@@ -46,16 +47,19 @@ def _follow(parent: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
+    if prepare:
+        prepare(Workers(jobs, turns).__enter__())
 
 
 class Workers:
     """This machine's threads and decoders. Whatever computes holds one of `jobs` turns, so no more cores are busy."""
 
-    def __init__(self, jobs: int | None) -> None:
+    def __init__(self, jobs: int | None, turns: Any = None) -> None:
+        """Make the workers of a build, or, given the `turns` of those, the workers of one of its processes."""
         self.jobs: int = jobs or cpu_count()
-        self.threads = ThreadPoolExecutor(self.jobs)
-        self.recordings, self.decoders = ThreadPoolExecutor(self.width()), ThreadPoolExecutor(self.width())
-        self._turns, self._local = threading.Semaphore(self.jobs), threading.local()
+        self.threads, self.recordings, self.decoders = (ThreadPoolExecutor(self.jobs) for _ in range(3))
+        self.turns, self._local = turns or get_context().Semaphore(self.jobs), threading.local()
+        self.at_once = min(self.jobs, MOST_RECORDINGS)
         self._processes, self._idle = list[Any](), deque[Any]()
         self._is_closed = False
 
@@ -64,7 +68,7 @@ class Workers:
 
     def width(self) -> int:
         """Return how many recordings are worked on at a time."""
-        return min(self.jobs, MOST_RECORDINGS)
+        return self.at_once
 
     @contextmanager
     def turn(self, wanted: bool = True) -> Iterator[None]:
@@ -73,7 +77,7 @@ class Workers:
 
         def change(to: bool) -> None:
             if wanted != had:
-                self._turns.acquire() if to else self._turns.release()
+                self.turns.acquire() if to else self.turns.release()
             self._local.has_turn = to
 
         change(wanted)
@@ -101,13 +105,24 @@ class Workers:
         """Return a path as the process that does the work can open it."""
         return path
 
+    def new_process(self, prepare: Callable[["Workers"], None] | None = None) -> Any:
+        """Start a process that ends with the build. `prepare` is called there with workers that share our turns."""
+        arguments = (os.getpid(), prepare, self.jobs, self.turns)
+        self._processes.append(
+            process := ProcessPoolExecutor(1, env=_ONE_THREAD, initializer=_start, initargs=arguments)
+        )
+        return process
+
     def _process(self) -> Any:
         try:
             return self._idle.pop()
         except IndexError:
-            process = ProcessPoolExecutor(1, env=_ONE_THREAD, initializer=_follow, initargs=(os.getpid(),))
-            self._processes.append(process)
-            return process
+            return self.new_process()
+
+    def open_all_turns(self) -> None:
+        """Let every waiting thread go on, since a process that was killed never gives its turns back."""
+        for _ in range(self.jobs):
+            self.turns.release()
 
     def isolated(self, media: Path, work: Callable[..., Result], *arguments: Any) -> Result:
         """Run `work` in another process. If that dies or hangs twice, the fault is put down to `media`."""
@@ -139,3 +154,4 @@ class Workers:
             pool.shutdown(wait=False, cancel_futures=True)
         for process in self._processes:
             process.shutdown(wait=not error, kill_workers=bool(error))
+        self.open_all_turns()

@@ -151,7 +151,7 @@ def _sound_findings(entries: Sequence[Entry], ruled: Mapping[str, Variants], lan
         distance = Levenshtein.distance(entry.phones.split(), suggestion.split())
         if code and theirs == _loosely([xsampa.from_ipa(epitran_ipa(code, word), language.phones)], language)[0]:
             continue
-        if code or distance > len(suggestion.split()) / 2:  # epitran alone is too rough to argue over one phone
+        if language.phones or distance > len(suggestion.split()) / 2:  # epitran is too rough to argue over one phone
             message = f"{distance} phone{'s' * (distance > 1)} away from what the rules give"
             yield Finding(entry.line, entry.word, "far-from-rules", WARNING, message, suggestion)
 

@@ -6,6 +6,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from g2p.polish.numerals import Form, adjective
+from schemas.errors import UsageError
 
 _LOCK = threading.Lock()  # one Morfeusz object serves one caller at a time
 _OLD = ("daw.", "przest.", "arch.", "gwar.", "rzad.")
@@ -20,8 +21,13 @@ class Analysis(NamedTuple):
 
 @cache
 def _morfeusz() -> Any:
-    import morfeusz2
-
+    try:
+        import morfeusz2
+    except ImportError as error:
+        raise UsageError(
+            "Polish needs the Morfeusz dictionary, which is not installed. Run `pip install morfeusz2`. If pip has "
+            "none for this machine, as for Linux on Arm, build it from http://morfeusz.sgjp.pl."
+        ) from error
     return morfeusz2.Morfeusz()
 
 
