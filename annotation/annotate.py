@@ -83,7 +83,7 @@ def load_annotator(
     language: Language, acoustic_model: str | None, stored: StoredAdaptation | None, device: str | None
 ) -> Annotator:
     """Load an acoustic model, with the weights that were adapted to a corpus if there are any."""
-    model = load_model(acoustic_model, choose_device(device))
+    model = load_model(acoustic_model, choose_device(device), int8=True)
     return Annotator(language, model, unpack_weights(stored, model))
 
 

@@ -19,7 +19,7 @@ class Tagger:
     @checked
     def __init__(self, acoustic_model: NameOrFolder | None = None, device: DeviceName | None = None) -> None:
         keep_freed_memory()
-        self.model = load_model(acoustic_model, choose_device(device))
+        self.model = load_model(acoustic_model, choose_device(device), int8=True)
 
     @checked
     def __call__(self, media: StrPath) -> list[Event]:

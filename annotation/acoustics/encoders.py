@@ -60,8 +60,8 @@ class WhisperFeatures:
 
     width = WIDTH * len(TAPS)
 
-    def __init__(self, file: Path, device: Device) -> None:
-        self.layers = WhisperEncoder(file, device)
+    def __init__(self, file: Path, device: Device, int8: bool = False) -> None:
+        self.layers = WhisperEncoder(file, device, int8)
         if self.layers["conv1.weight"].shape != (WIDTH, 3, BANDS):
             raise _other_weights(file)
 
@@ -82,7 +82,7 @@ class WhisperFeatures:
     def with_voice(self, wave: Floats) -> tuple[Tensor, Tensor]:
         features, early = self.taps(wave, TAPS, VOICE_TAPS)
         mean, axes = (torch.from_numpy(voice_projections()[f"encoder.{name}"]) for name in ("mean", "axes"))
-        return features, (early.float().cpu() - mean) @ axes
+        return features, (early @ axes.to(early.device, early.dtype)).float().cpu() - mean @ axes
 
 
 @cache

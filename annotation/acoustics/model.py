@@ -18,16 +18,19 @@ class AcousticModel:
     device: Device
 
 
-def load_model(name: str | None, device: Device, any_weights: bool = False) -> AcousticModel:
+def load_model(name: str | None, device: Device, any_weights: bool = False, int8: bool = False) -> AcousticModel:
     """Load `builtin`, or the model on Whisper-base, which is found in a folder or by its name on the hub.
 
-    `any_weights` admits another encoder of that shape, for a saved model that was trained on it.
+    `any_weights` admits another encoder of that shape, for a saved model that was trained on it. With `int8` the
+    encoder is faster, and its features differ by about a hundredth.
     """
     kind = model_kind(name)
     if kind != BUILTIN and not any_weights:
         require_whisper_base(name)
     encoder: Encoder = (
-        SpectrumFeatures(device) if kind == BUILTIN else WhisperFeatures(find_whisper(name or WHISPER_BASE), device)
+        SpectrumFeatures(device)
+        if kind == BUILTIN
+        else WhisperFeatures(find_whisper(name or WHISPER_BASE), device, int8)
     )
     phones, sounds = (
         load_network(WEIGHTS / f"{kind}-{job}.safetensors").to(device.place) for job in ("phones", "sounds")

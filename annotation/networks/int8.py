@@ -4,7 +4,6 @@ import platform
 from functools import cache
 
 import numpy as np
-import scipy.linalg
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
@@ -14,7 +13,7 @@ from annotation.networks.compiled import compiled
 from annotation.networks.device import Device, has_instructions
 
 ZERO = 128  # the unsigned byte that stands for 0
-BLOCK = 128  # inputs that are mixed by one Hadamard rotation
+MIXED = 64  # inputs that one Hadamard rotation mixes, in three passes over four
 
 
 def has_int8(device: Device) -> bool:
@@ -28,15 +27,34 @@ def _largest_weight() -> int:
 
 
 @compiled(fastmath=True)
-def _quantise(bits: NDArray[np.uint16], largest: int) -> tuple[NDArray[np.uint8], Floats]:
-    """Return rows of bf16 numbers, given by their bits, as bytes around ZERO, and the scale of each row."""
+def _rotate(values: Floats) -> None:
+    """Apply a Hadamard transform in place to each set of MIXED values that lie equally far apart."""
+    for stride in (len(values) // 4, len(values) // 16, len(values) // MIXED):
+        for start in range(0, len(values), 4 * stride):
+            a, b, c, d = (
+                values[start:],
+                values[start + stride :],
+                values[start + 2 * stride :],
+                values[start + 3 * stride :],
+            )
+            for at in range(stride):
+                sums, gaps = (a[at] + b[at], c[at] + d[at]), (a[at] - b[at], c[at] - d[at])
+                a[at], b[at], c[at], d[at] = sums[0] + sums[1], gaps[0] + gaps[1], sums[0] - sums[1], gaps[0] - gaps[1]
+
+
+@compiled(fastmath=True)
+def _quantise(bits: NDArray[np.unsignedinteger], largest: int, rotate: bool) -> tuple[NDArray[np.uint8], Floats]:
+    """Return rows of bf16 or float32 numbers, given by their bits, as bytes around ZERO, and the scale of each row."""
     rows, scales = np.empty(bits.shape, np.uint8), np.empty(len(bits), np.float32)
     wide = np.empty(bits.shape[1] + 1, np.uint32)  # a row as float32, and last its largest magnitude
     values = wide.view(np.float32)
     for row in range(len(bits)):
+        for at in range(bits.shape[1]):
+            wide[at] = np.uint32(bits[row, at]) << (32 - 8 * bits.itemsize)
+        if rotate:
+            _rotate(values[:-1])
         peak = np.uint32(1 << 28)  # a tiny number, so that a row of zeros has a scale
         for at in range(bits.shape[1]):
-            wide[at] = np.uint32(bits[row, at]) << 16
             peak = max(peak, np.uint32(wide[at] & 0x7FFFFFFF))
         wide[-1] = peak
         scales[row] = values[-1] / np.float32(largest)
@@ -46,14 +64,10 @@ def _quantise(bits: NDArray[np.uint16], largest: int) -> tuple[NDArray[np.uint8]
     return rows, scales
 
 
-def _quantised(rows: Tensor, largest: int) -> tuple[Tensor, Tensor]:
-    found, scales = _quantise(rows.bfloat16().contiguous().view(torch.uint16).numpy(), largest)
+def _quantised(rows: Tensor, largest: int, rotate: bool) -> tuple[Tensor, Tensor]:
+    bits = rows.view(torch.uint16) if rows.dtype == torch.bfloat16 else rows.float().view(torch.uint32)
+    found, scales = _quantise(np.ascontiguousarray(bits.numpy()), largest, rotate)
     return torch.from_numpy(found), torch.from_numpy(scales)
-
-
-@cache
-def _hadamard(dtype: torch.dtype) -> Tensor:
-    return torch.from_numpy(scipy.linalg.hadamard(BLOCK)).to(dtype)
 
 
 class Int8Linear:
@@ -63,18 +77,16 @@ class Int8Linear:
     are first spread out by a rotation, which is undone in the weights.
     """
 
-    def __init__(self, weight: Tensor, dtype: torch.dtype) -> None:
-        self.rotation = _hadamard(dtype) if weight.shape[1] > weight.shape[0] else None
-        rows, self.scales = _quantised(self._rotated(weight.flatten(1).to(dtype)), _largest_weight())
-        self.scales /= 1 if self.rotation is None else BLOCK
+    def __init__(self, weight: Tensor) -> None:
+        outputs, inputs = weight.flatten(1).shape
+        self.rotates = inputs > outputs and inputs % MIXED == 0
+        rows, self.scales = _quantised(weight.flatten(1), _largest_weight(), self.rotates)
+        self.scales /= MIXED if self.rotates else 1
         self.packed = torch.ops.onednn.qlinear_prepack(rows.bitwise_xor_(ZERO).view(torch.int8), None)
         self.zeros = torch.zeros(len(rows), dtype=torch.long)
 
-    def _rotated(self, rows: Tensor) -> Tensor:
-        return rows if self.rotation is None else (rows.reshape(-1, BLOCK) @ self.rotation).view(rows.shape)
-
     def __call__(self, states: Tensor, bias: Tensor | None) -> Tensor:
-        rows, scales = _quantised(self._rotated(states), 127)
+        rows, scales = _quantised(states, 127, self.rotates)
         products: Tensor = torch.ops.onednn.qlinear_pointwise(
             rows, 1.0, ZERO, self.packed, self.scales, self.zeros, None, 1.0, 0, states.dtype, "none", [], ""
         )

@@ -35,7 +35,7 @@ class Layers:
     def add_linear(self, name: str, weight: Tensor) -> None:
         """Keep a linear layer's weights, in int8 where that is faster."""
         if has_int8(self.device):
-            self.quantised[name] = Int8Linear(weight, self.device.dtype)
+            self.quantised[name] = Int8Linear(weight)
         else:
             self.tensors[f"{name}.weight"] = weight.to(self.device.place, self.device.dtype)
 
@@ -59,11 +59,13 @@ class Layers:
 
 def attend(query: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None = None) -> Tensor:
     """Return the [frames, width] result of attention over [heads, frames, width // heads] inputs."""
-    query = query * query.shape[-1] ** -0.5
-    heads = max(1, 2**19 // (query.shape[1] * keys.shape[1]))  # so many heads' scores fit into the processor's cache
-    mixed = []
-    for first in range(0, len(query), len(query) if query.is_cuda else heads):
-        group = slice(first, None if query.is_cuda else first + heads)
-        scores = torch.bmm(query[group], keys[group].transpose(1, 2))
-        mixed.append(torch.bmm((scores if bias is None else scores + bias[group]).softmax(-1), values[group]))
+    heads = 2**19 // (query.shape[1] * keys.shape[1])  # so many heads' scores fit into the processor's cache
+    if query.is_cuda or (not heads and query.dtype == torch.float32):  # elsewhere torch's own is slower
+        mixed = [functional.scaled_dot_product_attention(query[None], keys[None], values[None], bias)[0]]
+    else:
+        query, mixed = query * query.shape[-1] ** -0.5, []
+        for first in range(0, len(query), heads or 1):
+            group = slice(first, first + (heads or 1))
+            scores = torch.bmm(query[group], keys[group].transpose(1, 2))
+            mixed.append(torch.bmm((scores if bias is None else scores.add_(bias[group])).softmax(-1), values[group]))
     return torch.cat(mixed).transpose(0, 1).flatten(1)

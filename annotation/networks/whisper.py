@@ -40,6 +40,8 @@ class WhisperEncoder(WhisperLayers):
         self.bands = self["conv1.weight"].shape[1]
         for name in ("conv1.weight", "conv2.weight"):
             self.tensors[name] = self[name].transpose(1, 2).contiguous()
+        if int8:
+            self.add_linear("conv2", self.tensors.pop("conv2.weight"))
 
     def _convolve(self, name: str, states: Tensor, stride: int) -> Tensor:
         windows = functional.pad(states, (0, 0, 1, 1)).unfold(0, 3, stride).transpose(1, 2).flatten(1)

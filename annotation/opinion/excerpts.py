@@ -1,6 +1,6 @@
 """Choosing the audio that a recogniser hears, and packing it into windows of the length that suits it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 
@@ -59,3 +59,11 @@ def excerpts_of(segments: Sequence[tuple[Span, bool]], quiet: Floats, longest: i
         excerpts.append(Excerpt(spans[first:last]))
         first = last
     return excerpts
+
+
+def batches_of(excerpts: Sequence[Excerpt], most: int) -> Iterator[Sequence[Excerpt]]:
+    """Yield batches that grow smaller toward the end, so that all the cores finish at about the same time."""
+    while excerpts:
+        size = min(most, -(-len(excerpts) // 4))
+        yield excerpts[:size]
+        excerpts = excerpts[size:]

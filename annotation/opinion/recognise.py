@@ -8,7 +8,7 @@ from annotation.alignment.text import AlignmentText
 from annotation.audio.arrays import Audio, Floats
 from annotation.networks.device import Mapper
 from annotation.opinion.compare import MOST_SKIPPED, Comparison, as_written, compare, written_in
-from annotation.opinion.excerpts import Excerpt
+from annotation.opinion.excerpts import Excerpt, batches_of
 from annotation.recognisers.hypothesis import Recogniser
 from g2p.definition import Language
 from schemas.clock import Span
@@ -68,11 +68,12 @@ def recognise_and_compare(
     named, audio, _, each = opinion
     recogniser = named.recogniser
 
-    def ask(excerpt: Excerpt) -> Comparison:
-        hypothesis = recogniser(excerpt.wave(audio), as_written(written_in(excerpt, alignment), reference))
-        return compare(excerpt, hypothesis, reference, alignment, language)
+    def ask(batch: Sequence[Excerpt]) -> list[Comparison]:
+        expected = [as_written(written_in(excerpt, alignment), reference) for excerpt in batch]
+        hypotheses = recogniser.recognise([excerpt.wave(audio) for excerpt in batch], expected)
+        return [compare(*pair, reference, alignment, language) for pair in zip(batch, hypotheses, strict=True)]
 
-    comparisons = list(each(ask, excerpts))
+    comparisons = [found for batch in each(ask, batches_of(excerpts, recogniser.batch)) for found in batch]
     heard = (error_probs[alignment.words_in(span).slice] for excerpt in excerpts for span in excerpt.spans)
     sure = 0 if named.is_known else sum(int((errors < TRIAL_SURE).sum()) for errors in heard)
     if (

@@ -2,12 +2,11 @@
 
 from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import Protocol
 
-import torch
+import numpy as np
 from tokenizers import Tokenizer
 from torch import Tensor
 
@@ -27,14 +26,16 @@ class Vocabulary:
         self.starts_word = [piece.startswith(word_mark) for piece in self.pieces]
         self.spellings = self.tokenizer.decode_batch([[token] for token in range(size)])
         keys = {(False, ""): PUNCTUATION}
-        self.classes = torch.tensor(
+        self.classes = np.array(
             [
                 PUNCTUATION
                 if text.strip() and not text.strip(' .,;:!?-"…')
                 else keys.setdefault((starts, text.lower() or "|"), len(keys))
                 for starts, text in zip(self.starts_word, self.spellings, strict=True)
-            ]
+            ],
+            np.int32,
         )
+        self._punctuation = np.flatnonzero(self.classes == PUNCTUATION)
         self.lead = "" if word_mark == "▁" else " "  # SentencePiece adds the first word's space itself
 
     def encode(self, text: str) -> list[int]:
@@ -45,9 +46,10 @@ class Vocabulary:
         """Return the log-probability of a token's letters, whatever their case and whether a comma comes first."""
         if self.classes[token] == PUNCTUATION:
             return 0.0
-        return float(
-            logits[self.classes == self.classes[token]].logsumexp(0) - logits[self.classes != PUNCTUATION].logsumexp(0)
-        )
+        scores = logits.numpy().copy()
+        scores[self._punctuation] = -np.inf
+        scores -= scores.max()
+        return float(np.logaddexp.reduce(scores[self.classes == self.classes[token]]) - np.log(np.exp(scores).sum()))
 
 
 class Hypothesis(ABC):
@@ -57,13 +59,13 @@ class Hypothesis(ABC):
         self.vocabulary, self.tokens, self.certainties = vocabulary, list(tokens), certainties
         self._edges = [at for at, token in enumerate(tokens) if not at or vocabulary.starts_word[token]] + [len(tokens)]
         words = [vocabulary.tokenizer.decode(self.tokens[a:b]).strip() for a, b in pairwise(self._edges)]
-        self._scores: dict[tuple[Span, tuple[int, ...]], float] = {}
+        self._scores: dict[Span, dict[tuple[int, ...], float]] = {}
         self.text = " ".join(words)
         self._starts = [0, *accumulate(len(word) + 1 for word in words)]
 
     @abstractmethod
-    def score(self, place: Span, tokens: Sequence[int]) -> float:
-        """Return the log-probability of `tokens` in the place of a span of the hypothesis's own."""
+    def scores(self, place: Span, wordings: Sequence[Sequence[int]]) -> list[float]:
+        """Return the log-probability of each list of tokens in the place of a span of the hypothesis's own."""
 
     def _words(self, characters: Span) -> Span:
         """Return the words that some characters of the text touch."""
@@ -84,17 +86,22 @@ class Hypothesis(ABC):
         after = self.text[characters.end : max(self._starts[last] - 1, characters.end)]
         place = Span(self._edges[first], self._edges[last])
         texts = dict.fromkeys(" ".join(f"{before}{other}{after}".split()) for other in replacements)
-        scores = []
-        for tokens in map(tuple, [self.tokens[place.slice], *map(self.vocabulary.encode, texts)]):
-            if (place, tokens) not in self._scores:
-                self._scores[place, tokens] = self.score(place, tokens)
-            scores.append(self._scores[place, tokens])
+        wordings = list(map(tuple, [self.tokens[place.slice], *map(self.vocabulary.encode, texts)]))
+        known = self._scores.setdefault(place, {})
+        new = [tokens for tokens in dict.fromkeys(wordings) if tokens not in known]
+        known.update(zip(new, self.scores(place, new), strict=True))
+        scores = [known[tokens] for tokens in wordings]
         return scores[0] - max(scores[1:])
 
 
-class Recogniser(Protocol):
+class Recogniser(ABC):
     family: str  # `whisper` or `transducer`, whose scores are on different scales
     window: int  # the most frames of audio that it takes at once
+    batch = 1  # so many windows are recognised faster together than one by one
+
+    @abstractmethod
+    def recognise(self, waves: Sequence[Floats], expected: Sequence[str]) -> Iterator[Hypothesis]:
+        """Recognise windows of audio. The text that is `expected` in each can change the speed but not the result."""
 
     def __call__(self, wave: Floats, expected: str = "") -> Hypothesis:
-        """Recognise audio. `expected` is text that it probably holds, which can change the speed but not the result."""
+        return next(self.recognise([wave], [expected]))

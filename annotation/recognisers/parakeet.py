@@ -1,7 +1,8 @@
 """Parakeet, a token-and-duration transducer (TDT): greedy recognition, and the scores of other wordings."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,11 +17,11 @@ from annotation.networks.compiled import compiled
 from annotation.networks.device import Device
 from annotation.networks.layers import Layers
 from annotation.recognisers.conformer import Conformer
-from annotation.recognisers.hypothesis import Hypothesis, Vocabulary
+from annotation.recognisers.hypothesis import Hypothesis, Recogniser, Vocabulary
 from schemas.clock import Span, frames
 
 MOST_AT_ONCE = 10  # tokens at one encoder state, as in NeMo
-LARGE_LAYERS = r"(linear[12]|\.[qkvo]_proj|pointwise_conv[12]|joint\.head)$"
+LARGE_LAYERS = r"(linear[12]|\.[qkvo]_proj|pointwise_conv[12]|joint\.head|decoder_projector)$"
 SLACK = 4  # encoder states by which a token may move when the words beside it change
 LOST = -1e4  # the log-probability of a cell that is not computed
 CELLS = 64  # of the lattice, whose logits are computed at once
@@ -30,8 +31,20 @@ class _Prediction(NamedTuple):
     """The prediction network after some tokens."""
 
     output: Tensor
-    memory: list[tuple[Tensor, Tensor]]  # the hidden state and the cell of each LSTM layer
+    memory: Tensor  # [layers, 2, width]: the hidden state and the cell of each LSTM layer
     following: dict[int, "_Prediction"]  # after each next token that has been asked for
+
+
+@dataclass
+class _Path:
+    """The greedy decoding of one window, as far as it has come."""
+
+    encoded: Tensor
+    predictions: list[_Prediction]  # before each token, and after the last
+    frame: int = 0
+    tokens: list[int] = field(default_factory=list)
+    times: list[int] = field(default_factory=list)  # the encoder state of each token
+    certainties: list[float] = field(default_factory=list)
 
 
 @compiled()
@@ -54,8 +67,8 @@ def transducer_score(emit: Floats, blank: Floats, jumps: Floats, durations: Ints
     return float(forward[count, size - 1])
 
 
-class Parakeet:
-    family, window = "transducer", frames(20)
+class Parakeet(Recogniser):
+    family, window, batch = "transducer", frames(20), 8
 
     def __init__(self, weights: Path, tokenizer: Path, config: Path, letters: str, device: Device) -> None:
         """Load the model. It cannot be told the language, so it is kept from tokens with other `letters`."""
@@ -77,69 +90,84 @@ class Parakeet:
                 self.barred[token] = -torch.inf
         self.barred[self.blank] = 0
 
-    def predict(self, token: int, before: _Prediction | None) -> _Prediction:
-        """Advance the prediction network by a token."""
-        if before and token in before.following:
-            return before.following[token]
-        states, memory = self.layers["decoder.embedding.weight"][token][None].float(), []
-        for at in range(self.depth):
-            hidden, cell = before.memory[at] if before else (torch.zeros_like(states),) * 2
-            gates = self.layers.linear(f"gates.{at}", torch.cat([states, hidden], 1))
-            write, keep, new, show = gates.float().chunk(4, 1)
-            cell = keep.sigmoid() * cell + write.sigmoid() * new.tanh()
-            states = show.sigmoid() * cell.tanh()
-            memory.append((states, cell))
-        after = _Prediction(self.layers.linear("decoder.decoder_projector", states), memory, {})
-        return before.following.setdefault(token, after) if before else after
+    def _start(self) -> _Prediction:
+        """Return the prediction network before any token."""
+        silent = self.layers["decoder.embedding.weight"][0].float() * 0
+        return self.predict([(_Prediction(silent, silent.expand(self.depth, 2, -1), {}), self.blank)])[0]
+
+    def predict(self, steps: Sequence[tuple[_Prediction, int]]) -> list[_Prediction]:
+        """Advance several states of the prediction network by a token each, which costs little more than one."""
+        if new := list(
+            {(id(before), token): (before, token) for before, token in steps if token not in before.following}.values()
+        ):
+            states = self.layers["decoder.embedding.weight"][[token for _, token in new]].float()
+            memory = torch.stack([before.memory for before, _ in new])
+            for at in range(self.depth):
+                gates = self.layers.linear(f"gates.{at}", torch.cat([states, memory[:, at, 0]], 1)).float()
+                (write, keep, _, show), fresh = gates.sigmoid().chunk(4, 1), gates.chunk(4, 1)[2].tanh()
+                memory[:, at, 0] = states = show * memory[:, at, 1].mul_(keep).addcmul_(write, fresh).tanh()
+            outputs = self.layers.linear("decoder.decoder_projector", states)
+            for (before, token), output, kept in zip(new, outputs, memory, strict=True):
+                before.following[token] = _Prediction(output, kept, {})
+        return [before.following[token] for before, token in steps]
 
     def joint(self, summed: Tensor) -> tuple[Tensor, Tensor]:
         """Return the logits of the tokens and of the durations, given rows of encoder plus prediction outputs."""
         logits = self.layers.linear("joint.head", summed.float().relu_()).float().cpu()
         return logits[:, : self.size], logits[:, self.size :]
 
-    @torch.no_grad()
-    def __call__(self, wave: Floats, expected: str = "") -> Hypothesis:
+    def _encode(self, wave: Floats) -> Tensor:
         *_, states = self.encoder.outputs(wave)
-        encoded = self.layers.linear("encoder_projector", states)
-        tokens = list[int]()
-        certainties = list[float]()
-        times = list[int]()
-        predictions = [self.predict(self.blank, None)]
-        frame = 0
-        while frame < len(encoded):
-            logits, jumps = self.joint(encoded[frame] + predictions[-1].output)
-            token, jump = int((logits[0] + self.barred).argmax()), int(self.durations[jumps.argmax()])
-            if token != self.blank:
-                tokens.append(token)
-                times.append(frame)
-                certainties.append(self.vocabulary.certainty(logits[0], token))
-                predictions.append(self.predict(token, predictions[-1]))
-            frame += jump or int(token == self.blank or times[-MOST_AT_ONCE:] == [frame] * MOST_AT_ONCE)
-        return _Decoded(self, tokens, certainties, encoded, times, predictions)
+        return self.layers.linear("encoder_projector", states)
+
+    @torch.no_grad()
+    def recognise(self, waves: Sequence[Floats], expected: Sequence[str]) -> Iterator[Hypothesis]:
+        """Decode the windows in step, since a step's time goes into reading the weights."""
+        paths = [_Path(self._encode(wave), [self._start()]) for wave in waves]
+        while running := [path for path in paths if path.frame < len(path.encoded)]:
+            summed = torch.stack([path.encoded[path.frame] + path.predictions[-1].output for path in running])
+            logits, jumps = self.joint(summed)
+            best = zip(
+                (logits + self.barred).argmax(1).tolist(), self.durations[jumps.argmax(1).numpy()].tolist(), strict=True
+            )
+            emitting = []
+            for path, row, (token, jump) in zip(running, logits, best, strict=True):
+                if token != self.blank:
+                    path.tokens.append(token)
+                    path.times.append(path.frame)
+                    path.certainties.append(self.vocabulary.certainty(row, token))
+                    emitting.append(path)
+                path.frame += jump or int(
+                    token == self.blank or path.times[-MOST_AT_ONCE:] == [path.frame] * MOST_AT_ONCE
+                )
+            steps = [(path.predictions[-1], path.tokens[-1]) for path in emitting]
+            for path, prediction in zip(emitting, self.predict(steps), strict=True):
+                path.predictions.append(prediction)
+        return (_Decoded(self, path) for path in paths)
 
 
 class _Decoded(Hypothesis):
-    def __init__(
-        self,
-        model: Parakeet,
-        tokens: Sequence[int],
-        certainties: Sequence[float],
-        encoded: Tensor,
-        times: Sequence[int],
-        predictions: Sequence[_Prediction],
-    ) -> None:
-        super().__init__(model.vocabulary, tokens, certainties)
-        self.model, self.encoded, self.times, self.predictions = model, encoded, times, predictions
+    def __init__(self, model: Parakeet, path: _Path) -> None:
+        super().__init__(model.vocabulary, path.tokens, path.certainties)
+        self.model, self.encoded, self.times, self.predictions = model, path.encoded, path.times, path.predictions
 
     @torch.no_grad()
-    def score(self, place: Span, tokens: Sequence[int]) -> float:
+    def scores(self, place: Span, wordings: Sequence[Sequence[int]]) -> list[float]:
+        chains = [[self.predictions[place.start]] for _ in wordings]
+        for at in range(max(map(len, wordings), default=0)):
+            longer = [(chain, tokens[at]) for chain, tokens in zip(chains, wordings, strict=True) if at < len(tokens)]
+            for (chain, _), after in zip(
+                longer, self.model.predict([(c[-1], token) for c, token in longer]), strict=True
+            ):
+                chain.append(after)
+        return [self._score(place, *pair) for pair in zip(wordings, chains, strict=True)]
+
+    def _score(self, place: Span, tokens: Sequence[int], predictions: Sequence[_Prediction]) -> float:
         """Sum over the alignments that lie between the hypothesis's tokens before and after the place."""
-        model, predictions = self.model, [self.predictions[place.start]]
-        for token in tokens:
-            predictions.append(model.predict(token, predictions[-1]))
+        model = self.model
         first = min(self.times[place.start - 1] + 1, self.times[place.start]) if place.start else 0
         last = max(self.times[place.end], self.times[place.end - 1] + 1) if self.times[place.end :] else None
-        encoded, outputs = self.encoded[first:last], torch.cat([prediction.output for prediction in predictions])
+        encoded, outputs = self.encoded[first:last], torch.stack([prediction.output for prediction in predictions])
         earliest, latest = self._band(place, tokens)
         clock = first + np.arange(len(encoded))[:, None]
         cells = torch.from_numpy(np.argwhere((earliest <= clock) & (clock <= latest)))

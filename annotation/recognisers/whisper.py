@@ -1,7 +1,7 @@
 """Whisper's decoder: greedy recognition, and the scores of other wordings."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,7 @@ from annotation.audio.features import log_mel
 from annotation.networks.device import Device
 from annotation.networks.layers import attend
 from annotation.networks.whisper import LARGE_LAYERS, WhisperEncoder, WhisperLayers
-from annotation.recognisers.hypothesis import Hypothesis, Vocabulary
+from annotation.recognisers.hypothesis import Hypothesis, Recogniser, Vocabulary
 from schemas.clock import RATE, Span, frames, samples
 
 INPUT_SECONDS = 30  # Whisper learned from no other length
@@ -62,7 +62,7 @@ def _is_looping(tokens: Sequence[int]) -> bool:
     return sum(tokens[at : at + LOOP] == tokens[-LOOP:] for at in range(len(tokens) - LOOP + 1)) > 2
 
 
-class Whisper:
+class Whisper(Recogniser):
     family, window = "whisper", frames(28)
 
     def __init__(self, weights: Path, tokenizer: Path, generation: Path, lang: str, device: Device) -> None:
@@ -77,8 +77,11 @@ class Whisper:
         self.barred = torch.zeros(len(self.vocabulary.pieces))
         self.barred[self.end + 1 :] = self.barred[settings.get("suppress_tokens") or []] = -torch.inf
 
+    def recognise(self, waves: Sequence[Floats], expected: Sequence[str]) -> Iterator[Hypothesis]:
+        return map(self._decode, waves, expected)
+
     @torch.no_grad()
-    def __call__(self, wave: Floats, expected: str = "") -> Hypothesis:
+    def _decode(self, wave: Floats, expected: str) -> Hypothesis:
         """Decode greedily. Each pass also checks a guess at the next tokens, which costs it little more."""
         mel = log_mel(np.pad(wave, (0, samples(INPUT_SECONDS) - len(wave))), self.encoder.bands)
         for states in self.encoder.outputs(mel):
@@ -106,8 +109,11 @@ class _Decoded(Hypothesis):
         super().__init__(model.vocabulary, tokens, certainties)
         self.model, self.past, self.audio = model, past, audio
 
+    def scores(self, place: Span, wordings: Sequence[Sequence[int]]) -> list[float]:
+        return [self._score(place, tokens) for tokens in wordings]
+
     @torch.no_grad()
-    def score(self, place: Span, tokens: Sequence[int]) -> float:
+    def _score(self, place: Span, tokens: Sequence[int]) -> float:
         model, start = self.model, len(self.model.prompt) + place.start - 1
         room = len(model.decoder["embed_positions.weight"]) - start
         wanted = [*tokens, *[model.end] * (place.end == len(self.tokens))][:room]

@@ -16,6 +16,7 @@ from annotation.acoustics.kinds import VOICE_WIDTH, WEIGHTS
 from annotation.audio.arrays import Audio, Floats, Mask, to_float
 from annotation.audio.chunks import loudness
 from annotation.audio.features import log_mel, spectrum_shapes
+from annotation.networks.device import choose_device
 from annotation.tagging.likeness import joined
 from annotation.tagging.voice_network import VoiceNetwork
 from schemas.clock import FRAME, frames
@@ -46,10 +47,11 @@ def embed_voice(shapes: Halves, levels: Floats, encoded: Halves) -> Floats:
     """Return the embedding of at least one frame of speech, given its spectra, levels and encoder's voice features."""
     first, last = np.flatnonzero(sounding(levels))[[0, -1]]
     heard = first + np.arange(min(-(-(last + 1 - first) // STEP) * STEP, LONGEST)) % (last + 1 - first)
-    learned = _network()(torch.from_numpy(shapes[heard]).float()[None], torch.from_numpy(levels[heard])[None])[0]
+    with choose_device("cpu").autocast():
+        learned = _network()(torch.from_numpy(shapes[heard]).float()[None], torch.from_numpy(levels[heard])[None])[0]
     spectrum = spectrum_statistics(shapes, levels) - voice_projections()["spectrum.mean"]
     early = encoded[sounding(levels)].mean(0, dtype=np.float32)
-    return joined(learned.numpy(), spectrum @ voice_projections()["spectrum.axes"], early)
+    return joined(learned.float().numpy(), spectrum @ voice_projections()["spectrum.axes"], early)
 
 
 def embed_clip(clip: Audio) -> Floats:

@@ -56,7 +56,9 @@ def test_whisper_decodes_and_scores_as_transformers_does(wave, unquantised):
             0, len(ours.prompt) + 1 :
         ]
     expected = logits.log_softmax(1)[range(len(other) - 2), other[2:]].sum()
-    assert hypothesis.score(Span(2, len(hypothesis.tokens)), other[2:-1]) == pytest.approx(float(expected), abs=0.05)
+    assert hypothesis.scores(Span(2, len(hypothesis.tokens)), [other[2:-1]]) == pytest.approx(
+        [float(expected)], abs=0.05
+    )
 
 
 def test_parakeet_encodes_as_transformers_does_and_prefers_what_is_said(wave, unquantised):
@@ -103,7 +105,7 @@ def test_an_int8_layer_is_near_the_exact_one_even_with_a_huge_input_or_none(shap
     torch.manual_seed(0)
     weight, bias, states = torch.randn(shape), torch.randn(shape[0]), torch.randn(9, shape[1])
     states[0], states[1, 3] = 0, 30
-    exact, found = states @ weight.T + bias, Int8Linear(weight, torch.float32)(states, bias)
+    exact, found = states @ weight.T + bias, Int8Linear(weight)(states, bias)
     assert ((found - exact).norm(dim=1) / exact.norm(dim=1)).max() < 0.03
 
 
