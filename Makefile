@@ -9,7 +9,7 @@ demo: $(VENV)/.product
 	$(BIN)/corpus demo -o corpus-demo
 
 test: lint
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -36,7 +36,7 @@ SURELY_WRONG = 0.95  # a lower bar would drop the words that the model hears bad
 LONGEST_EXAMPLE = 12  # words; the cost of CTC grows with the square of the length
 FEWEST_FRAMES = frames(15)  # less speech than this teaches nothing that lasts
 BATCH_FRAMES, RATE, MOST_EPOCHS = 768, 1e-3, 10
-BUDGET = 300_000  # frames that all the heads together learn from, repeats counted: about ten seconds on two cores
+BUDGET = 75_000  # frames that each head learns from, repeats counted; twice as many gain nothing on a full sample
 
 
 class AdaptationExample(NamedTuple):
@@ -143,7 +143,7 @@ def adapt(
         return unadapted(model)
     count = 4 if total < frames(8 * 60) else 2  # with little speech, each head needs most of it
     left_out_by = {key: index % count for index, key in enumerate(keys)}
-    epochs = int(np.clip(round(BUDGET / (total * (count - 1))), 1, MOST_EPOCHS))
+    epochs = int(np.clip(round(BUDGET / (total * (count - 1) / count)), 1, MOST_EPOCHS))
     bias = unit_bias(units).to(model.device.place)
 
     folds = [(fold, [example for key, example, _ in sample if left_out_by[key] != fold]) for fold in range(count)]

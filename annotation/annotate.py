@@ -163,7 +163,8 @@ def annotate(
     is_asked = opinion and (opinion.drafting != "suggest" or (is_matched and reference.slots))
     if opinion and is_asked and (comparisons := _comparisons(verified, opinion, encoded, reference, language, fixed)):
         verified = verify_best_reading(verified, comparisons, opinion.named.recogniser.family, spelling, fixed)
-    pieces = Cutter(verified, fixed).pieces(partial(voice_changes, encoded, verified.alignment.aligned, verified.cuts))
+    changes_in = partial(voice_changes, encoded, verified.alignment.aligned, verified.cuts)
+    pieces = Cutter(verified, fixed).pieces(changes_in, annotator.each)
     segmenter = Segmenter(verified, reference, language, *((opinion.named.name, opinion.drafting) if opinion else ()))
     segments = [_review_if_overlapped(segmenter(piece), encoded) for piece in pieces]
     segments = with_unsaid(segments, list(map(segmenter.written_slots, pieces)), reference)

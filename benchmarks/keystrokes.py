@@ -144,7 +144,7 @@ def _count(build: Built, lang: str) -> Counter[str]:
 def main() -> None:
     rows = []
     for lang, name in LANGUAGES.items():
-        n = sum((_count(built(mixed(lang, seed, style="edited"), lang), lang) for seed in SEEDS[:1]), Counter[str]())
+        n = sum((_count(built(mixed(lang, seed, style="edited"), lang), lang) for seed in SEEDS), Counter[str]())
         keys = n["_by_typing"], n["_by_changes"], n["_by_changes"] / n["_by_typing"]
         rows.append([name, n["queue"], n["settled"], *keys, f"{n['right_by_typing']}, {n['right_by_changes']}"])
     header = [

@@ -5,16 +5,24 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import settings
 
+from annotation import adaptation
 from corpus_tools import Corpus
 from corpus_tools.cli import corpus as command
 from corpus_tools.demo import BULLETINS
 from corpus_tools.store.database import Store
 from corpus_tools.store.facts import SETTINGS
 from tests import needs
-from tests.programmes import Programmes
+from tests.programmes import BRIEF_EPOCHS, Programmes
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def brief_adaptation(request, monkeypatch):
+    """Adapt for a few epochs only, unless a test is marked as one of quality. Shared fixtures adapt in full."""
+    if not request.node.get_closest_marker("full_adaptation"):
+        monkeypatch.setattr(adaptation, "MOST_EPOCHS", BRIEF_EPOCHS)
 
 
 def run_command(*arguments, status=0, input=None):

@@ -9,6 +9,8 @@ from annotation.audio.media import decode
 from corpus_tools import Corpus
 from corpus_tools.demo import BULLETINS
 
+BRIEF_EPOCHS = 1  # of adaptation, in tests that are not about its quality
+
 
 class Programmes:
     """A maker of programmes. The bulletin has one voice, and the later half of it is slowed down to give a second."""

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import click
 import pytest
 import soundfile
 from click.testing import CliRunner
@@ -56,6 +57,15 @@ def test_every_command_has_an_example_in_its_help():
     assert [name for name, command in _commands() if name not in command.help] == []
 
 
+def test_every_option_says_what_it_is_for():
+    options = [(name, option) for name, command in _commands() for option in command.params]
+    assert [
+        f"{name} {option.opts[0]}"
+        for name, option in options
+        if isinstance(option, click.Option) and (option.help or "Default").startswith("Default")
+    ] == []
+
+
 @pytest.mark.parametrize(
     "page", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda page: page.name
 )
@@ -93,22 +103,33 @@ def _lay_out_what_the_guides_name():
     Path("clips/manifest.tsv").write_text("audio\ttext\n../commands/tak/m1_1.wav\ttak\n")
 
 
-def _run_guide(guide, prepare=lambda words: words):
-    """Run the commands in `sh` blocks; a `console` block needs a person or a cluster. Defaults are made quicker."""
+def _run_line(words, guide):
+    """Run a command of a guide, and return what it prints. Defaults are made quicker."""
     offline = {"acoustic_model": "builtin"}
     quick = dict.fromkeys(("build", "import", "tag"), offline) | {"words": {"train": offline, "sweep": offline}}
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / f"docs/{guide}.md").read_text(encoding="utf-8"), re.DOTALL)
+    piped, words = (words[1], words[3:]) if words[0] == "echo" else (None, words)
+    words, saved_as = (words[:-2], words[-1]) if ">" in words else (words, None)
+    own = {"sweep": {"epochs": 1}, "train": {"epochs": 1} if "lstm" in words else {}}
+    own |= {"release": {"split": "random"}} if guide != "paper" else {}
+    result = CliRunner().invoke(corpus, words[1:], input=piped, default_map=quick | own, catch_exceptions=False)
+    assert (words[0], result.exit_code) == ("corpus", 0), f"{words}\n{result.output}"
+    if saved_as:
+        Path(saved_as).write_text(result.stdout, encoding="utf-8")
+    return result.output
+
+
+def _without_figures(text):
+    return " ".join(re.sub(r"\d+", "0", text).split())
+
+
+def _run_guide(guide, prepare=lambda words: words):
+    """Run the `sh` blocks, and find the first line of the output shown below. A `console` block needs a person."""
+    page = (ROOT / f"docs/{guide}.md").read_text(encoding="utf-8")
+    blocks = re.findall(r"```sh\n(.*?)```(?:\n```text\n(.*?)\n)?", page, re.DOTALL)
     assert blocks
-    for line in "".join(blocks).splitlines():
-        words = prepare(shlex.split(line, comments=True))
-        piped, words = (words[1], words[3:]) if words[0] == "echo" else (None, words)
-        words, saved_as = (words[:-2], words[-1]) if ">" in words else (words, None)
-        own = {"sweep": {"epochs": 1}, "train": {"epochs": 1} if "lstm" in words else {}}
-        own |= {"release": {"split": "random"}} if guide != "paper" else {}
-        result = CliRunner().invoke(corpus, words[1:], input=piped, default_map=quick | own, catch_exceptions=False)
-        assert (words[0], result.exit_code) == ("corpus", 0), f"{line}\n{result.output}"
-        if saved_as:
-            Path(saved_as).write_text(result.stdout, encoding="utf-8")
+    for commands, shown in blocks:
+        printed = [_run_line(prepare(shlex.split(line, comments=True)), guide) for line in commands.splitlines()]
+        assert _without_figures(shown) in _without_figures("".join(printed))
 
 
 def test_the_commands_of_the_guides_run_in_order(tmp_path, monkeypatch):

@@ -119,10 +119,8 @@ def _frames(programme: Programme, choose: Chooser, language: Sequence[str], chan
     for media, stream, track in programme.streams(choose):
         if not isinstance(stream, av.AudioStream):
             continue
-        if channel and is_first and _channel_at(stream.layout, channel) is None:
-            raise CorpusError(
-                f"{programme.path}: its audio is {stream.layout.name}, with no channel {channel}. Give another."
-            )
+        if channel and is_first and _channel_at(layout := stream.codec_context.layout, channel) is None:
+            raise CorpusError(f"{programme.path}: its audio is {layout.name}, with no channel {channel}. Give another.")
         side, is_first, is_mpeg = (
             channel or side_in(track, language),
             False,

@@ -9,6 +9,7 @@ import numpy as np
 
 from annotation.alignment.junctions import LONGEST_GAP
 from annotation.audio.arrays import Floats
+from annotation.networks.device import Mapper
 from annotation.segmentation.cuts import LEAD, TRAIL, ends_sentence, fixed_runs, left_share, must_cut, pause_at
 from annotation.segmentation.verification import VerifiedText
 from g2p.tokens import Break
@@ -112,11 +113,11 @@ class Cutter:
             for part, keeps in best[-1][1]
         ]
 
-    def pieces(self, changes_in: Callable[[Span], list[int]]) -> list[Piece]:
+    def pieces(self, changes_in: Callable[[Span], list[int]], each: Mapper = map) -> list[Piece]:
         """Return each sentence whole, or in parts if only some of it is sure. `changes_in` finds changes of voice."""
-        found = []
-        for sentence in self.sentences():
-            for pair in pairwise([sentence.start, *changes_in(sentence), sentence.end]):
+        found, sentences = [], self.sentences()
+        for sentence, changes in zip(sentences, each(changes_in, sentences), strict=True):
+            for pair in pairwise([sentence.start, *changes, sentence.end]):
                 words = Span(*pair)
                 if self.verified.holds(words):
                     found.append(Piece(words, self.edges(words), self.verified.confidence(words), "whole"))

@@ -1,7 +1,7 @@
 """Grouping a recording's segments by voice, and finding where the voice changes."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from annotation.acoustics.encoding import EncodedRecording
 from annotation.alignment.viterbi import AlignedWord
 from annotation.audio.arrays import Floats
+from annotation.networks.device import Mapper
 from annotation.tagging.clustering import clearly_apart, cluster, sums_of
 from annotation.tagging.likeness import WIDTH, as_voices, log_odds
 from annotation.tagging.voices import embed_voice
@@ -91,14 +92,14 @@ def _given_labels(segments: Sequence[Segment], voices: Floats, lang: str) -> lis
 
 
 def with_speakers(
-    segments: Sequence[Segment], encoded: EncodedRecording, lang: str
+    segments: Sequence[Segment], encoded: EncodedRecording, lang: str, each: Mapper = map
 ) -> tuple[list[Segment], RecordingVoices]:
     """Give each segment a speaker of this recording. A transcript's label spreads to the segments in its voice."""
     spans = {at: Span(frames(segment.start), frames(segment.end)) for at, segment in enumerate(segments)}
     spans = {at: span for at, span in spans.items() if encoded.is_encoded[span.slice].any()}
     spoken = [segments[at] for at in spans]
     times = np.array([(segment.start, segment.end) for segment in spoken], np.float32).reshape(-1, 2)
-    embeddings = np.array([_embedding(encoded, span) for span in spans.values()], np.float32).reshape(-1, WIDTH)
+    embeddings = np.array(list(each(partial(_embedding, encoded), spans.values())), np.float32).reshape(-1, WIDTH)
     voices = as_voices(embeddings, times[:, 1] - times[:, 0])
     given = _given_labels(spoken, voices, lang)
     numbers = {label: number for number, label in enumerate(dict.fromkeys([None, *given]))}

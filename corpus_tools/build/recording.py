@@ -53,7 +53,7 @@ def build_recording(
         segments, is_matched = annotate(encoded, reference, annotator, fixed, opinion)
         if not is_matched:
             recording = replace(recording, problem=_unmatched(job, segments))
-    segments, voices = with_speakers(segments, encoded, annotator.language.two_letters)
+    segments, voices = with_speakers(segments, encoded, annotator.language.two_letters, annotator.each)
     segments = with_pinned(assign_ids(segments, recording.name), pinned, reference.text, annotator.language)
     words = sum(segment.transcript_words for segment in segments)
     return BuiltRecording(replace(recording, transcript_words=words), segments, voices)

@@ -6,7 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -21,6 +21,8 @@ Result = TypeVar("Result")
 
 MOST_RECORDINGS = 4  # in memory at once in one process; their chunks are shared out among all the threads
 PATIENCE, PATIENCE_PER_MB = 120.0, 2.0  # seconds before a decoder counts as hung; it needs a hundredth of this
+DECODER_LINGERS = 20  # seconds for which an idle decoder waits for another build, since starting one takes a second
+_idle_decoders = deque[Any]()
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -37,7 +39,7 @@ def in_order(
         yield running.popleft().result()
 
 
-def _start(parent: int, prepare: Callable[["Workers"], None] | None, jobs: int, turns: Any) -> None:
+def _start(parent: int, prepare: Callable[["Workers"], None] | None, *arguments: Any) -> None:
     """Set up a worker's process, which ends when the build is killed. Ctrl-C is the build's to handle."""
 
     def watch() -> None:
@@ -48,7 +50,19 @@ def _start(parent: int, prepare: Callable[["Workers"], None] | None, jobs: int, 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
     if prepare:
-        prepare(Workers(jobs, turns).__enter__())
+        prepare(Workers(*arguments).__enter__())
+
+
+def _new_process(*arguments: Any, timeout: float | None = None) -> Any:
+    return ProcessPoolExecutor(
+        1, timeout=timeout, env=_ONE_THREAD, initializer=_start, initargs=(os.getpid(), *arguments)
+    )
+
+
+def _in_folder(folder: Path, work: Callable[..., Result], *arguments: Any) -> Result:
+    """Run `work` in the caller's working folder, which may have changed since this process began."""
+    os.chdir(folder)
+    return work(*arguments)
 
 
 class Workers:
@@ -60,7 +74,7 @@ class Workers:
         self.threads, self.recordings, self.decoders = (ThreadPoolExecutor(self.jobs) for _ in range(3))
         self.turns, self._local = turns or get_context().Semaphore(self.jobs), threading.local()
         self.at_once = min(self.jobs, MOST_RECORDINGS)
-        self._processes, self._idle = list[Any](), deque[Any]()
+        self._processes = set[Any]()  # those that end with the build
         self._is_closed = False
 
     def cores(self) -> int:
@@ -105,19 +119,18 @@ class Workers:
         """Return a path as the process that does the work can open it."""
         return path
 
-    def new_process(self, prepare: Callable[["Workers"], None] | None = None) -> Any:
+    def new_process(self, prepare: Callable[["Workers"], None]) -> Any:
         """Start a process that ends with the build. `prepare` is called there with workers that share our turns."""
-        arguments = (os.getpid(), prepare, self.jobs, self.turns)
-        self._processes.append(
-            process := ProcessPoolExecutor(1, env=_ONE_THREAD, initializer=_start, initargs=arguments)
-        )
+        self._processes.add(process := _new_process(prepare, self.jobs, self.turns))
         return process
 
-    def _process(self) -> Any:
+    def _decoder(self) -> Any:
         try:
-            return self._idle.pop()
+            process = _idle_decoders.pop()
         except IndexError:
-            return self.new_process()
+            process = _new_process(None, timeout=DECODER_LINGERS)
+        self._processes.add(process)
+        return process
 
     def open_all_turns(self) -> None:
         """Let every waiting thread go on, since a process that was killed never gives its turns back."""
@@ -129,14 +142,15 @@ class Workers:
         patience = PATIENCE + PATIENCE_PER_MB * (media.stat().st_size if media.exists() else 0) / 1e6
         with self.turn():
             for _ in range(2):
-                future = (process := self._process()).submit(work, *arguments)
-                try:
-                    if not isinstance(future.exception(patience), BrokenProcessPool):
-                        self._idle.append(process)
-                        result: Result = future.result()
-                        return result
-                except TimeoutError:
-                    pass
+                process, is_sound = self._decoder(), False
+                with suppress(TimeoutError, BrokenProcessPool):
+                    future = process.submit(_in_folder, Path.cwd(), work, *arguments)
+                    is_sound = not isinstance(future.exception(patience), BrokenProcessPool)
+                self._processes.discard(process)
+                if is_sound:
+                    _idle_decoders.append(process)
+                    result: Result = future.result()
+                    return result
                 process.shutdown(kill_workers=True)
                 if self._is_closed:
                     break
@@ -152,6 +166,6 @@ class Workers:
         self._is_closed = True
         for pool in (self.decoders, self.recordings, self.threads):
             pool.shutdown(wait=False, cancel_futures=True)
-        for process in self._processes:
+        for process in list(self._processes):
             process.shutdown(wait=not error, kill_workers=bool(error))
         self.open_all_turns()

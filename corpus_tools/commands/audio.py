@@ -15,10 +15,17 @@ _files = click.argument("files", nargs=-1, required=True, type=EXISTING, metavar
 
 @click.command()
 @_files
-@click.option("--vad", "detector", type=click.Choice(["silero", "webrtc"]), default="silero", show_default=True)
+@click.option(
+    "--vad",
+    "detector",
+    type=click.Choice(["silero", "webrtc"]),
+    default="silero",
+    show_default=True,
+    help="The speech detector.",
+)
 @terminal.as_json
 def vad(files: tuple[Path, ...], detector: Any, as_json: bool) -> None:
-    """Show where there is speech.
+    """Print the start and end, in seconds, of each stretch of speech.
 
     \b
     corpus vad news.ts --vad webrtc
@@ -29,11 +36,13 @@ def vad(files: tuple[Path, ...], detector: Any, as_json: bool) -> None:
 
 @click.command()
 @_files
-@click.option("--acoustic-model", metavar="builtin|NAME|DIR", help="Default: openai/whisper-base, downloaded once.")
+@terminal.acoustic_model
 @terminal.device
 @terminal.as_json
 def tag(files: tuple[Path, ...], acoustic_model: str | None, device: Any, as_json: bool) -> None:
-    """Show noises, music and fillers. No transcript is needed.
+    """Find noises, music and filled pauses in audio.
+
+    Each line has the recording, the start and end in seconds, the noise mark and its probability.
 
     \b
     corpus tag interview.mp3

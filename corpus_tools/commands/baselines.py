@@ -21,27 +21,48 @@ POSITIVE = click.FloatRange(0, min_open=True)
 NETWORKS = ["dnn", "lstm", "encoder"]
 _HMM_OPTIONS = ("context", "gaussians", "flat_start")
 _TRAINING = [
-    click.option("--epochs", type=COUNT, help="Default: 60 for dnn, 30 for lstm, 12 for encoder."),
-    click.option("--minutes", type=POSITIVE, help="A time budget. The learning rate is paced to it."),
-    click.option("--labels", type=click.Choice(["monophones", "triphones", "letters"]), help="Default: monophones."),
-    click.option("--features", type=click.Choice(["fbank", "mfcc"]), help="For dnn and lstm. Default: fbank."),
-    click.option("--stack", type=COUNT, help="10 ms frames in a step of a dnn or lstm. Default: 3."),
-    click.option("--bidirectional/--unidirectional", default=None, help="For lstm. Default: both ways."),
-    click.option("--augment/--no-augment", default=None, help="Vary the training speech. Default: yes."),
+    click.option(
+        "--epochs", type=COUNT, help="Passes over the training set. Default: 60 for dnn, 30 for lstm, 12 for encoder."
+    ),
+    click.option(
+        "--minutes", type=POSITIVE, help="Finish training within this time. The learning rate is paced to it."
+    ),
+    click.option(
+        "--labels",
+        type=click.Choice(["monophones", "triphones", "letters"]),
+        help="What the network learns to write. Default: monophones.",
+    ),
+    click.option(
+        "--features",
+        type=click.Choice(["fbank", "mfcc"]),
+        help="The input of a dnn or lstm: mel filter banks or MFCCs. Default: fbank.",
+    ),
+    click.option("--stack", type=COUNT, help="How many 10 ms frames a dnn or lstm takes in one step. Default: 3."),
+    click.option(
+        "--bidirectional/--unidirectional",
+        default=None,
+        help="Whether an lstm also reads backwards in time. Default: it does.",
+    ),
+    click.option(
+        "--augment/--no-augment", default=None, help="Vary the tempo and voice of the training speech. Default: yes."
+    ),
     click.option("--patience", type=COUNT, help="Stop after so many epochs with no gain on dev. Default: 10."),
-    click.option("--seed", type=click.IntRange(0), help="Default: 0."),
+    click.option("--seed", type=click.IntRange(0), help="The seed of all random choices. Default: 0."),
     click.option(
         "--encoder",
         "--acoustic-model",
         "encoder",
         metavar="NAME|DIR",
-        help="For encoder: a Whisper or Parakeet model. Default: by the language and the hours of speech.",
+        help="The Whisper or Parakeet model that --model encoder builds on. Default: by the language and the hours "
+        "of speech.",
     ),
     terminal.device,
 ]
 SWEEPING = [
-    click.option("--seeds", type=COUNT, default=1, help="Repeat each trial, for a mean and deviation."),
-    click.option("--jobs", type=COUNT, default=1, help="Trials at a time."),
+    click.option(
+        "--seeds", type=COUNT, default=1, help="Train each model this many times, and report the mean and deviation."
+    ),
+    click.option("--jobs", type=COUNT, default=1, help="How many models to train at a time."),
     terminal.scheduler,
 ]
 _SWEPT: dict[str, Any] = {"layers": COUNT, "units": COUNT, "batch_size": COUNT, "learning_rate": POSITIVE}
@@ -63,15 +84,28 @@ def grid_of(options: dict[str, Any], kinds: dict[str, Any]) -> dict[str, list[An
 @click.command()
 @click.argument("release", type=FOLDER)
 @terminal.output("A folder for the model. A run that was stopped goes on in it.", "MODEL")
-@click.option("--model", type=click.Choice([*NETWORKS, "hmm"]), default="lstm", show_default=True)
-@click.option("--layers", type=COUNT, help="Default: 5 for dnn, 4 for lstm, 3 for encoder.")
-@click.option("--units", type=COUNT, help="Default: 250, and 320 for encoder.")
-@click.option("--batch-size", type=COUNT, help="Default: 8.")
-@click.option("--learning-rate", type=POSITIVE, help="At its peak. Default: by the model.")
+@click.option(
+    "--model", type=click.Choice([*NETWORKS, "hmm"]), default="lstm", show_default=True, help="The kind of recogniser."
+)
+@click.option(
+    "--layers", type=COUNT, help="The number of hidden layers. Default: 5 for dnn, 4 for lstm, 3 for encoder."
+)
+@click.option("--units", type=COUNT, help="The size of each hidden layer. Default: 250, and 320 for encoder.")
+@click.option("--batch-size", type=COUNT, help="Sentences in a batch. Default: 8.")
+@click.option("--learning-rate", type=POSITIVE, help="The highest learning rate of the run. Default: by the model.")
 @terminal.options(_TRAINING)
-@click.option("--context", type=click.IntRange(0, 2), help="For hmm: phones on each side. Default: 1, triphones.")
-@click.option("--gaussians", type=click.IntRange(1, 128), help="For hmm: at most so many in a state. Default: 8.")
-@click.option("--flat-start", is_flag=True, default=None, help="For hmm: do not start from the release's phone times.")
+@click.option(
+    "--context",
+    type=click.IntRange(0, 2),
+    help="How many phones on each side an hmm's states depend on. Default: 1, which gives triphones.",
+)
+@click.option("--gaussians", type=click.IntRange(1, 128), help="The most Gaussians in a state of an hmm. Default: 8.")
+@click.option(
+    "--flat-start",
+    is_flag=True,
+    default=None,
+    help="Start an hmm from equal parts, and not from the release's phone times.",
+)
 def train(release: Path, output: Path, device: Any, **options: Any) -> None:
     """Train a recogniser on a release.
 
@@ -141,9 +175,25 @@ def _print_word_rates(result: "Evaluation") -> None:
 @click.command("eval")
 @click.argument("model", type=PATH)
 @click.argument("release", type=FOLDER)
-@click.option("--split", type=click.Choice(["test", "dev", "all"]), default="test", show_default=True)
-@click.option("--by", multiple=True, metavar="speaker|tag|FIELD", help="Also score each group.")
-@click.option("--against", type=PATH, metavar="MODEL", help="Compare with another model by a paired bootstrap.")
+@click.option(
+    "--split",
+    type=click.Choice(["test", "dev", "all"]),
+    default="test",
+    show_default=True,
+    help="The part of the release to score on.",
+)
+@click.option(
+    "--by",
+    multiple=True,
+    metavar="speaker|tag|FIELD",
+    help="Also score each speaker, noise mark or value of a metadata field.",
+)
+@click.option(
+    "--against",
+    type=PATH,
+    metavar="MODEL",
+    help="Test whether this other model differs by more than chance (a paired bootstrap).",
+)
 @terminal.options(LANGUAGE_MODELS)
 @terminal.device
 @terminal.as_json
@@ -180,10 +230,20 @@ def evaluate(model: Path, release: Path, by: tuple[str, ...], as_json: bool, **o
 @click.command()
 @click.argument("release", type=FOLDER)
 @terminal.output("A folder for the trials, tables and plots. A sweep that was stopped goes on in it.")
-@click.option("--model", metavar="dnn,lstm", default="lstm", show_default=True, help="Or encoder; one or several.")
-@click.option("--preset", type=click.Choice(["layers", "units"]), help="1 to 6 layers of 200, or 50 to 300 units.")
-@click.option("--layers", metavar="1,2,3", help="Depths to try.")
-@click.option("--units", metavar="50,100", help="Widths to try.")
+@click.option(
+    "--model",
+    metavar="dnn,lstm",
+    default="lstm",
+    show_default=True,
+    help="The kinds of network to train: dnn, lstm or encoder, or several.",
+)
+@click.option(
+    "--preset",
+    type=click.Choice(["layers", "units"]),
+    help="A ready-made grid: 1 to 6 layers of 200 units, or 50 to 300 units.",
+)
+@click.option("--layers", metavar="1,2,3", help="Numbers of layers to try.")
+@click.option("--units", metavar="50,100", help="Layer sizes to try.")
 @click.option("--batch-size", metavar="8,32", help="Batch sizes to try.")
 @click.option("--learning-rate", metavar="0.001,0.003", help="Learning rates to try.")
 @terminal.options(SWEEPING)

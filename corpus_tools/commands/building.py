@@ -15,16 +15,35 @@ if TYPE_CHECKING:
     from corpus_tools.build.run import BuildOutcome
 
 _SHARED = [
-    click.option("--lang", metavar="CODE", help="tr, pl, or another language's code. Needed for a new corpus."),
-    terminal.output("The corpus: a folder that is made or added to.", "CORPUS"),
-    click.option("--lexicon", type=FILE, help="Your own pronunciations. They are kept with the corpus."),
+    click.option(
+        "--lang", metavar="CODE", help="The language of the speech: tr, pl or another code. Only a new corpus needs it."
+    ),
+    terminal.output("The corpus's folder. It is made if it does not exist, and added to if it does.", "CORPUS"),
+    click.option(
+        "--lexicon",
+        type=FILE,
+        help="A file of your own pronunciations, which win over the rules. The corpus remembers them.",
+    ),
     terminal.abbreviations,
     terminal.stored_encoding,
-    click.option("--acoustic-model", metavar="builtin|NAME|DIR", help="Default: openai/whisper-base, downloaded once."),
-    click.option("--metadata", type=FILE, help="A table of fields for recordings or speakers."),
+    terminal.acoustic_model,
+    click.option(
+        "--metadata",
+        type=FILE,
+        help="A table with a recording or speaker column. Its other columns, such as channel or licence, are stored.",
+    ),
     terminal.service,
-    click.option("--audio-track", type=click.IntRange(0), metavar="N", help="From 1. Default, or 0: by its language."),
-    click.option("--channel", metavar="left|right|centre|N|auto", help="Default: the centre, or else all mixed."),
+    click.option(
+        "--audio-track",
+        type=click.IntRange(0),
+        metavar="N",
+        help="The audio track to use, counted from 1. Default, or 0: the track that is tagged with the language.",
+    ),
+    click.option(
+        "--channel",
+        metavar="left|right|centre|N|auto",
+        help="The channel of the track to use. Default: the centre if there is one, or else all of them mixed.",
+    ),
     click.option(
         "--allow-shorter", is_flag=True, help="Let a changed file replace its recording even if it has less audio."
     ),
@@ -56,27 +75,42 @@ def _conclude(outcome: "BuildOutcome", corpus: Path) -> None:
 @click.command()
 @click.argument("inputs", nargs=-1, required=True, type=EXISTING, metavar="INPUT...")
 @terminal.options(_SHARED)
-@click.option("--vad", type=click.Choice(["silero", "webrtc"]), help="The speech detector. Default: silero.")
+@click.option(
+    "--vad",
+    type=click.Choice(["silero", "webrtc"]),
+    help="The detector that finds where there is speech. Default: silero.",
+)
 @click.option(
     "--recogniser",
     "--recognizer",
     metavar="NAME|DIR|none|auto",
-    help="The second opinion. Default: Parakeet or Whisper, by the language, downloaded once; with builtin, none.",
+    help="The large recogniser that checks and repairs doubtful sentences. With none, a build is faster and "
+    "sends more to review. Default: Parakeet or Whisper, by the language; with --acoustic-model builtin, "
+    "none.",
 )
 @click.option(
-    "--draft", is_flag=False, flag_value="auto", metavar="[off]", help="Have the recogniser write what has no text."
+    "--draft",
+    is_flag=False,
+    flag_value="auto",
+    metavar="[off]",
+    help="Let the recogniser write a text, called a draft, for speech that has no transcript.",
 )
 @click.option(
     "--accept-drafts/--no-accept-drafts",
     default=None,
-    help="Accept, for training only, drafts that reach the usual confidence.",
+    help="Accept the drafts that the build is sure of. They are released for training only.",
 )
-@click.option("--readapt", is_flag=True, help="Adapt to the corpus afresh, and build these recordings again.")
+@click.option(
+    "--readapt",
+    is_flag=True,
+    help="Adapt the acoustic model to the corpus again, and rebuild the given recordings with it.",
+)
 def build(inputs: tuple[Path, ...], output: Path, **options: Any) -> None:
     """Cut, align and check recordings that have transcripts.
 
-    An INPUT is an audio or video file, or a folder of them. Its transcript lies beside it under the same name:
-    news.srt, news.tr.vtt or news.txt. A second build does only what is new, with the settings of the last.
+    An INPUT is an audio or video file, or a folder of them. Its transcript is the file beside it with the same name,
+    such as news.srt or news.txt, or else the subtitles inside it. Each sentence is accepted, rejected, or kept for
+    you to check with `corpus review`. Run the command again to add recordings: it does only what is new.
 
     \b
     corpus build recordings/ --lang tr -o news
@@ -106,13 +140,21 @@ def import_(sources: tuple[Path, ...], output: Path, **options: Any) -> None:
 
 @click.command()
 @click.argument("corpus", type=FOLDER)
-@click.option("--test", multiple=True, metavar="RECORDING", help="Keep it for the test set.")
-@click.option("--dev", multiple=True, metavar="RECORDING", help="Keep it for the dev set.")
+@click.option(
+    "--test",
+    multiple=True,
+    metavar="RECORDING",
+    help="Keep this recording for the test set. Repeat the option for more.",
+)
+@click.option(
+    "--dev", multiple=True, metavar="RECORDING", help="Keep this recording for the dev set. Repeat the option for more."
+)
 @terminal.by
 def reserve(corpus: Path, by: str | None, **splits: Any) -> None:
     """Keep whole recordings for dev or test, to be checked by ear.
 
-    All their speech goes to review, so that the test set is not only what the aligner found easy.
+    All their speech then waits for you in `corpus review`. Otherwise the test set would hold only the sentences that
+    the build found easy.
 
     \b
     corpus reserve news --test monday --dev tuesday
@@ -129,8 +171,20 @@ def reserve(corpus: Path, by: str | None, **splits: Any) -> None:
 
 @click.command()
 @click.argument("corpus", type=FOLDER)
-@click.option("--recording", "recordings", multiple=True, metavar="NAME", help="Delete it, with its audio.")
-@click.option("--speaker", "speakers", multiple=True, metavar="NAME", help="Reject all that they say.")
+@click.option(
+    "--recording",
+    "recordings",
+    multiple=True,
+    metavar="NAME",
+    help="Delete this recording's audio and text from the corpus.",
+)
+@click.option(
+    "--speaker",
+    "speakers",
+    multiple=True,
+    metavar="NAME",
+    help="Reject everything that this speaker says, also in later builds.",
+)
 @terminal.by
 def remove(corpus: Path, recordings: tuple[str, ...], speakers: tuple[str, ...], by: str | None) -> None:
     """Withdraw a recording or a speaker.
@@ -151,7 +205,14 @@ def remove(corpus: Path, recordings: tuple[str, ...], speakers: tuple[str, ...],
 
 
 @click.command()
-@click.option("-o", "--output", type=PATH, default="corpus-demo", metavar="DIR", help="Default: corpus-demo.")
+@click.option(
+    "-o",
+    "--output",
+    type=PATH,
+    default="corpus-demo",
+    metavar="DIR",
+    help="The folder to write into. Default: corpus-demo.",
+)
 def demo(output: Path) -> None:
     """Build, release and train on two short synthetic bulletins.
 

@@ -20,20 +20,52 @@ if TYPE_CHECKING:
 
 SELECTION = [
     click.option(
-        "--tag", "tags", multiple=True, metavar="TAG", help="Only with this mark: sta, int, fil, spk or music."
+        "--tag",
+        "tags",
+        multiple=True,
+        metavar="TAG",
+        help="Take only segments with this noise mark: sta, int, fil, spk or music.",
     ),
-    click.option("--without-tag", "without_tags", multiple=True, metavar="TAG", help="Only without it."),
-    click.option("--min-snr", type=float, metavar="DB", help="Only with this signal-to-noise ratio."),
-    click.option("--max-clipping", type=float, metavar="PERCENT", help="Only with so few clipped samples."),
-    click.option("--bandwidth", type=click.Choice(["studio", "telephone"]), help="Only of this kind."),
-    click.option("--min-confidence", type=click.FloatRange(0, 1), help="Only with this confidence, from 0 to 1."),
     click.option(
-        "--where", multiple=True, metavar="FIELD=VALUE", help="Only this recording, speaker or metadata value."
+        "--without-tag", "without_tags", multiple=True, metavar="TAG", help="Leave out segments with this noise mark."
     ),
-    click.option("--origin", "origins", multiple=True, type=click.Choice(get_args(Origin)), help="Only such text."),
+    click.option("--min-snr", type=float, metavar="DB", help="Leave out segments with a lower signal-to-noise ratio."),
+    click.option(
+        "--max-clipping",
+        type=float,
+        metavar="PERCENT",
+        help="Leave out segments with a larger share of clipped samples.",
+    ),
+    click.option(
+        "--bandwidth",
+        type=click.Choice(["studio", "telephone"]),
+        help="Take only full-band (studio) or only telephone speech.",
+    ),
+    click.option(
+        "--min-confidence",
+        type=click.FloatRange(0, 1),
+        help="Leave out segments whose text has a lower probability of being right.",
+    ),
+    click.option(
+        "--where",
+        multiple=True,
+        metavar="FIELD=VALUE",
+        help="Take only segments with this value, such as recording=monday, speaker=S0001 or channel=TVP.",
+    ),
+    click.option(
+        "--origin",
+        "origins",
+        multiple=True,
+        type=click.Choice(get_args(Origin)),
+        help="Take only segments whose text came from there.",
+    ),
 ]
 BY_CAUSE = click.option(
-    "--cause", "causes", multiple=True, type=click.Choice(list(CAUSES)), help="Only those not accepted for this reason."
+    "--cause",
+    "causes",
+    multiple=True,
+    type=click.Choice(list(CAUSES)),
+    help="Take only segments that were not accepted for this reason.",
 )
 
 
@@ -66,10 +98,10 @@ def print_account(account: "CorpusStatus") -> None:
 
 @click.command()
 @click.argument("corpus", type=FOLDER)
-@click.option("--recordings", is_flag=True, help="List the recordings too.")
+@click.option("--recordings", is_flag=True, help="Also list each recording's length, and how much of it is accepted.")
 @terminal.as_json
 def status(corpus: Path, recordings: bool, as_json: bool) -> None:
-    """Show where every second and every word went.
+    """Show how much speech is accepted, waits for review or is rejected.
 
     \b
     corpus status news
@@ -99,17 +131,22 @@ def status(corpus: Path, recordings: bool, as_json: bool) -> None:
 @click.option(
     "--status",
     type=click.Choice(["accepted", "review", "rejected", "all"]),
-    help="Default: accepted, or with --cause all.",
+    help="Which segments to list. Default: accepted, or all if --cause is given.",
 )
 @BY_CAUSE
 @terminal.options(SELECTION)
-@click.option("--sample", type=click.IntRange(1), metavar="N", help="Only N of them, drawn at random.")
+@click.option("--sample", type=click.IntRange(1), metavar="N", help="List only N of the segments, drawn at random.")
 @click.option(
-    "--reel", type=PATH, metavar="FILE", help="Also join their audio as wav, flac, mp3 or ogg, with a cue sheet."
+    "--reel",
+    type=PATH,
+    metavar="FILE",
+    help="Also join the listed segments into one wav, flac, mp3 or ogg file to listen to.",
 )
 @terminal.as_json
 def segments(corpus: Path, status: Any, sample: int | None, reel: Path | None, as_json: bool, **options: Any) -> None:
     """List segments, with their text and status.
+
+    A segment is a sentence, or a part of one. The list is a table that a spreadsheet opens.
 
     \b
     corpus segments news --cause doubt > doubts.tsv
@@ -140,14 +177,28 @@ def segments(corpus: Path, status: Any, sample: int | None, reel: Path | None, a
 
 @click.command()
 @click.argument("source", type=FOLDER, metavar="CORPUS|RELEASE")
-@click.option("--by", multiple=True, metavar="speaker|recording|tag|FIELD", help="Also a row for each of its values.")
 @click.option(
-    "--format", "kind", type=click.Choice(["text", "markdown", "csv", "latex"]), default="text", show_default=True
+    "--by",
+    multiple=True,
+    metavar="speaker|recording|tag|FIELD",
+    help="Add a row for each speaker, recording, noise mark or value of a metadata field.",
 )
-@click.option("--vocabulary", type=FILE, help="A word list or ARPA file to count unknown words by. Default: train's.")
+@click.option(
+    "--format",
+    "kind",
+    type=click.Choice(["text", "markdown", "csv", "latex"]),
+    default="text",
+    show_default=True,
+    help="The format of the tables.",
+)
+@click.option(
+    "--vocabulary",
+    type=FILE,
+    help="Count as unknown the words that this word list or ARPA file lacks. Default: those that train lacks.",
+)
 @terminal.as_json
 def stats(source: Path, by: tuple[str, ...], kind: Any, vocabulary: Path | None, as_json: bool) -> None:
-    """Print the tables of a paper: hours, sentences, words, speakers and coverage.
+    """Print tables of hours, sentences, words and speakers for a paper.
 
     \b
     corpus stats news-1.0.0 --by channel --format latex > table.tex
@@ -187,9 +238,21 @@ def _print_merges(corpus: Path, reel: Path | None, as_json: bool) -> None:
 @click.command()
 @click.argument("corpus", type=FOLDER)
 @click.option("--name", "renamings", nargs=2, multiple=True, metavar="SPEAKER NAME", help="Give a speaker a name.")
-@click.option("--merge", "merges", nargs=2, multiple=True, metavar="SPEAKER INTO", help="Make two speakers one.")
+@click.option(
+    "--merge",
+    "merges",
+    nargs=2,
+    multiple=True,
+    metavar="SPEAKER INTO",
+    help="Give all the segments of SPEAKER to INTO.",
+)
 @click.option("--suggest", is_flag=True, help="List the speakers who are likely to be one person.")
-@click.option("--reel", type=PATH, metavar="FILE", help="With that: join a sentence of both voices of each pair.")
+@click.option(
+    "--reel",
+    type=PATH,
+    metavar="FILE",
+    help="With --suggest, write an audio file with a sentence of both voices of each pair.",
+)
 @terminal.by
 @terminal.as_json
 def speakers(

@@ -14,9 +14,19 @@ FORMATS = ["speecon", "kaldi", "htk", "mfa", "cmudict"]
 MOST_SHOWN = 20  # findings of unknown symbols, and kinds of change
 _LAYOUT = terminal.options(
     [
-        click.option("--columns", metavar="A,B,…", help="Their order, if it has no header: word, phones, count, or -."),
-        click.option("--separator", metavar="SIGN|tab", help="Between its columns. Default: told from the file."),
-        click.option("--phone-set", metavar="NAME|FILE", help="sampa, ipa, mfa, clarin, htk, arpabet, or your table."),
+        click.option(
+            "--columns",
+            metavar="A,B,…",
+            help="The order of the columns in a lexicon without a header: word, phones, count, or - to skip one.",
+        ),
+        click.option(
+            "--separator", metavar="SIGN|tab", help="The character between the lexicon's columns. Default: detected."
+        ),
+        click.option(
+            "--phone-set",
+            metavar="NAME|FILE",
+            help="The lexicon's symbols: sampa, ipa, mfa, clarin, htk, arpabet, or a table from `corpus lexicon map`.",
+        ),
         terminal.encoding,
     ]
 )
@@ -41,10 +51,16 @@ def lexicon() -> None:
 
 @lexicon.command()
 @click.argument("sources", nargs=-1, required=True, type=EXISTING, metavar="TEXT...|CORPUS")
-@click.option("--lang", metavar="CODE", help="Needed unless a corpus is given.")
+@click.option("--lang", metavar="CODE", help="The language of the text. It is not needed if a corpus is given.")
 @terminal.output("A folder for the lexicon, the phone lists and the coverage.")
 @click.option("--lexicon", "--merge", "merged", type=FILE, multiple=True, help="An existing lexicon to merge in.")
-@click.option("--format", "formats", type=click.Choice(FORMATS), multiple=True, help="Write this too.")
+@click.option(
+    "--format",
+    "formats",
+    type=click.Choice(FORMATS),
+    multiple=True,
+    help="Also write the lexicon in this toolkit's format.",
+)
 @terminal.abbreviations
 @terminal.encoding
 def build(sources: tuple[Path, ...], lang: str | None, output: Path, **options: Any) -> None:
@@ -122,7 +138,9 @@ def check(file: Path, lang: str, corpus: Path | None, fix: Path | None, as_json:
 @terminal.language
 @_LAYOUT
 def map_(file: Path, lang: str, **layout: Any) -> None:
-    """Propose a table from a lexicon's symbols to ours, for --phone-set.
+    """Guess which of our phones each symbol of a lexicon stands for.
+
+    Correct the table that this prints, and pass it to the other lexicon commands as --phone-set.
 
     \b
     corpus lexicon map theirs.dict --lang pl > phones.tsv
@@ -139,9 +157,22 @@ def map_(file: Path, lang: str, **layout: Any) -> None:
 @lexicon.command()
 @click.argument("file", type=FILE)
 @terminal.language
-@terminal.output("The new lexicon.", "FILE")
-@click.option("--to", default="sampa", show_default=True, metavar="NAME|FILE", help="Its phone set, as --phone-set.")
-@click.option("--format", "kind", type=click.Choice(["tsv", *FORMATS]), default="tsv", show_default=True)
+@terminal.output("The file to write.", "FILE")
+@click.option(
+    "--to",
+    default="sampa",
+    show_default=True,
+    metavar="NAME|FILE",
+    help="The symbols to write. It takes the same values as --phone-set.",
+)
+@click.option(
+    "--format",
+    "kind",
+    type=click.Choice(["tsv", *FORMATS]),
+    default="tsv",
+    show_default=True,
+    help="The file format to write.",
+)
 @_LAYOUT
 def convert(file: Path, lang: str, output: Path, to: str, kind: Any, **layout: Any) -> None:
     """Write a lexicon in another phone set or format, and say what that loses.

@@ -15,10 +15,22 @@ if TYPE_CHECKING:
     from baselines.word_errors import WordFigures
 
 LANGUAGE_MODELS = [
-    click.option("--lm", type=FILE, metavar="FILE.arpa", help="A language model or a word list, for words."),
-    click.option("--rescore", type=FILE, metavar="FILE.arpa", help="A larger model that chooses among the best 100."),
+    click.option(
+        "--lm",
+        type=FILE,
+        metavar="FILE.arpa",
+        help="The language model, or a plain word list, with which to recognise words.",
+    ),
+    click.option(
+        "--rescore",
+        type=FILE,
+        metavar="FILE.arpa",
+        help="A larger language model, which chooses among the 100 best sentences.",
+    ),
 ]
-_any_language = click.option("--lang", metavar="CODE", help="Needed unless a release is given.")
+_any_language = click.option(
+    "--lang", metavar="CODE", help="The language of the text. It is not needed if a release is given."
+)
 
 
 def print_words(rows: Sequence["WordFigures"]) -> None:
@@ -35,10 +47,22 @@ def print_words(rows: Sequence["WordFigures"]) -> None:
 @click.argument("files", nargs=-1, required=True, type=FILE, metavar="FILE...")
 @terminal.options(LANGUAGE_MODELS)
 @click.option(
-    "--format", "kind", type=click.Choice(["text", "ctm", "srt", "textgrid"]), default="text", show_default=True
+    "--format",
+    "kind",
+    type=click.Choice(["text", "ctm", "srt", "textgrid"]),
+    default="text",
+    show_default=True,
+    help="The format to print.",
 )
-@click.option("--nbest", type=click.IntRange(1), metavar="N", help="Print the N best sentences of each stretch.")
-@click.option("--lattices", type=PATH, metavar="DIR", help="Also write each stretch's lattice there, in HTK's format.")
+@click.option(
+    "--nbest", type=click.IntRange(1), metavar="N", help="Print the N best sentences for each stretch of speech."
+)
+@click.option(
+    "--lattices",
+    type=PATH,
+    metavar="DIR",
+    help="Also write a word lattice for each stretch of speech into this folder, in HTK's format.",
+)
 @terminal.device
 @terminal.as_json
 def transcribe(
@@ -52,7 +76,8 @@ def transcribe(
 ) -> None:
     """Print what a model recognises in audio of any length.
 
-    An HMM gives words. A network gives its labels, or words with --lm.
+    MODEL is a folder from `corpus train`. An HMM prints words. A network prints the phones or letters that it learned,
+    or words if --lm is given.
 
     \b
     corpus transcribe hmm interview.mp3 --lm news.arpa --format srt
@@ -82,16 +107,22 @@ def transcribe(
 @click.argument("reference", type=FILE)
 @click.argument("hypothesis", type=FILE)
 @click.option(
-    "--costs", type=click.Choice(["htk", "sclite"]), default="htk", show_default=True, help="Whose alignment."
+    "--costs",
+    type=click.Choice(["htk", "sclite"]),
+    default="htk",
+    show_default=True,
+    help="Align the words as HTK does, or as sclite does.",
 )
-@click.option("--errors", is_flag=True, help="Show each wrong sentence, aligned.")
-@click.option("--lang", metavar="CODE", help="Normalise both sides, so that 1000 is the word for it.")
+@click.option("--errors", is_flag=True, help="Show each wrong sentence above what was recognised.")
+@click.option(
+    "--lang", metavar="CODE", help="Spell out numbers and abbreviations in this language on both sides before scoring."
+)
 @terminal.as_json
 def score(reference: Path, hypothesis: Path, costs: Any, errors: bool, lang: str | None, as_json: bool) -> None:
-    """Score recognised words as HResults does.
+    """Count the word errors in a file of recognised text.
 
-    Both files hold `id text` lines, a table, trn or an MLF; or the reference is STM and the hypothesis CTM. A speaker
-    is the start of an id, up to - or _.
+    Both files hold `id text` lines, a table, trn or an MLF; or the reference is STM and the hypothesis CTM. The
+    table is that of HTK's HResults, with a row for each speaker: the start of an id, up to - or _.
 
     \b
     corpus score reference.txt recognised.txt --errors
@@ -121,13 +152,25 @@ def lm() -> None:
 @lm.command()
 @click.argument("sources", nargs=-1, required=True, type=EXISTING, metavar="TEXT...|RELEASE")
 @_any_language
-@terminal.output("The model; gzipped if it ends in .gz.", "FILE.arpa")
-@click.option("--order", type=click.IntRange(1, 9), default=3, show_default=True)
-@click.option("--smoothing", type=click.Choice(["kneser-ney", "katz"]), default="kneser-ney", show_default=True)
-@click.option("--vocabulary-size", type=click.IntRange(1), metavar="N", help="Keep the N commonest words.")
-@click.option("--vocabulary", type=FILE, help="The words to know, whether or not the text has them.")
+@terminal.output("The file to write. It is gzipped if its name ends in .gz.", "FILE.arpa")
+@click.option("--order", type=click.IntRange(1, 9), default=3, show_default=True, help="The n of the n-grams.")
 @click.option(
-    "--subwords", "units", type=click.IntRange(3), metavar="N", help="For Turkish: about N words and endings."
+    "--smoothing",
+    type=click.Choice(["kneser-ney", "katz"]),
+    default="kneser-ney",
+    show_default=True,
+    help="How unseen n-grams get their probability.",
+)
+@click.option("--vocabulary-size", type=click.IntRange(1), metavar="N", help="Keep the N commonest words.")
+@click.option(
+    "--vocabulary", type=FILE, help="A list of the words that the model is to know, whether or not the text has them."
+)
+@click.option(
+    "--subwords",
+    "units",
+    type=click.IntRange(3),
+    metavar="N",
+    help="For Turkish, split rare words so that the vocabulary has about N words and endings.",
 )
 def train(sources: tuple[Path, ...], output: Path, **options: Any) -> None:
     """Train a model on text, or on a release's training split.

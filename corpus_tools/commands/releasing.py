@@ -43,31 +43,66 @@ def _print_plan(corpus: Path, options: "ReleaseOptions") -> None:
 @click.command()
 @click.argument("corpus", type=FOLDER)
 @terminal.output("A new folder for the release.", "RELEASE", required=False)
-@click.option("--dry-run", is_flag=True, help="Only show the splits and what would be held out. This fixes nothing.")
-@click.option("--version", metavar="X.Y.Z", help="Default: what the changes since the last release call for.")
 @click.option(
-    "--split", metavar="speaker|recording|random|FIELD", help="What no two splits may share. Default: speaker."
+    "--dry-run", is_flag=True, help="Show the splits and the speech that would be left out, and write nothing."
+)
+@click.option(
+    "--version",
+    metavar="X.Y.Z",
+    help="The release's version. Default: the next major, minor or patch version, by what has changed.",
+)
+@click.option(
+    "--split",
+    metavar="speaker|recording|random|FIELD",
+    help="How to divide the speech into train, dev and test. Default: by speaker, so that no voice is in two of them.",
 )
 @click.option("--split-file", type=FILE, help="A table that gives the split of each id, recording or speaker.")
-@click.option("--test-size", type=SIZE, help="A share (0.2) or a number of sentences (200). Default: 0.1.")
-@click.option("--dev-size", type=SIZE, help="Likewise.")
-@click.option("--train-size", type=SIZE, help="Likewise. Default: all the rest.")
+@click.option(
+    "--test-size",
+    type=SIZE,
+    help="The size of the test set, as a share (0.2) or a number of sentences (200). Default: 0.1.",
+)
+@click.option(
+    "--dev-size", type=SIZE, help="The size of the dev set, as a share or a number of sentences. Default: 0.1."
+)
+@click.option(
+    "--train-size",
+    type=SIZE,
+    help="The size of the training set, as a share or a number of sentences. Default: all the rest.",
+)
 @click.option("--test-speakers", metavar="A,B", help="Make the test set of these speakers.")
-@click.option("--dev-speakers", metavar="A,B", help="Likewise.")
-@click.option("--allow-shared-text", is_flag=True, help="Let train have the text of a test sentence.")
+@click.option("--dev-speakers", metavar="A,B", help="Make the dev set of these speakers.")
+@click.option(
+    "--allow-shared-text", is_flag=True, help="Keep training sentences that have the same words as a test sentence."
+)
 @click.option("--resplit", is_flag=True, help="Give up the splits of earlier releases, and draw new ones.")
-@click.option("--checked", metavar="dev,test", help="Refuse segments there that no person has checked.")
-@click.option("--metadata", type=FILE, help="A table of fields for recordings or speakers.")
+@click.option(
+    "--checked", metavar="dev,test", help="Stop if these splits would hold a segment that no person has checked."
+)
+@click.option(
+    "--metadata",
+    type=FILE,
+    help="A table with a recording or speaker column. Its other columns, such as channel or licence, are stored.",
+)
 @terminal.options(SELECTION)
-@click.option("--no-filters", is_flag=True, help="Drop the filters of the last release, which otherwise hold.")
-@click.option("--audio/--no-audio", default=True, help="Without audio, readers restore it from their own copies.")
+@click.option(
+    "--no-filters",
+    is_flag=True,
+    help="Drop the last release's filters, such as --min-snr, which otherwise apply again.",
+)
+@click.option(
+    "--audio/--no-audio",
+    default=True,
+    help="With --no-audio, readers add the audio from their own copies with `corpus restore`.",
+)
 @click.option("--lexicon-only", is_flag=True, help="Release the lexicon alone, with versions of its own.")
 @click.option("--speaker-names", is_flag=True, help="Show the speakers' names. Default: ids such as S0001.")
 @click.option("--archive", is_flag=True, help="Also write RELEASE.zip, to upload.")
 def release(corpus: Path, output: Path | None, dry_run: bool, no_filters: bool, **options: Any) -> None:
     """Freeze the accepted segments as a versioned release.
 
-    Name, licence, sources and citation for its card come from CORPUS/corpus.toml.
+    A release is a folder of clips, texts and a lexicon, divided into train, dev and test. Its README takes the name,
+    licence and citation from CORPUS/corpus.toml.
 
     \b
     corpus release news --dry-run
@@ -115,7 +150,7 @@ def release(corpus: Path, output: Path | None, dry_run: bool, no_filters: bool, 
 @click.command()
 @click.argument("release", type=FOLDER)
 def verify(release: Path) -> None:
-    """Check a release's files, schemas, lexicon and splits.
+    """Check that a release is whole and unchanged.
 
     \b
     corpus verify news-1.0.0
@@ -154,7 +189,11 @@ def diff(old: Path, new: Path, as_json: bool) -> None:
 @click.command()
 @click.argument("release", type=FOLDER)
 @click.option(
-    "--media", type=EXISTING, required=True, metavar="DIR", help="Your copies of the recordings, under any names."
+    "--media",
+    type=EXISTING,
+    required=True,
+    metavar="DIR",
+    help="The folder with your copies of the recordings, under any names.",
 )
 @terminal.output("A new folder for the release with its audio.", "RELEASE")
 @click.option("--skip-missing", is_flag=True, help="Leave out the clips that none of your copies has.")
@@ -179,10 +218,18 @@ def restore(release: Path, media: Path, output: Path, skip_missing: bool) -> Non
 @click.command()
 @click.argument("source", type=FOLDER, metavar="RELEASE|CORPUS")
 @click.option(
-    "--format", "kind", type=click.Choice(get_args(ExportFormat)), required=True, help="The toolkit or editor."
+    "--format",
+    "kind",
+    type=click.Choice(get_args(ExportFormat)),
+    required=True,
+    help="The toolkit or editor to write for.",
 )
-@terminal.output("A new folder.")
-@click.option("--with-review", is_flag=True, help="For textgrid and eaf: a corpus's doubts too, to settle there.")
+@terminal.output("A new folder for the export.")
+@click.option(
+    "--with-review",
+    is_flag=True,
+    help="For textgrid and eaf, include the segments that wait for review, to correct them there.",
+)
 def export(source: Path, kind: Any, output: Path, with_review: bool) -> None:
     """Write a release or corpus in another toolkit's format.
 

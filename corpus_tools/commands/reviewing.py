@@ -15,17 +15,21 @@ from schemas.errors import CorpusError, MisfitError
 if TYPE_CHECKING:
     from schemas.records import Segment
 
-_yes = click.option("--yes", "confirmed", is_flag=True, help="Take a text even if it clearly does not fit the audio.")
+_yes = click.option(
+    "--yes", "confirmed", is_flag=True, help="Accept a corrected text even if it clearly does not fit the audio."
+)
 
 
 @click.command()
 @click.argument("corpus", type=FOLDER)
-@click.option("--port", type=click.IntRange(0, 65535), default=0, help="Default: any that is free.")
-@click.option("--browser/--no-browser", default=True, help="Open the page. Default: yes.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=0, help="The port to serve the page on. Default: any that is free."
+)
+@click.option("--browser/--no-browser", default=True, help="Open the page in your browser. Default: yes.")
 @terminal.by
 @terminal.device
 def review(corpus: Path, port: int, browser: bool, by: str | None, device: Any) -> None:
-    """Listen to the doubts and settle them, in the browser.
+    """Listen to doubtful segments and correct them, in the browser.
 
     The page is served to this machine alone. Each decision is saved at once. Ctrl-C stops the server.
 
@@ -62,10 +66,19 @@ def _corrected(corpus: Path, name: str, status: Any, text: str, by: str | None, 
 @click.command()
 @click.argument("corpus", type=FOLDER)
 @click.argument("ids", nargs=-1, metavar="[ID]...")
-@click.option("--accept", "verdict", flag_value="accepted", default=True, help="The default.")
-@click.option("--reject", "verdict", flag_value="rejected", help="Keep them out of every release.")
-@click.option("--take-suggestions", "verdict", flag_value="suggestion", help="Accept them with the suggested text.")
-@click.option("--text", help="What is really said. It is aligned at once.")
+@click.option(
+    "--accept", "verdict", flag_value="accepted", default=True, help="Accept the segments. This is the default."
+)
+@click.option(
+    "--reject", "verdict", flag_value="rejected", help="Reject the segments, which keeps them out of releases."
+)
+@click.option(
+    "--take-suggestions",
+    "verdict",
+    flag_value="suggestion",
+    help="Accept the segments with the text that the build suggested.",
+)
+@click.option("--text", help="Replace one segment's text with these words, and align them.")
 @BY_CAUSE
 @terminal.options(SELECTION)
 @_yes
@@ -114,7 +127,7 @@ def decide(
 @terminal.by
 @terminal.as_json
 def apply(corpus: Path, files: tuple[Path, ...], dry_run: bool, confirmed: bool, by: str | None, as_json: bool) -> None:
-    """Take back what was corrected in Praat, ELAN or a spreadsheet.
+    """Store the corrections that you made in Praat, ELAN or a spreadsheet.
 
     A TextGrid or EAF, or a folder of them, comes from `corpus export` and keeps its name. A table has the column id,
     and text, status or speaker, as `corpus segments` writes it. Only what was edited is changed.
@@ -141,7 +154,11 @@ def apply(corpus: Path, files: tuple[Path, ...], dry_run: bool, confirmed: bool,
 @click.command()
 @click.argument("corpus", type=FOLDER)
 @click.option(
-    "--undo", "number", type=click.IntRange(1, 1 << 62), metavar="N", help="Take back the action of this number."
+    "--undo",
+    "number",
+    type=click.IntRange(1, 1 << 62),
+    metavar="N",
+    help="Undo the action that has this number in the list.",
 )
 @terminal.by
 @terminal.as_json
@@ -181,15 +198,22 @@ def _print_repairs(corpus: Path, as_json: bool) -> None:
 
 @click.command()
 @click.argument("corpus", type=FOLDER)
-@click.option("--size", type=click.IntRange(1, 1 << 30), metavar="N", help="Add N to the sample. A new one has 100.")
+@click.option(
+    "--size", type=click.IntRange(1, 1 << 30), metavar="N", help="Add N segments to the sample. A new sample has 100."
+)
 @click.option("--new", "afresh", is_flag=True, help="Give up the audit so far, and draw another sample.")
-@click.option("--repairs", is_flag=True, help="Instead, list what the recogniser changed, with the verdicts so far.")
+@click.option(
+    "--repairs",
+    is_flag=True,
+    help="List the subtitles that the recogniser repaired, and which of them you found wrong.",
+)
 @terminal.by
 @terminal.as_json
 def audit(corpus: Path, size: int | None, afresh: bool, repairs: bool, by: str | None, as_json: bool) -> None:
     """Estimate the error rate from a sample checked by ear.
 
-    This draws the sample and shows the estimate. Listen to it under Audit in `corpus review`.
+    The first run draws a random sample of the accepted segments. Check them under Audit in `corpus review`, and run
+    this again to see the share that is wrong.
 
     \b
     corpus audit news --size 200
@@ -214,9 +238,9 @@ def audit(corpus: Path, size: int | None, afresh: bool, repairs: bool, by: str |
 @click.command()
 @click.argument("source", type=FOLDER, metavar="CORPUS|RELEASE")
 @terminal.output("The report. An earlier one is replaced, unless it was edited.", "FILE.html")
-@click.option("--audio/--no-audio", default=True, help="Include a few samples to play. Default: yes.")
+@click.option("--audio/--no-audio", default=True, help="Put a few segments to play into the report. Default: yes.")
 def report(source: Path, output: Path, audio: bool) -> None:
-    """Write a report to look at, as one HTML file.
+    """Write charts and figures about a corpus into one HTML file.
 
     \b
     corpus report news -o news.html

@@ -16,16 +16,38 @@ PATH = click.Path(path_type=Path)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 EXISTING = click.Path(exists=True, path_type=Path)
-as_json = click.option("--json", "as_json", is_flag=True, help="Print a JSON object a line.")
-language = click.option("--lang", required=True, metavar="CODE", help="tr, pl, or another language's code.")
-device = click.option("--device", type=click.Choice(["cpu", "cuda"]), help="Default: CUDA when it is there.")
-by = click.option("--by", metavar="NAME", help="Who decides. Default: your user name, which no release shows.")
-service = click.option("--service", metavar="NUMBER|NAME", help="Of a multiplex. Default, or auto: by its language.")
-abbreviations = click.option("--abbreviations", type=FILE, help="Your own short forms, each with how it is read.")
-_ENCODING_HELP = "Of text that is not Unicode, such as cp1250. Default: told from the text."
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, one object on each line.")
+language = click.option("--lang", required=True, metavar="CODE", help="The language: tr, pl or another code.")
+device = click.option(
+    "--device",
+    type=click.Choice(["cpu", "cuda"]),
+    help="Where the networks run. Default: on a CUDA GPU if there is one.",
+)
+by = click.option(
+    "--by",
+    metavar="NAME",
+    help="The name to log in the corpus's history. No release shows it. Default: your user name.",
+)
+service = click.option(
+    "--service",
+    metavar="NUMBER|NAME",
+    help="The TV channel to use, if a transport stream holds several. Default, or auto: the one in the language.",
+)
+abbreviations = click.option(
+    "--abbreviations", type=FILE, help="A table of your own abbreviations, each with how it is read aloud."
+)
+_ENCODING_HELP = "The encoding of text files that are not Unicode, such as cp1250. Default: detected."
 stored_encoding = click.option("--encoding", metavar="NAME|auto", help=_ENCODING_HELP)
-jobs = click.option("--jobs", type=click.IntRange(1), help="Cores to use. Default: all.")
-scheduler = click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster, which shares your files.")
+acoustic_model = click.option(
+    "--acoustic-model",
+    metavar="builtin|NAME|DIR",
+    help="The network that hears the sounds. The builtin one needs no download, and is less accurate. "
+    "Default: openai/whisper-base, which is downloaded once.",
+)
+jobs = click.option("--jobs", type=click.IntRange(1), help="How many processor cores to use. Default: all.")
+scheduler = click.option(
+    "--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address. Its workers must see your files."
+)
 
 
 def encoding(command: Callable[..., None]) -> Callable[..., None]:

@@ -9,17 +9,21 @@ import corpus_tools as api
 from corpus_tools.commands import terminal
 from corpus_tools.commands.terminal import FILE
 
-_own_lexicon = click.option("--lexicon", type=FILE, help="Your own pronunciations, which win over the rules.")
+_own_lexicon = click.option("--lexicon", type=FILE, help="A file of your own pronunciations, which win over the rules.")
 
 
 @click.command()
 @click.argument("file", type=FILE, required=False)
 @terminal.language
-@click.option("--all", "every", is_flag=True, help="Show each token's other readings too, as {first|second}.")
+@click.option(
+    "--all", "every", is_flag=True, help="Show every way to read a number or abbreviation, as {first|second}."
+)
 @terminal.abbreviations
 @terminal.encoding
 def normalize(file: Path | None, lang: str, every: bool, abbreviations: Path | None) -> None:
-    """Print text as it is read aloud, a line for each line.
+    """Spell out the numbers and abbreviations in a text.
+
+    The text comes from FILE or from standard input.
 
     \b
     echo "w 2005 r. z 3 osobami" | corpus normalize --lang pl
@@ -30,11 +34,15 @@ def normalize(file: Path | None, lang: str, every: bool, abbreviations: Path | N
 @click.command()
 @click.argument("file", type=FILE, required=False)
 @terminal.language
-@click.option("--alphabet", type=click.Choice(["sampa", "ipa"]), default="sampa", show_default=True)
+@click.option(
+    "--alphabet", type=click.Choice(["sampa", "ipa"]), default="sampa", show_default=True, help="The symbols to print."
+)
 @_own_lexicon
 @terminal.encoding
 def g2p(file: Path | None, lang: str, alphabet: Any, lexicon: Path | None) -> None:
     """Print the pronunciations of words, the likeliest first.
+
+    The words come from FILE or from standard input.
 
     \b
     echo "kâğıt" | corpus g2p --lang tr --alphabet ipa
@@ -51,13 +59,24 @@ def g2p(file: Path | None, lang: str, alphabet: Any, lexicon: Path | None) -> No
 
 @click.command()
 @click.argument("file", type=FILE)
-@click.option("--to", "kind", type=click.Choice(["txt", "srt", "textgrid"]), default="txt", show_default=True)
-@click.option("--lang", metavar="CODE", help="Chooses among subtitles, and helps to tell older encodings apart.")
+@click.option(
+    "--to",
+    "kind",
+    type=click.Choice(["txt", "srt", "textgrid"]),
+    default="txt",
+    show_default=True,
+    help="The format to print.",
+)
+@click.option(
+    "--lang", metavar="CODE", help="The language of the subtitles to take. It also helps to detect older encodings."
+)
 @terminal.service
-@click.option("--labels", is_flag=True, help="Show the speakers' labels and the noise notes that were taken.")
+@click.option(
+    "--labels", is_flag=True, help="Also show the speakers' labels and noise notes that were found in the text."
+)
 @terminal.encoding
 def convert(file: Path, kind: Any, lang: str | None, service: str | None, labels: bool) -> None:
-    """Print what a build takes from a transcript, or from a recording's subtitles.
+    """Print the text that a build reads from a transcript or recording.
 
     \b
     corpus convert news.srt --to txt

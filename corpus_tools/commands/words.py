@@ -20,23 +20,37 @@ MODELS = click.Choice(  # named here too, so that --help imports nothing
 )
 _SWEPT: dict[str, Any] = {"model": MODELS, "units": COUNT, "epochs": COUNT, "learning_rate": POSITIVE, "clips": COUNT}
 _source = click.argument("source", type=EXISTING, metavar="FOLDER|MANIFEST|RELEASE")
-_whisper = click.option(
-    "--acoustic-model", metavar="builtin|NAME|DIR", help="Default: openai/whisper-base, downloaded once."
-)
 _EXPERIMENT = [
-    click.option("--split", type=click.Choice(["speaker", "random"]), help="What is held out. Default: speakers."),
-    click.option("--test-speakers", metavar="A,B", help="Test on these, and never learn from them."),
-    click.option("--folds", type=click.IntRange(2), metavar="K", help="Hold out each of K shares in turn."),
+    click.option(
+        "--split",
+        type=click.Choice(["speaker", "random"]),
+        help="Test on whole speakers, or on clips drawn at random. Default: speaker.",
+    ),
+    click.option("--test-speakers", metavar="A,B", help="Test on these speakers, and never learn from them."),
+    click.option(
+        "--folds",
+        type=click.IntRange(2),
+        metavar="K",
+        help="Cross-validate: divide the clips into K parts, and test on each in turn.",
+    ),
     click.option(
         "--test-size",
         type=click.FloatRange(0, 1, min_open=True, max_open=True),
-        help="The share held out. Default: 0.2.",
+        help="The share of the clips to test on. Default: 0.2.",
     ),
-    click.option("--speaker-pattern", metavar="REGEX", help="Finds the speaker in a name. Default: SPEAKER_TAKE."),
-    click.option("--lang", metavar="CODE", help="For a manifest's lower case and older encodings."),
-    click.option("--augment/--no-augment", default=None, help="Vary a network's clips. Default: yes."),
-    click.option("--seed", type=click.IntRange(0), help="Default: 0."),
-    _whisper,
+    click.option(
+        "--speaker-pattern",
+        metavar="REGEX",
+        help="A pattern whose first group finds the speaker in a file's name. Default: names such as anna_1.wav.",
+    ),
+    click.option("--lang", metavar="CODE", help="The language of a manifest, for its lower case and older encodings."),
+    click.option(
+        "--augment/--no-augment",
+        default=None,
+        help="Vary the pace, voice and noise of the clips that a network learns from. Default: yes.",
+    ),
+    click.option("--seed", type=click.IntRange(0), help="The seed of all random choices. Default: 0."),
+    terminal.acoustic_model,
     terminal.device,
 ]
 
@@ -64,10 +78,12 @@ def words() -> None:
 @words.command()
 @_source
 @terminal.output("A new folder for the model, its figures and its pictures.", "MODEL")
-@click.option("--model", type=MODELS, help="Default: encoder.")
-@click.option("--units", type=COUNT, help="A network's hidden size. Default: that of its study.")
-@click.option("--epochs", type=COUNT, help="For a network. Default: by the model and the number of clips.")
-@click.option("--learning-rate", type=POSITIVE, help="For a network, at its peak.")
+@click.option("--model", type=MODELS, help="The kind of model. Default: encoder, which is the most accurate.")
+@click.option("--units", type=COUNT, help="The size of a network's hidden layer. Default: by the model.")
+@click.option(
+    "--epochs", type=COUNT, help="A network's passes over the clips. Default: by the model and the number of clips."
+)
+@click.option("--learning-rate", type=POSITIVE, help="A network's highest learning rate. Default: by the model.")
 @click.option("--clips", type=COUNT, metavar="N", help="Learn from at most N clips of each word.")
 @terminal.options(_EXPERIMENT)
 @terminal.as_json
@@ -107,7 +123,7 @@ def train(source: Path, output: Path, device: Any, as_json: bool, **options: Any
 @words.command()
 @click.argument("model", type=FOLDER)
 @click.argument("files", nargs=-1, required=True, type=EXISTING, metavar="FILE...")
-@_whisper
+@terminal.acoustic_model
 @terminal.device
 @terminal.as_json
 def predict(model: Path, files: tuple[Path, ...], acoustic_model: str | None, device: Any, as_json: bool) -> None:
@@ -125,11 +141,16 @@ def predict(model: Path, files: tuple[Path, ...], acoustic_model: str | None, de
 @words.command()
 @_source
 @terminal.output("A folder for the table and plot. A sweep that was stopped goes on in it.")
-@click.option("--model", "--models", metavar="mlp,cnn", help="Default: all twelve, unless a setting is swept.")
+@click.option(
+    "--model",
+    "--models",
+    metavar="mlp,cnn",
+    help="The models to compare. Default: all twelve, unless a setting is given a list.",
+)
 @click.option("--units", metavar="50,100", help="Hidden sizes to try.")
 @click.option("--epochs", metavar="10,100", help="Numbers of epochs to try.")
 @click.option("--learning-rate", metavar="0.001,0.01", help="Learning rates to try.")
-@click.option("--clips", metavar="1,5,20", help="Training clips of each word.")
+@click.option("--clips", metavar="1,5,20", help="Numbers of training clips for each word to try.")
 @terminal.options(SWEEPING)
 @terminal.options(_EXPERIMENT)
 def sweep(
@@ -159,9 +180,15 @@ def sweep(
 @words.command()
 @click.argument("corpus", type=FOLDER)
 @terminal.output("A new folder, which gets a folder of clips for each word.")
-@click.option("--words", "chosen", metavar="A,B", help="Words or phrases.")
-@click.option("--commonest", type=COUNT, default=None, metavar="N", help="The N commonest of four phones or more.")
-@click.option("--most", type=COUNT, metavar="N", help="At most N clips of each.")
+@click.option("--words", "chosen", metavar="A,B", help="The words or phrases to cut out.")
+@click.option(
+    "--commonest",
+    type=COUNT,
+    default=None,
+    metavar="N",
+    help="Cut out the N commonest words that have four phones or more.",
+)
+@click.option("--most", type=COUNT, metavar="N", help="Cut at most N clips of each word.")
 def cut(corpus: Path, output: Path, chosen: str | None, commonest: int | None, most: int | None) -> None:
     """Make a set of clips from the words of a corpus.
 

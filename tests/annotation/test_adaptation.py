@@ -19,6 +19,8 @@ from annotation.transcripts.readers import read_transcript
 from corpus_tools.demo import BULLETINS
 from g2p.language import get_language
 
+pytestmark = pytest.mark.full_adaptation
+
 
 @pytest.fixture
 def watched(monkeypatch):

@@ -57,8 +57,9 @@ def test_ctm_words_go_to_the_segments_that_sclite_gives_them(tmp_path):
         stm.append(f"show A s{at % 3} {3 * at}.00 {3 * at + 2}.00 {words}\n")
         ctm += [f"show A {3 * at + 0.47 * n:.2f} 0.30 {rng.choice('abc')}\n" for n in range(rng.randint(2, 6))]
     files = saved(tmp_path, ref_stm="".join(stm), hyp_ctm="".join(ctm))
-    command = [needs.program("sctk"), "sclite", "-r", files[0], "stm", "-h", files[1], "ctm", "-o", "rsum", "stdout"]
-    line = next(x for x in subprocess.run(command, capture_output=True, text=True).stdout.splitlines() if "| Sum" in x)
+    command = [needs.program("sctk"), "sclite", "-r", files[0].name, "stm", "-h", files[1].name, "ctm", "-o", "rsum"]
+    printed = subprocess.check_output([*command, "stdout"], text=True, cwd=tmp_path)
+    line = next(x for x in printed.splitlines() if "| Sum" in x)
     *speakers, ours = score(*files, costs="sclite")
     counts = [ours.sentences, ours.words, ours.hits, ours.substitutions, ours.deletions, ours.insertions]
     assert list(map(int, line.replace("|", " ").split()[1:7])) == counts and len(speakers) == 3

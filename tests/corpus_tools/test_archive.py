@@ -1,5 +1,6 @@
 """An archive as it really is: faults of files, processes and disks, and a cluster."""
 
+import dataclasses
 import os
 import random
 import re
@@ -12,14 +13,18 @@ import sys
 import threading
 import time
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
+import psutil
 import pytest
 import soundfile
 
+from annotation import adaptation
 from annotation.audio.media import decode
+from annotation.networks.memory import free_memory
 from benchmarks.dask_cluster import cluster
-from corpus_tools.build import jobs, processor, workers
+from corpus_tools.build import jobs, processes, processor, workers
 from corpus_tools.build.run import BuildOptions, build
 from corpus_tools.demo import BULLETINS
 from corpus_tools.query import segments
@@ -27,8 +32,12 @@ from corpus_tools.review.edits import decide
 from schemas.errors import CorpusError
 from schemas.progress import Progress
 from tests import needs
+from tests.programmes import BRIEF_EPOCHS
 
 OPTIONS = BuildOptions("pl", acoustic_model="builtin")
+BRIEFLY = f"""import annotation.adaptation, corpus_tools.cli
+annotation.adaptation.MOST_EPOCHS = {BRIEF_EPOCHS}
+corpus_tools.cli.main()"""
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +47,8 @@ def archive(tmp_path_factory):
     for day in range(3):
         soundfile.write(folder / f"day{day}.flac", np.r_[np.zeros(4321 * day, np.int16), audio], 16000)
         shutil.copy(BULLETINS / "pl/bulletin.srt", folder / f"day{day}.srt")
-    build(folder, corpus := tmp_path_factory.mktemp("undisturbed"), OPTIONS)
+    with mock.patch.object(adaptation, "MOST_EPOCHS", BRIEF_EPOCHS):
+        build(folder, corpus := tmp_path_factory.mktemp("undisturbed"), OPTIONS)
     return folder, everything(corpus)
 
 
@@ -47,7 +57,7 @@ def everything(corpus):
 
 
 def started(inputs, corpus, *options, **how):
-    command = [sys.executable, "-m", "corpus_tools", "build", inputs, "-o", corpus, "--lang", "pl", *options]
+    command = [sys.executable, "-c", BRIEFLY, "build", inputs, "-o", corpus, "--lang", "pl", *options]
     return subprocess.Popen(
         [*command, "--acoustic-model", "builtin"],
         stdout=subprocess.DEVNULL,
@@ -122,6 +132,51 @@ def test_a_cluster_gives_the_same_corpus_also_when_a_worker_is_killed(archive, c
             address,
         )
     assert len((tmp_path / "s/results.csv").read_text().splitlines()) == 3
+
+
+@pytest.fixture
+def two_processes(monkeypatch):
+    """The options of a build on a machine with more cores than threads can use."""
+    monkeypatch.setattr(processes, "LEAST_SECONDS", 120)
+    monkeypatch.setattr(processes, "free_memory", lambda: 3.5 * processes.BYTES_EACH)
+    return dataclasses.replace(OPTIONS, jobs=6)
+
+
+def test_a_build_in_several_processes_names_a_killed_one_and_goes_on_to_the_same_corpus(
+    archive, two_processes, tmp_path
+):
+    class Killer(Progress):
+        def stage(self, name, total=None, quiet=False):
+            if name.startswith("Building"):
+                with_torch = [
+                    c for c in psutil.Process().children() if any("libtorch" in part.path for part in c.memory_maps())
+                ]
+                assert len(with_torch) == 2
+                with_torch[0].kill()
+
+    with pytest.raises(CorpusError, match="lower --jobs"):
+        build(archive[0], tmp_path, two_processes, Killer())
+    assert build(archive[0], tmp_path, two_processes).problems == [] and everything(tmp_path) == archive[1]
+
+
+@pytest.mark.parametrize(
+    ("membership", "file"), [("0::/jobs/7", "jobs/memory.max"), ("4:memory:/7", "memory/7/memory.limit_in_bytes")]
+)
+def test_the_limit_of_a_container_or_a_batch_job_bounds_the_free_memory(tmp_path, membership, file):
+    (tmp_path / "cgroup").write_text(membership + "\n")
+    (tmp_path / file).parent.mkdir(parents=True)
+    (tmp_path / file).write_text("max\n")
+    assert free_memory(tmp_path, tmp_path / "cgroup") > 10**7
+    (tmp_path / file).write_text("1000\n")
+    assert free_memory(tmp_path, tmp_path / "cgroup") == 1000
+
+
+def test_a_decoder_serves_the_next_build_in_that_builds_folder(tmp_path, monkeypatch):
+    with workers.Workers(1) as first:
+        process = first.isolated(tmp_path, os.getpid)
+    monkeypatch.chdir(tmp_path)
+    with workers.Workers(1) as second:
+        assert (second.isolated(tmp_path, os.getpid), second.isolated(tmp_path, Path.cwd)) == (process, tmp_path)
 
 
 def test_a_decision_made_while_the_recording_is_built_again_is_kept(built, monkeypatch):

@@ -217,7 +217,7 @@ def test_the_aligner_picks_each_of_two_readings_of_the_same_digits(cli, tmp_path
 
 
 def test_another_language_builds_and_a_word_without_phones_goes_to_review(cli, tmp_path):
-    needs.whisper()
+    needs.whisper(), needs.module("epitran")
     lines = [
         ("Guvernul a aprobat bugetul pentru anul viitor.",) * 2,
         ("Podul are doi kilometri și costă zece euro.", "Podul are 2 kilometri și costă 10 €."),
@@ -311,6 +311,7 @@ def test_manifests_add_to_one_audio_file_and_overlapping_utterances_keep_their_t
     ]
 
 
+@pytest.mark.full_adaptation
 def test_word_boundaries_on_real_speech_are_within_the_target(cli, tmp_path):
     from benchmarks.harness import saved, script
 

@@ -80,6 +80,7 @@ def test_triphones_cross_words_and_have_silence_at_the_edges():
 
 
 def test_another_language_goes_through_epitran_which_may_drop_nothing():
+    needs.module("epitran")
     assert get_language("ro").pronounce(["cer", "12", "да"]) == {"cer": ["tS e r"], "12": [], "да": []}
 
 
