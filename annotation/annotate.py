@@ -28,7 +28,7 @@ from annotation.alignment.viterbi import AlignedWord, align, force_align
 from annotation.audio.arrays import Floats
 from annotation.confidence.errors import error_probabilities
 from annotation.confidence.features import extract_features
-from annotation.confidence.misfit import misfit_of
+from annotation.confidence.misfit import mismatch_reason
 from annotation.networks.device import Mapper, choose_device
 from annotation.opinion.compare import Comparison
 from annotation.opinion.excerpts import excerpts_of
@@ -99,12 +99,17 @@ def align_text(
     return Alignment(posteriors, reference.slots, aligned)
 
 
+def _is_whole(alignment: Alignment) -> bool:
+    """Return whether there is a text, and every word of it has found a place."""
+    return 0 < len(alignment.slots) <= len(alignment.aligned)
+
+
 def adaptation_examples(
     encoded: EncodedRecording, reference: AlignmentText, annotator: Annotator, trusted: bool = False
 ) -> list[AdaptationExample]:
     """Return examples to adapt on, from a part of a recording or from an utterance whose text is `trusted`."""
     alignment = align_text(encoded, reference, annotator, force_align if trusted else align)
-    if trusted and misfit_of(alignment):
+    if trusted and (not _is_whole(alignment) or mismatch_reason(alignment)):
         return []
     no_errors = np.zeros(len(alignment.aligned), np.float32)
     error_probs = no_errors if trusted else error_probabilities(extract_features(alignment)).words
@@ -190,7 +195,7 @@ def annotate_trusted(
     excerpt = encoded.part(span)
     alignment = align_text(excerpt, reference, annotator, force_align)
     words = sum(slot.written_words for slot in reference.slots)
-    if not reference.slots or len(alignment.aligned) < len(reference.slots):
+    if not _is_whole(alignment):
         text, written = annotator.language.normalize(reference.text), " ".join(reference.text.split())
         segment = Segment(start=start, end=end, text=text, written=written, status="review", transcript_words=words)
         if reference.slots:
@@ -200,6 +205,6 @@ def annotate_trusted(
     verified = verify_transcript(alignment, unchecked, [everything := Span(0, span.length)])
     piece = Piece(whole := Span(0, len(alignment.aligned)), everything, verified.confidence(whole), "trusted")
     segment = _add_tags_and_times(Segmenter(verified, reference, annotator.language)(piece), excerpt, annotator)
-    if must_fit and (reason := misfit_of(alignment)):
+    if must_fit and (reason := mismatch_reason(alignment)):
         segment = replace(segment, status="review", cause="mismatch", reason=reason)
     return replace(shifted(segment, span.start, start, end), transcript_words=words)

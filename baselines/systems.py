@@ -118,17 +118,15 @@ def _tune(recogniser: WordRecogniser, release: Release, progress: Progress) -> N
 def _word_results(
     recogniser: WordRecogniser, release: Release, segments: Sequence[Utterance], progress: Progress
 ) -> list[ScoredSegment]:
-    """Decode and score words. The labels of each result are the phones of its recognised words."""
-    decoder, lang, found = recogniser.decoder, release.info.language, {}
+    """Decode words, and score them as any other system's are. Each result also has its cost."""
+    decoder, texts, costs = recogniser.decoder, dict[str, Wording](), dict[str, float]()
     progress.stage("Decoding", len(segments))
     for segment, decoded in _decoded(recogniser, release, segments):
-        words = decoder.sentence(decoded.lattice)
-        phones = " ".join(decoder.pronunciations[word][0] for word in words).split()
-        cost = -decoded.lattice.n_best(decoder.weights, 1)[0].am_score / len(decoded.features)
-        pair = _said(segment, lang), comparable(words, two_letters(lang))
-        found[segment.id] = ScoredSegment(segment, (segment.monophones.split(), phones), cost, pair)
+        texts[segment.id] = [[" ".join(decoder.sentence(decoded.lattice))]]
+        costs[segment.id] = -decoded.lattice.n_best(decoder.weights, 1)[0].am_score / len(decoded.features)
         progress.advance()
-    return [found[segment.id] for segment in segments]
+    results = _written_results(release, segments, (texts[segment.id] for segment in segments))
+    return [result._replace(cost=costs[result.segment.id]) for result in results]
 
 
 def _run_name(description: hmm.HmmInfo | neural.NetworkInfo, options: "EvalOptions") -> str:

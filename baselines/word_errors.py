@@ -56,7 +56,8 @@ def comparable(words: Iterable[str], lang: str | None = None) -> list[str]:
 
 
 def _unless_punctuation(sign: re.Match[str]) -> str:
-    return "" if unicodedata.category(sign[0]).startswith("P") else sign[0]
+    """Drop a mark of punctuation. One that parts words even where no space was typed becomes a space."""
+    return " " * (sign[0] in ",;!?—–…") if unicodedata.category(sign[0]).startswith("P") else sign[0]
 
 
 def _readings(text: str, language: Language | None) -> list[Choices]:

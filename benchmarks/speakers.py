@@ -109,7 +109,10 @@ def cost() -> None:
     build = built(folder := mixed("pl", SEEDS[0], style="edited"), "pl")
     audio, segments = decode(folder / "input/programme01.ts"), Corpus(build.corpus).segments("all")
     with all_cores() as each:
-        encoded, began = encode(audio, silero(audio), load_model(None, choose_device()), each), time.perf_counter()
+        encoded, began = (
+            encode(audio, silero(audio), load_model(None, choose_device(), int8=True), each),
+            time.perf_counter(),
+        )
         with_speakers([replace(segment, speaker=None) for segment in segments], encoded, "pl")
     seconds = time.perf_counter() - began
     table(

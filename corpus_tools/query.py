@@ -1,5 +1,6 @@
 """The function behind `corpus segments`, and counting the words of a corpus."""
 
+import dataclasses
 import heapq
 import random
 from collections import Counter, defaultdict
@@ -7,6 +8,7 @@ from collections.abc import Callable, Collection, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
+from corpus_tools.editing.names import speaker_finder
 from corpus_tools.editing.reshape import TOUCHING
 from corpus_tools.store.database import Store
 from corpus_tools.store.recordings import ManifestRow, shared_fields
@@ -14,8 +16,9 @@ from g2p.lexicon.build import SpokenWord, Tally
 from g2p.lexicon.check import Usage
 from schemas.arguments import Count, StrPath, checked
 from schemas.errors import UsageError
+from schemas.outputs import is_release
 from schemas.records import AnyStatus, Segment, Word
-from schemas.release import INFO, Release
+from schemas.release import Release
 from schemas.selection import Selection
 
 
@@ -49,8 +52,13 @@ def metadata_lookup(store: Store, selection: Selection) -> Callable[[Segment], d
     return fields_of
 
 
-def is_release(folder: StrPath) -> bool:
-    return (Path(folder) / INFO).is_file()
+def by_present_names(store: Store, selection: Selection) -> Selection:
+    """Return a selection in which each speaker who was asked for by an id or an earlier name has the present one."""
+    if all(name != "speaker" for name, _ in selection.where):
+        return selection
+    present = speaker_finder(store)
+    where = tuple((name, present(value) if name == "speaker" else value) for name, value in selection.where)
+    return dataclasses.replace(selection, where=where)
 
 
 def _released(release: Release, status: AnyStatus, selection: Selection) -> Iterator[Segment]:
@@ -72,6 +80,7 @@ def _selected(corpus: StrPath, status: AnyStatus, selection: Selection) -> Itera
         yield from _released(Release(corpus), status, selection)
         return
     with Store(corpus) as store, store.transaction(write=False):
+        selection = by_present_names(store, selection)
         metadata = selection != Selection() and metadata_lookup(store, selection)
         yield from (s for s in store.segments.select(status) if not metadata or selection.admits(s, metadata(s)))
 

@@ -8,14 +8,13 @@ import soundfile
 
 from annotation.audio.arrays import Audio, to_audio, to_float
 from annotation.audio.media import read_flac, writing_audio
-from corpus_tools.query import is_release
 from corpus_tools.store.database import Store
 from corpus_tools.store.recordings import clip_of
 from schemas.arguments import StrPath, checked
 from schemas.clock import RATE, samples
 from schemas.errors import CorpusError, UsageError
 from schemas.files import atomic_write
-from schemas.outputs import require_new
+from schemas.outputs import is_release, require_new
 from schemas.records import Segment
 from schemas.release import Release
 

@@ -7,13 +7,14 @@ from dataclasses import astuple, dataclass, field, fields
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from corpus_tools.query import is_release, metadata_lookup
+from corpus_tools.query import metadata_lookup
 from corpus_tools.store.database import Store
 from g2p.language import get_language
 from g2p.phones import triphones
 from schemas.arguments import StrPath, checked
 from schemas.errors import CorpusError, UsageError
 from schemas.marks import is_broken
+from schemas.outputs import is_release
 from schemas.records import Segment
 from schemas.release import SPLITS, Release, Utterance
 from schemas.selection import NO_GROUP, Selection, groups_of

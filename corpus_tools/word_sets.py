@@ -19,9 +19,9 @@ from g2p.language import two_letters
 from schemas.arguments import Natural, StrPath, checked
 from schemas.errors import CorpusError, UsageError
 from schemas.files import atomic_write
-from schemas.outputs import DERIVED, require_new
+from schemas.outputs import DERIVED, is_release, require_new
 from schemas.progress import SILENT, Progress
-from schemas.release import INFO, Release
+from schemas.release import Release
 
 SPEAKER_TAKE = r"^(.+)_[^_]+$"
 EDGE = 0.03  # seconds kept on each side of a word that is cut
@@ -36,7 +36,7 @@ def _speaker_finder(pattern: str) -> re.Pattern[str]:
 
 
 def _clips(source: Path, lang: str | None, problems: list[str]) -> Iterator[Clip]:
-    if (source / INFO).is_file():
+    if is_release(source):
         release = Release(source)
         for segment in release:
             label = " ".join(comparable(segment.text.split(), two_letters(release.info.language)))

@@ -25,6 +25,7 @@ def _english_forms(amounts: Callable[[str], list[str]], ordinal: Callable[[int],
     def with_unit(match: re.Match[str]) -> Reading:
         units = _ENGLISH_UNITS[match["unit"]].split(",")
         scale = match.groupdict().get("scale") or ""
+        scale = {"k": "thousand", "m": "million", "bn": "billion", "tn": "trillion"}.get(scale, scale)
         return Reading(combine(amounts(match["amount"]), [scale], units[::-1] if match[0][1:] == "1" else units))
 
     def decade(match: re.Match[str]) -> Reading:
@@ -59,7 +60,10 @@ def _english_forms(amounts: Callable[[str], list[str]], ordinal: Callable[[int],
         (r"([012]?\d):([0-5]\d)(?!\d)", time),
         (r"(?<![^\s(])[-−](?=\d)", lambda _: Reading(["minus", "negative"])),
         (rf"(?=[IVX]{{2}}){ROMAN}{WORD_END}", roman),
-        (rf"(?P<unit>[$£€])(?P<amount>{number})(?P<scale> (?:thousand|[mb]illion|trillion))?", with_unit),
+        (
+            rf"(?P<unit>[$£€])(?P<amount>{number})(?P<scale> (?:thousand|[mb]illion|trillion)|(?:[km]|[bt]n)\b)?",
+            with_unit,
+        ),
         (rf"(?P<amount>{number}){SPACE}?(?P<unit>%)", with_unit),
         (rf"(\d{{1,3}}0)['’]?s{WORD_END}", decade),
         (rf"({LETTER}{{2,3}}{WORD_END}|&)\.?", short),

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 Choices = Sequence[Sequence[str]]  # the words of each way to read a token
 Row = NDArray[np.int32]
+BLOCK = 300  # tokens whose rows are in memory at once
 
 
 def next_row(row: Row, differs: NDArray[np.bool_], substitution: int = 1, gap: int = 1) -> Row:
@@ -28,15 +29,21 @@ def closest(tokens: Sequence[Choices], words: Sequence[str]) -> list[int]:
             row = next_row(row, other[::step] != numbers.get(word, -1))
         return row
 
-    row = start = np.arange(len(words) + 1, dtype=np.int32)
-    rest = {}  # for each token that has a choice, the distances between all that follows it and each tail of `words`
-    for at in reversed(range(len(tokens))):
-        if len(tokens[at]) > 1:
-            rest[at] = row[::-1]
-        row = np.minimum.reduce([after(row, reading, -1) for reading in tokens[at]])
-    row, chosen = start, []
-    for at, choices in enumerate(tokens):
-        rows = [after(row, reading, 1) for reading in choices]
-        chosen.append(int(np.argmin([(one + rest[at]).min() for one in rows])) if at in rest else 0)
-        row = rows[chosen[-1]]
+    def back_over(first: int, row: Row) -> dict[int, Row]:
+        """Return the distances between each tail of `words` and the tokens from each place of a block on."""
+        found = {(end := min(first + BLOCK, len(tokens))): row}
+        for at in reversed(range(first, end)):
+            found[at] = np.minimum.reduce([after(found[at + 1], reading, -1) for reading in tokens[at]])
+        return found
+
+    row, firsts = np.arange(len(words) + 1, dtype=np.int32), range(0, len(tokens), BLOCK)
+    behind, chosen = {firsts[-1]: row}, []  # the last row of each block, from which its others are computed again
+    for first in reversed(firsts[1:]):
+        behind[first - BLOCK] = back_over(first, behind[first])[first]
+    for first in firsts:
+        rest = back_over(first, behind[first])
+        for at in range(first, first + len(rest) - 1):
+            rows = [after(row, reading, 1) for reading in tokens[at]]
+            chosen.append(int(np.argmin([(one + rest[at + 1][::-1]).min() for one in rows])))
+            row = rows[chosen[-1]]
     return chosen

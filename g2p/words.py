@@ -59,7 +59,8 @@ def pronounce(
             for choice in islice(product(*(t.readings for t in language.tokenise(word))), MOST_READINGS)
         ]
         for word, lower in lowered.items()
-        if not (lower in language.lexicon or (word.isalpha() and word[1:] == lower[1:] and word[0] != "I"))
+        if lower not in language.lexicon
+        and (lower in language.tokeniser.special or not word.isalpha() or word[1:] != lower[1:] or word[0] == "I")
     }
     parts = [part for choices in readings.values() for choice in choices for part in choice]
     known = language.pronounce([lower for word, lower in lowered.items() if word not in readings] + parts)

@@ -4,7 +4,6 @@ STEADY, PASSING, FILLER, SPEAKER_NOISE, MUSIC = "#sta#", "#int#", "#fil#", "#spk
 MARKS = (STEADY, PASSING, FILLER, SPEAKER_NOISE, MUSIC)
 MEANINGS = dict(zip(MARKS, ("steady noise", "passing noise", "filled pause", "speaker's noise", "music"), strict=True))
 BEDS = (STEADY, MUSIC)  # they lie under a whole segment
-UNINTELLIGIBLE = "**"
 
 
 def is_broken(word: str) -> bool:

@@ -20,8 +20,8 @@ _OF_A_CORPUS = ("corpus.db", "corpus.db-wal", "corpus.db-shm", "corpus.lock", "c
 LONGEST_NAME = 255  # bytes, on the usual file systems
 
 
-def is_release(folder: Path) -> bool:
-    return all(os.path.isfile(folder / name) for name in ("release.json", "SHA256SUMS"))  # noqa: PTH113
+def is_release(folder: str | os.PathLike[str]) -> bool:
+    return all(os.path.isfile(Path(folder, name)) for name in ("release.json", "SHA256SUMS"))  # noqa: PTH113
 
 
 def require_place(path: Path) -> None:

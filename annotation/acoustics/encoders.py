@@ -81,8 +81,8 @@ class WhisperFeatures:
 
     def with_voice(self, wave: Floats) -> tuple[Tensor, Tensor]:
         features, early = self.taps(wave, TAPS, VOICE_TAPS)
-        mean, axes = (torch.from_numpy(voice_projections()[f"encoder.{name}"]) for name in ("mean", "axes"))
-        return features, (early @ axes.to(early.device, early.dtype)).float().cpu() - mean @ axes
+        mean, axes = (voice_projections()[f"encoder.{name}"] for name in ("mean", "axes"))
+        return features, (early @ torch.from_numpy(axes).to(early)).float().cpu() - torch.from_numpy(mean @ axes)
 
 
 @cache

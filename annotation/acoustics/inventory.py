@@ -17,11 +17,11 @@ UNITS = (
 EVENT_KINDS = ("sta", "int", "fil", "spk", "music", "overlap")  # the outputs of the network that tags each frame
 
 _MERGED = {
-    "a": "ɑ ɐ ʌ ä", "æ": "ɶ", "e": "ɛ", "ə": "ɜ ɘ ɚ ɝ", "i": "ɪ ᵻ", "ɨ": "ɯ ɤ", "o": "ɔ ɒ", "ø": "œ ɵ ɞ", "u": "ʊ",
-    "y": "ʏ ʉ", "ẽ": "ɛ̃ œ̃", "õ": "ɔ̃ ɑ̃", "p": "ʘ", "b": "β ɓ", "t": "ʈ ǀ ǁ ǃ", "d": "ɖ ɗ", "k": "q c ǂ",
-    "ɡ": "g ɟ ɢ ɠ ʄ ʛ", "f": "ɸ", "v": "ʋ", "ʃ": "ʂ ɬ r̝̊", "ʒ": "ʐ r̝", "ɕ": "ɧ", "ʑ": "ɮ", "x": "χ ç", "ɣ": "ɰ",
+    "a": "ɑ ɐ ʌ ä", "æ": "ɶ", "e": "ɛ", "ə": "ɜ ɘ ɚ ɝ ǝ", "i": "ɪ ᵻ ɩ", "ɨ": "ɯ ɤ", "o": "ɔ ɒ", "ø": "œ ɵ ɞ",
+    "u": "ʊ ᵿ", "y": "ʏ ʉ", "ẽ": "ɛ̃ œ̃", "õ": "ɔ̃ ɑ̃", "p": "ʘ", "b": "β ɓ", "t": "ʈ ǀ ǁ ǃ", "d": "ɖ ɗ",
+    "ɡ": "g ɟ ɢ ɠ ʄ ʛ", "f": "ɸ", "v": "ʋ ⱱ", "ʃ": "ʂ ɬ r̝̊", "ʒ": "ʐ r̝", "ɕ": "ɧ", "ʑ": "ɮ", "x": "χ ç", "ɣ": "ɰ",
     "h": "ɦ ħ", "tʃ": "tʂ ʈʂ ʧ", "dʒ": "dʐ ɖʐ ʤ", "ts": "ʦ", "tɕ": "ʨ", "dʑ": "ʥ", "m": "ɱ", "n": "ɳ", "ŋ": "ɴ",
-    "l": "ɫ ɭ", "ʎ": "ʟ", "r": "ɾ ɹ ɽ ɻ ɺ ʙ", "ʁ": "ʀ", "j": "ʝ ɥ", "w": "ʍ",
+    "l": "ɫ ɭ", "ʎ": "ʟ", "r": "ɾ ɹ ɽ ɻ ɺ ʙ", "ʁ": "ʀ", "j": "ʝ ɥ", "w": "ʍ", "k": "q c ǂ",
 }  # fmt: skip
 _INDEX = {unicodedata.normalize("NFD", unit): index for index, unit in enumerate(UNITS)} | {
     unicodedata.normalize("NFD", sound): UNITS.index(unit)
@@ -37,7 +37,7 @@ VOWELS = range(1, UNITS.index("p"))
 
 @cache
 def units_of(ipa: str) -> tuple[int, ...]:
-    """Return the units of one IPA phone: usually one, two for a diphthong, and none for a glottal stop."""
+    """Return the units of one IPA phone: usually one, two for a diphthong, and none for ʔ, ʕ or what is no IPA."""
     rest, found = unicodedata.normalize("NFD", ipa).replace("\u0361", "").replace("\u035c", ""), []
     while rest:
         size = next((size for size in (3, 2, 1) if rest[:size] in _INDEX), 0)

@@ -22,7 +22,7 @@ def load_model(name: str | None, device: Device, any_weights: bool = False, int8
     """Load `builtin`, or the model on Whisper-base, which is found in a folder or by its name on the hub.
 
     `any_weights` admits another encoder of that shape, for a saved model that was trained on it. With `int8` the
-    encoder is faster, and its features differ by about a hundredth.
+    encoder is faster, and its features are slightly less exact.
     """
     kind = model_kind(name)
     if kind != BUILTIN and not any_weights:

@@ -21,7 +21,7 @@ def shortfall(alignment: Alignment) -> float:
     return loss / (max(len(units), len(alignment.greedy.units)) + SPARE_PHONES)
 
 
-def misfit_of(alignment: Alignment) -> str | None:
+def mismatch_reason(alignment: Alignment) -> str | None:
     """Return the reason why a whole text clearly does not fit its audio, if there is one."""
     sizes = np.array([len(units) for units in alignment.units])
     if alignment.posteriors.speech.max() < 0.5 and (

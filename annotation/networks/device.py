@@ -25,7 +25,7 @@ class Device:
 
 def has_instructions(*names: str) -> bool:
     """Return whether the processor has one of these additions to AVX2, and oneDNN has not been told to do without."""
-    is_capped = os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper() == "AVX2"
+    is_capped = any(os.environ.get(f"{name}_MAX_CPU_ISA") for name in ("ONEDNN", "DNNL"))
     return not is_capped and any(map(torch.cpu.get_capabilities().get, names))
 
 
@@ -42,7 +42,7 @@ def choose_device(name: str | None = None) -> Device:
 
 @contextmanager
 def one_thread_each() -> Iterator[None]:
-    """Keep torch to one thread while ours share out the work, which is faster and gives one result on any machine."""
+    """Keep torch to one thread while ours share out the work, which is faster and gives one result with any --jobs."""
     before = torch.get_num_threads()
     torch.set_num_threads(1)
     try:

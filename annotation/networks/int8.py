@@ -13,7 +13,7 @@ from annotation.networks.compiled import compiled
 from annotation.networks.device import Device, has_instructions
 
 ZERO = 128  # the unsigned byte that stands for 0
-MIXED = 64  # inputs that one Hadamard rotation mixes, in three passes over four
+MIXED = 64  # the size of the Hadamard transform, which is done as three radix-4 passes
 
 
 def has_int8(device: Device) -> bool:
@@ -73,8 +73,8 @@ def _quantised(rows: Tensor, largest: int, rotate: bool) -> tuple[Tensor, Tensor
 class Int8Linear:
     """A linear layer in int8, with a scale for each row of the weights and for each row of the input.
 
-    The wide inner states of a feed-forward layer have a few huge values, which would leave no bits for the others. They
-    are first spread out by a rotation, which is undone in the weights.
+    A layer with more inputs than outputs sees a few huge values, which would leave no bits for the others. Its
+    inputs are first spread out by a rotation, which is undone in the weights.
     """
 
     def __init__(self, weight: Tensor) -> None:

@@ -60,7 +60,9 @@ class Layers:
 def attend(query: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None = None) -> Tensor:
     """Return the [frames, width] result of attention over [heads, frames, width // heads] inputs."""
     heads = 2**19 // (query.shape[1] * keys.shape[1])  # so many heads' scores fit into the processor's cache
-    if query.is_cuda or (not heads and query.dtype == torch.float32):  # elsewhere torch's own is slower
+    # torch's fused attention is faster only on a GPU, or for float32 scores that overflow the cache.
+    if query.is_cuda or (not heads and query.dtype == torch.float32):
+        bias = None if bias is None else bias.to(query.dtype)
         mixed = [functional.scaled_dot_product_attention(query[None], keys[None], values[None], bias)[0]]
     else:
         query, mixed = query * query.shape[-1] ** -0.5, []

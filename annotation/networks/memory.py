@@ -2,6 +2,9 @@
 
 import ctypes
 import platform
+import re
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -15,16 +18,20 @@ def keep_freed_memory() -> None:
         ctypes.CDLL(None).mallopt(mmap_threshold, 32 << 20)
 
 
+def _room_in(group: Path) -> Iterator[int]:
+    """Yield what a control group's limit leaves, if it has one. Its cached files count as free."""
+    for file in (group / "memory.max", group / "memory.limit_in_bytes"):
+        if file.is_file() and (limit := file.read_text().strip()).isdigit():
+            used = re.search(r"^(?:anon|total_rss) (\d+)", (group / "memory.stat").read_text(), re.MULTILINE)
+            yield int(limit) - int(used[1] if used else 0)
+
+
 def free_memory(groups: Path = Path("/sys/fs/cgroup"), membership: Path = Path("/proc/self/cgroup")) -> int:
-    """Return the bytes that this process may take: what the machine has free, or the limit of its container or job."""
-    limits = [psutil.virtual_memory().available]
+    """Return the bytes that this process may take: what the machine has free, or what its container or job has left."""
+    rooms = [psutil.virtual_memory().available]
     for line in membership.read_text().splitlines() if membership.is_file() else ():
         _, controller, name = line.split(":", 2)
         for group in (own := Path(name.lstrip("/")), *own.parents):
-            for file in (groups / controller / group).glob("memory.*"):
-                if (
-                    file.name in ("memory.max", "memory.limit_in_bytes")
-                    and (limit := file.read_text().strip()).isdigit()
-                ):
-                    limits.append(int(limit))
-    return int(min(limits))
+            with suppress(OSError):
+                rooms += _room_in(groups / controller / group)
+    return int(min(rooms))

@@ -11,7 +11,8 @@ from annotation.audio.chunks import split_span
 from schemas.clock import FRAME, Span, frames
 
 MARGIN = frames(0.25)  # taken beyond a segment's edges, so that a word which its text lacks is heard too
-FULL = 0.7  # a window that is filled this far ends at the longest pause that is left
+FULL = 0.7  # a window that is filled this far ends where audio is skipped, or else at the quietest join
+SHARERS = 8  # a batch takes at most one in so many of the windows that are left
 
 
 class Excerpt:
@@ -62,8 +63,8 @@ def excerpts_of(segments: Sequence[tuple[Span, bool]], quiet: Floats, longest: i
 
 
 def batches_of(excerpts: Sequence[Excerpt], most: int) -> Iterator[Sequence[Excerpt]]:
-    """Yield batches that grow smaller toward the end, so that all the cores finish at about the same time."""
+    """Yield batches that grow smaller toward the end, so that up to SHARERS cores finish at about the same time."""
     while excerpts:
-        size = min(most, -(-len(excerpts) // 4))
+        size = min(most, -(-len(excerpts) // SHARERS))
         yield excerpts[:size]
         excerpts = excerpts[size:]

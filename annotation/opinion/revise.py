@@ -22,7 +22,7 @@ SURE = 0.02  # the phone head's error probability, below which a word counts as 
 # The scale and shift of the choosing classifier's log-odds, for a transducer and for Whisper. Edits made by rule are
 # often ungrammatical, and so easier to tell than a subtitler's. These were fitted on the benchmarks' tuning seeds.
 CHOICE_CALIBRATION = {False: (0.6, -0.8), True: (1.0, 0.6)}
-USUAL_DISAGREEMENT = 0.15  # of such words, by a large recogniser in the verifier's training
+USUAL_DISAGREEMENT = 0.15  # the share of surely right words that a recogniser missed in the verifier's training
 
 
 class Reliability(NamedTuple):

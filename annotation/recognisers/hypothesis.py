@@ -14,7 +14,7 @@ from annotation.audio.arrays import Floats
 from schemas.clock import Span
 
 LOOKAHEAD = 2  # words after a change that are scored with it, since they depend on it
-PUNCTUATION = 0  # the class of tokens that have no letter or digit
+PUNCTUATION = 0  # the class of tokens that are made only of common punctuation marks
 
 
 class Vocabulary:

@@ -90,14 +90,18 @@ class Whisper(Recogniser):
         tokens, done, certainties = list(self.prompt), 0, list[float]()
         likely = [tokens[-1], *self.vocabulary.encode(expected)]
         most = len(tokens) + 10 + TOKENS_A_SECOND * len(wave) // RATE
-        while tokens[-1] != self.end and len(tokens) < most and not _is_looping(tokens):
+
+        def goes_on() -> bool:
+            return tokens[-1] != self.end and len(tokens) < most and not _is_looping(tokens)
+
+        while goes_on():
             guess = _guess(tokens, likely)
             logits, past = self.decoder([*tokens[done:], *guess], done, past, audio)
             for row, guessed in zip(logits[-len(guess) - 1 :] + self.barred, [*guess, None], strict=True):
                 done = len(tokens)
                 tokens.append(int(row.argmax()))
                 certainties.append(self.vocabulary.certainty(row, tokens[-1]))
-                if tokens[-1] != guessed:
+                if tokens[-1] != guessed or not goes_on():
                     break
         return _Decoded(self, tokens[len(self.prompt) : -1], certainties[:-1], past, audio)
 

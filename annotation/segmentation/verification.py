@@ -66,7 +66,7 @@ class VerifiedText:
         return self.calibration(self.chance(words), words.length)
 
     def holds(self, words: Span, threshold: float | None = None) -> bool:
-        """Return whether a run of words has no barred one and reaches a bar, which is usually that of acceptance."""
+        """Return whether a run of words reaches a threshold, by default that of acceptance, and has none `lacking`."""
         return self.confidence(words) >= (threshold or ACCEPT_THRESHOLD) and not any(
             index in self.lacking for index in range(*words)
         )

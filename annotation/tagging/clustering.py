@@ -10,7 +10,9 @@ from annotation.tagging.likeness import log_odds, weight_of
 # Chosen on mixed programmes of both languages, and on held-out speakers of the open speech.
 SAME_VOICE = 4.5  # the log-odds from which two groups are one person's
 ONE_SENTENCE = 4.0  # seconds; a label spreads to more speech than that by its voice, and less and less by its place
-BUSY = 0.5  # times the logarithm of their ratio in length: a few words are likelier a busy speaker's than a new one's
+# A few words more likely belong to a frequent speaker than to a new one. So the log-odds of two groups being one
+# speaker gain this much for each unit of log(the larger group's time / the smaller one's).
+BUSY = 0.5
 
 
 def same_voice_margin(voice: Floats, others: Floats) -> Floats:

@@ -20,8 +20,9 @@ _INLINE_TAGS = "a|b|i|u|s|em|strong|font|span|sub|sup|small|big|mark|abbr|cite|c
 _BLOCK_TAGS = r"p|br|hr|div|li|ul|ol|h\d|img|table|tbody|tr|td|th|blockquote|pre|center|section|article|html|body"
 _HTML = re.compile(rf"</?(?:{_INLINE_TAGS}|({_BLOCK_TAGS}))(?:\s[^<>]{{0,500}})?/?>|<!--.{{0,500}}?-->", re.IGNORECASE)
 _HIGHLIGHT = re.compile(r"\w[^<>\n]{0,3}(?:<[^<>]{1,60}>){1,3}[^<>\w\n]{0,3}\w")  # markup between two words of a line
-_LYRIC = re.compile(r"[♪♫][^♪♫]*[♪♫]|[♪♫].*|^# [^#]*#?$")
+_LYRIC = re.compile(r"[♪♫][^♪♫]*(?:(?<!\n)[♪♫]|[♪♫](?!.*\w))|[♪♫].*|^# [^#]*#?$")
 _DASH = re.compile(r"^(?:[-–—‐]+(?!\d)|>>+)\s*")
+_DASH_AT_DIGIT = re.compile(r"^-(?=\d)", re.MULTILINE)  # a minus, unless another line of the cue has a dash
 _FINISHED = re.compile(r"""[.!?…]["'”’»)]*(?: #\w+#)*$""")
 _CREDITED = (
     r"napisy\w*|tłumaczeni[ae]|korekta|synchro\w*|tekst(?: polski)?|poprawki|opracowanie|çeviri|çevirmen|"
@@ -29,7 +30,8 @@ _CREDITED = (
 )
 _CREDIT = re.compile(
     rf"^\W*(movie info:|subedit b|www\.\S+ -|altyazı \w\.\w\.|napisy (przygotowa|wykona|opracowa|pobran|stworzon)|"
-    rf"({_CREDITED})(\W+(\w+ )?({_CREDITED})){{0,3}} ?(:|by\b| - )|.*(opensubtitles|napiprojekt|napisy24|amara\.org))",
+    rf"({_CREDITED})(\W+(\w+ )?({_CREDITED})){{0,3}} ?(:|(by\b| - )(?!.*[.!?…,]$))|"
+    r".*(opensubtitles|napiprojekt|napisy24|amara\.org))",
     re.IGNORECASE,
 )
 TOUCHING, HIGHLIGHTED = 0.02, 1.0  # seconds between two cues of one text that are one: alike, and marked up otherwise
@@ -138,6 +140,8 @@ def what_is_said(cues: Sequence[Cue], is_subtitle: bool) -> list[Cue]:
         text = _UNSEEN.sub("", text)
         if is_subtitle and min(index, len(cues) - 1 - index) < CREDIT_CUES and _CREDIT.match(text):
             continue
+        if any(map(_DASH.match, text.split("\n"))):
+            text = _DASH_AT_DIGIT.sub("- ", text)
         text = _NOTE.sub(lambda match: _note(match, is_subtitle), _LYRIC.sub(" #music# ", text))
         plain.append((cue, bool(voice), [line.strip(" /") for line in text.split("\n") if line.strip(" /")]))
     labels = Labels([_DASH.sub("", line) for _, _, lines in plain for line in lines])

@@ -98,9 +98,15 @@ def _is_inside(finer: Sequence[Interval], coarser: Sequence[Interval]) -> bool:
     )
 
 
+def _are_turns(titles: Sequence[str], first: Sequence[Interval], second: Sequence[Interval]) -> bool:
+    """Return whether two tiers, such as `text 1` and `text 2`, are one level of two people's speech."""
+    levels = {re.sub(r"@.*|[\W\d_]", "", title.lower()) for title in titles}
+    return len(levels) == 1 and not {i.start for i in first} >= {i.start for i in second}
+
+
 def cues_of(tiers: Tiers) -> list[Cue]:
     """Take what is said from each speaker's coarsest tier of text, or from the tiers that are named after people."""
-    speakers = next((intervals for title, intervals in tiers.items() if title.lower() == "speaker"), ())
+    speakers = sorted(next((intervals for title, intervals in tiers.items() if title.lower() == "speaker"), ()))
     said = {title: [i for i in intervals if i.label.lower() not in _SILENCE] for title, intervals in tiers.items()}
     texts = [
         (title, intervals)
@@ -110,22 +116,28 @@ def cues_of(tiers: Tiers) -> list[Cue]:
     texts = [
         (title, intervals) for title, intervals in texts if {i.label.lower() for i in intervals} - _ACTIVITY
     ] or texts
-    chosen: list[tuple[str | None, list[Interval]]] = []
+    chosen: list[tuple[str, str | None, list[Interval]]] = []
     for title, intervals in sorted(texts, key=lambda pair: len(pair[1])):
         person, _, level = title.rpartition(" - ")
         speaker = person or (None if _NAMES_A_LEVEL.search(level) or len(texts) == 1 else title.strip())
         if not any(
-            _letters(intervals) == _letters(other) or (name == speaker and _is_inside(intervals, other))
-            for name, other in chosen
+            _letters(intervals) == _letters(other)
+            or (
+                name == speaker
+                and _is_inside(intervals, other)
+                and not _are_turns((title, its_title), intervals, other)
+            )
+            for its_title, name, other in chosen
         ):
-            chosen.append((speaker, intervals))
+            chosen.append((title, speaker, intervals))
 
     def speaker_at(time: float) -> str | None:
-        return next((label for start, end, label in speakers if start <= time < end), None)
+        at = bisect_right(speakers, (time, math.inf))
+        return speakers[at - 1].label if at and time < speakers[at - 1].end else None
 
     cues = [
         Cue(label, start, end, speaker or speaker_at((start + end) / 2))
-        for speaker, intervals in chosen
+        for _, speaker, intervals in chosen
         for start, end, label in intervals
     ]
     return sorted(cues, key=lambda cue: cue.start or 0)

@@ -36,6 +36,17 @@ def srt_text(intervals: Sequence[Interval]) -> str:
     )
 
 
+def _unnested(intervals: Sequence[Interval], between: str) -> list[Interval]:
+    """Join each interval to the one that it lies inside, since a tier has room for only one at a time."""
+    kept: list[Interval] = []
+    for interval in sorted(intervals, key=lambda interval: interval.start):
+        if kept and interval.end <= max(kept[-1].end, interval.start):
+            kept[-1] = kept[-1]._replace(label=f"{kept[-1].label}{between}{interval.label}")
+        else:
+            kept.append(interval)
+    return kept
+
+
 def _as_written(said: Sequence[Cue]) -> list[Cue]:
     """Take the noise marks out of cues, and join again the turns that shared one."""
     cues: list[Cue] = []
@@ -73,7 +84,7 @@ def convert(
     if kind == "srt":
         return srt_text(sentences)
     speakers = [interval._replace(label=speaker) for interval, speaker in timed if speaker]
-    tiers = {"sentence": sentences} | ({"speaker": speakers} if speakers else {})
+    tiers = {"sentence": _unnested(sentences, " ")} | ({"speaker": _unnested(speakers, " / ")} if speakers else {})
     return textgrid_text(tiers, max(0.001, *(interval.end for interval in sentences)))
 
 

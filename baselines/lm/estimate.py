@@ -13,7 +13,6 @@ from baselines.lm.model import END, NEVER, SPECIAL, START, Grams, Keys, Language
 from schemas.errors import CorpusError
 
 Reals = NDArray[np.float64]
-SMOOTHINGS = ("kneser-ney", "katz")
 TRUSTED = 5  # Katz leaves counts above this as they are
 SMALL_TEXT_DISCOUNTS = (0.0, 0.5, 1.0, 1.5)  # for a text too small to estimate them, as in KenLM
 

@@ -42,4 +42,5 @@ def in_units(sentences: Iterable[Sequence[str]], units: Collection[str]) -> list
 
 
 def rejoined(units: Iterable[str]) -> list[str]:
-    return " ".join(units).replace(f" {JOIN}", "").removeprefix(JOIN).split()
+    """Join each ending to what comes before it. A plus sign before anything but a letter stays."""
+    return re.sub(rf"(?:^| ){re.escape(JOIN)}(?=[^\W\d_])", "", " ".join(units)).split()

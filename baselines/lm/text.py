@@ -47,7 +47,7 @@ def sentences_of(text: str, language: Language) -> Iterator[list[str]]:
 
     for line in text.split("\n"):
         known = [alone(written) for written in line.split()]
-        if None in known:
+        if None in known or (language.diacritics and line.isascii()):  # a line may have lost its diacritics
             known = [
                 " ".join(words_of(" ".join(t.readings[0]))) + "\n" * (t.after == Break.SENTENCE)
                 for t in language.tokenise(line)

@@ -39,8 +39,8 @@ class Experiment:
         self, examples: Sequence[Example], options: WordOptions, device: str | None, progress: Progress
     ) -> None:
         self.clips, self.sounds = [example.clip for example in examples], [example.sound for example in examples]
-        self.options, self.progress = options.completed(len(examples)), progress
-        self.labels = sorted({clip.label for clip in self.clips})
+        self.labels, self.progress = sorted({clip.label for clip in self.clips}), progress
+        self.options = options.completed(min(len(examples), (options.clips or len(examples)) * len(self.labels)))
         self.targets = np.searchsorted(self.labels, [clip.label for clip in self.clips]).astype(np.int32)
         self.device, self.features, self.feature_seconds = choose_device(device), dict[int, Any](), 0.0
 

@@ -20,7 +20,9 @@ if TYPE_CHECKING:  # these load torch, which a worker that only decodes does not
     from corpus_tools.build.sampling import SampledRecording
 
 _lock = threading.Lock()
-_processor: "RecordingProcessor | None" = None  # a worker's process keeps it from task to task
+# A worker's process keeps these from task to task.
+_workers: Workers | None = None
+_processor: "RecordingProcessor | None" = None
 
 
 def on_one_thread(work: Callable[..., Result], *arguments: Any) -> Result:
@@ -30,14 +32,24 @@ def on_one_thread(work: Callable[..., Result], *arguments: Any) -> Result:
     return work(*arguments)
 
 
-def process_here(workers: Workers, setup: "WorkerSetup | None", method: str, *arguments: Any) -> Any:
-    """Call a method of this process's `RecordingProcessor`, which is made anew if it has another `setup`."""
+def keep_workers(workers: Workers) -> Workers:
+    """Make these the workers of this process, unless it has some already, and return those that it has."""
+    global _workers
+    with _lock:
+        _workers = _workers or workers
+        return _workers
+
+
+def process_here(setup: "WorkerSetup | None", method: str, *arguments: Any) -> Any:
+    """Call a method of this process's `RecordingProcessor`. With no `setup`, that of the last call holds."""
     from corpus_tools.build.processor import RecordingProcessor
 
     global _processor
     with _lock:
-        if setup and (not _processor or _processor.setup != setup):
-            _processor = on_one_thread(RecordingProcessor, setup, workers)
+        if setup and (not _processor or _processor.setup.token != setup.token):
+            _processor = on_one_thread(RecordingProcessor, setup, _workers)
+        elif setup and _processor and _processor.setup.adapted != setup.adapted:
+            on_one_thread(_processor.use, setup.adapted)
         processor = _processor
     return on_one_thread(getattr(processor, method), *arguments)
 

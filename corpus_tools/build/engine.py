@@ -59,6 +59,7 @@ class Engine:
     ) -> None:
         self.store, self.prefetcher, self.workers, self.progress = store, prefetcher, prefetcher.workers, progress
         self.setup, self.withdrawals, self.allow_shorter = setup_of(store, device), Withdrawals(store), allow_shorter
+        self.superseded: list[Recording] = []  # their audio goes at the end, since a later job may have the same
         self.processor: RecordingProcessor | DelegatingProcessor
         if isinstance(self.workers, Cluster):
             self.processor = RemoteProcessor(self.setup, self.workers, progress)
@@ -81,7 +82,7 @@ class Engine:
             candidate = SampledRecording(job, job.cues if job.recording.imported else checked)
             try:
                 count = len(self.prefetcher.decoded(job).speech)
-            except CorpusError:
+            except Exception:
                 continue  # it is reported in its turn
             window, keep_encoded = window_of(candidate, count, len(known)), name in new and count <= room
             yield candidate, window, keep_encoded
@@ -148,24 +149,37 @@ class Engine:
         add_missing_voices(self.store, self.store.voices.outdated(VOICE_BYTES), self.progress)
         linker, tasks = SpeakerLinker(self.store), map(self._task, self.prefetcher.ahead_of(jobs))
         self.progress.stage(f"Building {len(jobs)} recording{'s' * (len(jobs) != 1)}", len(jobs))
-        for (job, pinned, _), result in in_order(self.workers.recordings, self._work, tasks, self.workers.width):
-            if isinstance(result, BuiltRecording) and job.has_result and (loss := self._loss(job, result)):
-                self.store.recordings.drop_unused_audio(result.recording)
-                result = loss
-            while not isinstance(result, RemovedCopy) and not self._commit(job, result, pinned, linker):
-                (_, pinned, _), result = self._work(self._task(job))  # a person decided on something in the meantime
-            if isinstance(result, RemovedCopy):
-                self.withdrawals.discard(*result)
-                self.progress.say(f"{job.source.media}: passed over, as a copy of the removed {result.original}.")
-                continue
-            problem = result if isinstance(result, str) else result.recording.problem
-            yield problem and problem + " What was built before is kept." * job.has_result
+        try:
+            for task, outcome in in_order(self.workers.recordings, self._work, tasks, self.workers.width):
+                job, result = task[0], self._stored(task, outcome, linker)
+                if isinstance(result, RemovedCopy):
+                    self.withdrawals.discard(*result)
+                    self.progress.say(f"{job.source.media}: passed over, as a copy of the removed {result.original}.")
+                    continue
+                problem = result if isinstance(result, str) else result.recording.problem
+                yield problem and problem + " What was built before is kept." * job.has_result
+        finally:
+            self.store.recordings.drop_unused_audio(self.superseded)
 
-    def _loss(self, job: Job, result: BuiltRecording) -> str | None:
-        """Say why a new copy of a recording may not take the place of the stored audio, if it has less."""
+    def _stored(self, task: Task, result: Outcome, linker: SpeakerLinker) -> Outcome:
+        """Commit a result, and return what came of it. It is computed again if a person has decided on it meanwhile."""
+        while not isinstance(result, RemovedCopy):
+            job, pinned, _ = task
+            if isinstance(result, BuiltRecording) and (loss := self._loss(job, result, pinned)):
+                self.superseded.append(result.recording)
+                result = loss
+            if self._commit(job, result, pinned, linker):
+                break
+            task, result = self._work(self._task(job))
+        return result
+
+    def _loss(self, job: Job, result: BuiltRecording, pinned: Sequence[Segment]) -> str | None:
+        """Say why a new copy of a recording may not take the place of the stored audio, if that would lose anything."""
         old, new = self.store.recordings.get(job.source.name), result.recording
-        if not old or old.audio == new.audio:
+        if not old or old.audio == new.audio or not (pinned or job.has_result):
             return None
+        if pinned:
+            return f"{job.source.media}: its old copy was reviewed or released during this build. Build again."
         before, after = (
             sum(segment.duration for segment in segments)
             for segments in (self.store.segments.select("all", old.name), result.segments)
@@ -201,5 +215,5 @@ class Engine:
             store.recordings.put(replace(result.recording, reserved=reserved, recognisers=recognisers), job.cues)
             store.segments.put(name, segments)
         if current and current.sha256 and current.audio != result.recording.audio:
-            store.recordings.drop_unused_audio(current)
+            self.superseded.append(current)
         return True

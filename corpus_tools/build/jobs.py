@@ -167,7 +167,7 @@ class _Planner:
         has_result = bool(old.key and not old.problem)
         if not (is_done and has_result and stamp and stamp == old.stamp):
             cues, problem = _cues(source, choice.service, self.settings, self.workers)
-            if _is_another(store, old, source, digest, cues):
+            if not (has_result and problem) and _is_another(store, old, source, digest, cues):
                 source, has_result = self._as_another(old, source), False
                 old, files["metadata"] = Recording(name=source.name, source=""), dict(source.metadata)
             elif source.utterances and old.imported:

@@ -80,7 +80,10 @@ class SpeakerLinker:
             ids[label], self.voices[speaker] = speaker, self.voices.get(speaker, 0) + voice
             store.voices.add(recording, speaker, voice.tobytes(), float(weight_of(voice)))
         store.voices.put_embeddings(recording, packed(voices.times, voices.embeddings))
-        self.version, renamed = -1 if had_voices else version, store.facts[ALIASES]
+        if had_voices:  # their sums still hold the recording's earlier build
+            others = {name: voice for name, voice in self.voices.items() if name not in had_voices}
+            self.voices = others | speaker_voices(store, had_voices)
+        self.version, renamed = version, store.facts[ALIASES]
         return [
             replace(s, speaker=ids.get(s.speaker, renamed.get(s.speaker, s.speaker))) if s.speaker else s
             for s in segments

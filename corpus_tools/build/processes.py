@@ -2,6 +2,7 @@
 
 import queue
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import torch
@@ -9,7 +10,7 @@ from loky import BrokenProcessPool
 
 from annotation.networks.device import choose_device
 from annotation.networks.memory import free_memory
-from corpus_tools.build.delegation import DelegatingProcessor, process_here
+from corpus_tools.build.delegation import DelegatingProcessor, keep_workers, process_here
 from corpus_tools.build.jobs import Job
 from corpus_tools.build.prefetch import Prefetcher
 from corpus_tools.build.processor import WorkerSetup
@@ -20,8 +21,9 @@ from schemas.progress import Progress
 MOST_FOR_THREADS = 4  # cores; threads alone keep so many busy
 CORES_EACH = 2  # of a process, on average; it takes any more that are free
 LEAST_SECONDS = 300  # of audio for each process, to pay for loading its models
-BYTES_EACH, BYTES_FOR_RECOGNISER, BYTES_AN_HOUR = 1.2e9, 1.5e9, 0.4e9  # of a process; the last of its recording
-_workers: Workers  # in a worker's process
+# The memory of a process: for itself, for its recogniser, and for each hour of the recording that it builds.
+BYTES_EACH, BYTES_FOR_RECOGNISER, BYTES_AN_HOUR = 1.2e9, 1.5e9, 0.4e9
+MOST_OPEN_FILES = 10_000
 
 
 def process_count(cores: int, jobs: Sequence[Job], prefetcher: Prefetcher, device: str | None) -> int:
@@ -39,13 +41,13 @@ def process_count(cores: int, jobs: Sequence[Job], prefetcher: Prefetcher, devic
     return max(1, int(min(-(-cores // CORES_EACH), len(jobs), seconds / LEAST_SECONDS, free / each - 1)))
 
 
-def _keep(workers: Workers) -> None:
-    global _workers
-    _workers = workers
+def _allow_open_files() -> None:
+    """Raise the limit on open files as far as it may go. Each process takes about 15, and macOS starts with 256."""
+    with suppress(ImportError, ValueError, OSError):  # Windows has no such limit
+        import resource
 
-
-def _process_here(*arguments: Any) -> Any:
-    return process_here(_workers, *arguments)
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, MOST_OPEN_FILES)), hard))
 
 
 class ProcessPool(DelegatingProcessor):
@@ -54,14 +56,16 @@ class ProcessPool(DelegatingProcessor):
     def __init__(self, setup: WorkerSetup, workers: Workers, count: int, progress: Progress) -> None:
         super().__init__(setup, progress)
         self.workers, self.idle = workers, queue.SimpleQueue[tuple[Any, WorkerSetup | None]]()
-        workers.at_once = min(2 * count, workers.jobs)  # a long recording whose turn it is must leave none idle
+        # Recordings are stored in order, so further ones are begun, or a long one would leave processes idle.
+        workers.at_once = min(2 * count, workers.jobs)
+        _allow_open_files()
         for _ in range(count):
-            self.idle.put((workers.new_process(_keep), None))
+            self.idle.put((workers.new_process(keep_workers), None))
 
     def call(self, job: Job, method: str, *arguments: Any) -> Any:
         (process, known), setup = self.idle.get(), self.setup
         try:
-            result = process.submit(_process_here, None if known is setup else setup, method, *arguments).result()
+            result = process.submit(process_here, None if known is setup else setup, method, *arguments).result()
             known = setup
             return result
         except BrokenProcessPool as error:

@@ -1,4 +1,4 @@
-"""The work on a recording that needs the networks. It runs in the build's own process, or on a cluster's worker."""
+"""The work on a recording that needs the networks. It runs in the build's process, a further one, or a cluster."""
 
 import dataclasses
 import threading
@@ -58,7 +58,7 @@ def setup_of(store: Store, device: str | None) -> WorkerSetup:
 
 
 class RecordingProcessor:
-    """The models of a build, which encode, adapt on and build one recording at a time."""
+    """The models of a build. Several threads may each encode or build a recording with them."""
 
     def __init__(self, setup: WorkerSetup, workers: Workers, progress: Progress = SILENT) -> None:
         self.setup, self.workers, self.progress = setup, workers, progress
@@ -82,6 +82,7 @@ class RecordingProcessor:
             return self._loading
 
     def use(self, adapted: StoredAdaptation | None) -> None:
+        self.setup = self.setup._replace(adapted=adapted)
         self.annotator = dataclasses.replace(self.annotator, adapted=unpack_weights(adapted, self.annotator.model))
 
     def _counting(self, share: float) -> Mapper:

@@ -1,14 +1,14 @@
 """The same workers and the same processing, on a Dask cluster. Its workers read files, and write none."""
 
 import multiprocessing
-import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from corpus_tools.build.delegation import DelegatingProcessor, on_one_thread, process_here
+from corpus_tools.build.delegation import DelegatingProcessor, keep_workers, on_one_thread, process_here
 from corpus_tools.build.jobs import Job
 from corpus_tools.build.workers import Item, Result, Workers
 from schemas.adaptation import StoredAdaptation
@@ -20,8 +20,6 @@ if TYPE_CHECKING:
 
 MOST_TASKS = 2000  # under way at once
 RECOUNT = 5.0  # seconds between counts of the cluster's threads
-_workers: Workers | None = None  # in a worker's process
-_lock = threading.Lock()
 
 
 class _WorkerThreads(Workers):
@@ -31,13 +29,10 @@ class _WorkerThreads(Workers):
         return iter(list(map(work, items)))
 
 
+@cache
 def _workers_here() -> Workers:
-    global _workers
-    with _lock:
-        if not _workers:
-            multiprocessing.current_process().daemon = False  # or it could not start a decoder
-            _workers = _WorkerThreads(MOST_TASKS).__enter__()
-        return _workers
+    multiprocessing.current_process().daemon = False  # or it could not start a decoder
+    return keep_workers(_WorkerThreads(MOST_TASKS).__enter__())
 
 
 def _isolated_here(*arguments: Any) -> Any:
@@ -45,7 +40,8 @@ def _isolated_here(*arguments: Any) -> Any:
 
 
 def _process_here(*arguments: Any) -> Any:
-    return process_here(_workers_here(), *arguments)
+    _workers_here()
+    return process_here(*arguments)
 
 
 class Cluster(Workers):
@@ -62,7 +58,7 @@ class Cluster(Workers):
         return max(self._counted[1], 1)
 
     def width(self) -> int:
-        """Return twice the threads, so that a long recording whose turn it is to be stored leaves none idle."""
+        """Return twice the threads, since recordings are stored in order and a long one must leave none idle."""
         return min(2 * self.cores(), MOST_TASKS)
 
     def as_seen(self, path: Path) -> Path:

@@ -168,7 +168,7 @@ def _build_jobs(
 def _run(
     sources: Sequence[Source], corpus: Path, options: BuildOptions, problems: list[str], progress: Progress
 ) -> BuildOutcome:
-    choice, built = _choice(options), 0
+    choice, built, bad_rows = _choice(options), 0, len(problems)
     with _workers(options, progress) as workers, Store(corpus, create=True) as store, store.locked(progress.stage):
         for leftover in (corpus / "audio").glob(".*.unfinished"):
             remove(leftover)
@@ -182,6 +182,7 @@ def _run(
             jobs = in_language(
                 jobs, settings.lang, problems, any(r.key and not r.problem for r in store.recordings.all().values())
             )
+            unchanged = max(0, len(sources) - len(jobs) - len(problems) + bad_rows)
             for problem in problems:
                 progress.say(problem)
             for fault in _build_jobs(jobs, store, workers, options, progress) if jobs else ():
@@ -194,7 +195,7 @@ def _run(
             raise
         if options.metadata:
             add_metadata(store, Path(options.metadata))
-    return BuildOutcome(built, max(0, len(sources) - built - len(problems)), problems)
+    return BuildOutcome(built, unchanged, problems)
 
 
 @checked

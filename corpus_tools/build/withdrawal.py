@@ -31,7 +31,7 @@ class Withdrawals:
                 self.store.facts[REMOVED_SOUNDS] = sounds | {
                     original: replace(sound, copies=[*sound.copies, copy.sha256])
                 }
-        self.store.recordings.drop_unused_audio(copy)
+        self.store.recordings.drop_unused_audio([copy])
 
     def applied(self, recording: Recording, segments: Sequence[Segment], is_same_audio: bool) -> list[Segment]:
         """Reject a recording's new segments where its old ones were removed, and whatever else was removed."""

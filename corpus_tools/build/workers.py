@@ -5,13 +5,15 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+import psutil
 from loky import BrokenProcessPool, ProcessPoolExecutor, cpu_count
 from loky.backend import get_context
+from loky.process_executor import ShutdownExecutorError
 
 from annotation.networks.memory import keep_freed_memory
 from schemas.errors import CorpusError
@@ -20,10 +22,13 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MOST_RECORDINGS = 4  # in memory at once in one process; their chunks are shared out among all the threads
+CORES_A_DECODER = 4  # on a large machine; decoding is about a tenth of the work
+_DEAD = (BrokenProcessPool, ShutdownExecutorError)
 PATIENCE, PATIENCE_PER_MB = 120.0, 2.0  # seconds before a decoder counts as hung; it needs a hundredth of this
 DECODER_LINGERS = 20  # seconds for which an idle decoder waits for another build, since starting one takes a second
 _idle_decoders = deque[Any]()
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_ENVIRONMENT = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_ENVIRONMENT["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1e15"  # or loky takes a loaded model for a leak, and restarts its process
 
 
 def in_order(
@@ -39,11 +44,11 @@ def in_order(
         yield running.popleft().result()
 
 
-def _start(parent: int, prepare: Callable[["Workers"], None] | None, *arguments: Any) -> None:
+def _start(parent: int, prepare: Callable[["Workers"], object] | None, *arguments: Any) -> None:
     """Set up a worker's process, which ends when the build is killed. Ctrl-C is the build's to handle."""
 
     def watch() -> None:
-        while os.getppid() == parent:
+        while os.getppid() == parent and psutil.pid_exists(parent):  # on Windows the first stays true
             threading.Event().wait(0.5)
         os._exit(1)
 
@@ -55,7 +60,7 @@ def _start(parent: int, prepare: Callable[["Workers"], None] | None, *arguments:
 
 def _new_process(*arguments: Any, timeout: float | None = None) -> Any:
     return ProcessPoolExecutor(
-        1, timeout=timeout, env=_ONE_THREAD, initializer=_start, initargs=(os.getpid(), *arguments)
+        1, timeout=timeout, env=_ENVIRONMENT, initializer=_start, initargs=(os.getpid(), *arguments)
     )
 
 
@@ -66,12 +71,13 @@ def _in_folder(folder: Path, work: Callable[..., Result], *arguments: Any) -> Re
 
 
 class Workers:
-    """This machine's threads and decoders. Whatever computes holds one of `jobs` turns, so no more cores are busy."""
+    """This machine's threads and decoders. Decoding and the networks each hold one of `jobs` turns, a core each."""
 
     def __init__(self, jobs: int | None, turns: Any = None) -> None:
         """Make the workers of a build, or, given the `turns` of those, the workers of one of its processes."""
         self.jobs: int = jobs or cpu_count()
-        self.threads, self.recordings, self.decoders = (ThreadPoolExecutor(self.jobs) for _ in range(3))
+        self.threads, self.recordings = ThreadPoolExecutor(self.jobs), ThreadPoolExecutor(self.jobs)
+        self.decoders = ThreadPoolExecutor(max(min(self.jobs, MOST_RECORDINGS), self.jobs // CORES_A_DECODER))
         self.turns, self._local = turns or get_context().Semaphore(self.jobs), threading.local()
         self.at_once = min(self.jobs, MOST_RECORDINGS)
         self._processes = set[Any]()  # those that end with the build
@@ -119,7 +125,7 @@ class Workers:
         """Return a path as the process that does the work can open it."""
         return path
 
-    def new_process(self, prepare: Callable[["Workers"], None]) -> Any:
+    def new_process(self, prepare: Callable[["Workers"], object]) -> Any:
         """Start a process that ends with the build. `prepare` is called there with workers that share our turns."""
         self._processes.add(process := _new_process(prepare, self.jobs, self.turns))
         return process
@@ -142,18 +148,18 @@ class Workers:
         patience = PATIENCE + PATIENCE_PER_MB * (media.stat().st_size if media.exists() else 0) / 1e6
         with self.turn():
             for _ in range(2):
+                if self._is_closed:
+                    raise CancelledError
                 process, is_sound = self._decoder(), False
-                with suppress(TimeoutError, BrokenProcessPool):
+                with suppress(TimeoutError, *_DEAD):
                     future = process.submit(_in_folder, Path.cwd(), work, *arguments)
-                    is_sound = not isinstance(future.exception(patience), BrokenProcessPool)
+                    is_sound = not isinstance(future.exception(patience), _DEAD)
                 self._processes.discard(process)
-                if is_sound:
+                if is_sound and not self._is_closed:
                     _idle_decoders.append(process)
                     result: Result = future.result()
                     return result
                 process.shutdown(kill_workers=True)
-                if self._is_closed:
-                    break
         raise CorpusError(
             f"{media}: the decoder crashed or hung on this file. Convert it to FLAC or WAV and try again."
         )

@@ -27,11 +27,7 @@ _SHARED = [
     terminal.abbreviations,
     terminal.stored_encoding,
     terminal.acoustic_model,
-    click.option(
-        "--metadata",
-        type=FILE,
-        help="A table with a recording or speaker column. Its other columns, such as channel or licence, are stored.",
-    ),
+    terminal.metadata,
     terminal.service,
     click.option(
         "--audio-track",

@@ -154,8 +154,9 @@ def segments(corpus: Path, status: Any, sample: int | None, reel: Path | None, a
     corpus segments news --sample 50 --reel sample.mp3
     corpus segments news-1.0.0 --where split=test
     """
-    from corpus_tools.editing.actions import listed_version
-    from corpus_tools.query import is_release, segments
+    from corpus_tools.editing.actions import listed_speaker, listed_version
+    from corpus_tools.query import segments
+    from schemas.outputs import is_release
     from schemas.release import Release
     from schemas.tables import format_table
 
@@ -172,7 +173,7 @@ def segments(corpus: Path, status: Any, sample: int | None, reel: Path | None, a
     click.echo("id\trecording\tstart\tend\tspeaker\tstatus\tconfidence\ttext\treason\tsuggestion\tversion")
     for s in found:
         row = (s.id, s.recording, s.start, s.end, s.speaker, s.status, round(s.confidence, 2), s.text, s.reason)
-        click.echo(format_table([(*row, s.suggestion, listed_version(s))]), nl=False)
+        click.echo(format_table([(*row, s.suggestion, listed_version(s) + listed_speaker(s.speaker))]), nl=False)
 
 
 @click.command()

@@ -75,15 +75,13 @@ def _print_plan(corpus: Path, options: "ReleaseOptions") -> None:
 @click.option(
     "--allow-shared-text", is_flag=True, help="Keep training sentences that have the same words as a test sentence."
 )
-@click.option("--resplit", is_flag=True, help="Give up the splits of earlier releases, and draw new ones.")
+@click.option(
+    "--resplit", is_flag=True, help="Give up the splits and split options of earlier releases, and draw anew."
+)
 @click.option(
     "--checked", metavar="dev,test", help="Stop if these splits would hold a segment that no person has checked."
 )
-@click.option(
-    "--metadata",
-    type=FILE,
-    help="A table with a recording or speaker column. Its other columns, such as channel or licence, are stored.",
-)
+@terminal.metadata
 @terminal.options(SELECTION)
 @click.option(
     "--no-filters",

@@ -213,7 +213,7 @@ def audit(corpus: Path, size: int | None, afresh: bool, repairs: bool, by: str |
     """Estimate the error rate from a sample checked by ear.
 
     The first run draws a random sample of the accepted segments. Check them under Audit in `corpus review`, and run
-    this again to see the share that is wrong.
+    it without --size to see the share that is wrong.
 
     \b
     corpus audit news --size 200

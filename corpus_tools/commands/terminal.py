@@ -44,6 +44,11 @@ acoustic_model = click.option(
     help="The network that hears the sounds. The builtin one needs no download, and is less accurate. "
     "Default: openai/whisper-base, which is downloaded once.",
 )
+metadata = click.option(
+    "--metadata",
+    type=FILE,
+    help="A table with a recording or speaker column. Its other columns, such as channel or licence, are stored.",
+)
 jobs = click.option("--jobs", type=click.IntRange(1), help="How many processor cores to use. Default: all.")
 scheduler = click.option(
     "--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address. Its workers must see your files."

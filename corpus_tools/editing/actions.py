@@ -47,6 +47,11 @@ def listed_version(segment: Segment) -> str:
     return "v" + digest_of(segment.text, segment.status, segment.start, segment.end)[:6]
 
 
+def listed_speaker(name: str | None) -> str:
+    """Hash a speaker's name for the end of a row's `version`, to show whether the row's speaker was edited."""
+    return "-" + digest_of(name or "")[:4]
+
+
 def require_present(segment: Segment) -> None:
     if segment.cause == "removed":
         raise UsageError(f"{segment.id}: it was removed, and cannot be decided on.")

@@ -10,6 +10,7 @@ VERDICTS: dict[str, Status] = {
     **dict.fromkeys(("rejected", "reject", "x"), "rejected"),
     "review": "review",
 }
+UNHEARD = "accepted unheard"  # the reason of a segment that a filter has accepted
 SPEAKER_REMOVED = "its speaker was removed"
 
 

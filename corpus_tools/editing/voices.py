@@ -32,10 +32,10 @@ def voices_of(store: Store, recording: str, segments: Sequence[Segment]) -> Floa
     return as_voices(rows["embedding"][nearest].astype(np.float32), (ends - starts)[nearest])
 
 
-def speaker_voices(store: Store) -> dict[str, Floats]:
-    """Return each speaker's voice over all recordings."""
+def speaker_voices(store: Store, speakers: Sequence[str] = ()) -> dict[str, Floats]:
+    """Return the voice, over all recordings, of each of some `speakers`, or of everyone."""
     found: dict[str, Floats] = {}
-    for speaker, stored in store.voices.all(VOICE_BYTES):
+    for speaker, stored in store.voices.all(VOICE_BYTES, speakers):
         found[speaker] = found.get(speaker, 0) + np.frombuffer(stored, np.float32)
     return found
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +18,7 @@ from corpus_tools.store.recordings import ManifestRow
 from g2p.damage import mend_letters, mend_marks
 from g2p.language import get_language
 from schemas.errors import CorpusError, UsageError
+from schemas.outputs import is_release
 from schemas.release import Release
 from schemas.tables import Row, read_table
 from schemas.text import lines_of, read_text
@@ -45,7 +47,8 @@ class Utterance(NamedTuple):
 
 def _from_row(row: Row, folder: Path, lang: str | None) -> Utterance:
     written = row.cells.get("audio", "")
-    places = [base / name for name in (written, written.replace("\\", "/")) for base in (folder, folder / "clips")]
+    names = (written, slashed := written.replace("\\", "/"), unicodedata.normalize("NFD", slashed))  # as a Mac saves it
+    places = [base / name for name in names for base in (folder, folder / "clips")]
     audio = next((place for place in places if written and os.path.isfile(place)), None)  # noqa: PTH113
     if not audio:
         raise CorpusError(f"{row.place}: no audio file {written!r}. Paths are taken from the manifest's folder.")
@@ -144,7 +147,7 @@ def _named(audio: Path, root: Path) -> str:
 def _utterances(path: Path, lang: str, problems: list[str]) -> Iterator[Utterance]:
     if not path.exists():
         raise UsageError(f"{path}: no such file or folder.")
-    if (path / "release.json").is_file():
+    if is_release(path):
         return _from_release(path)
     if manifest := manifest_at(path):
         return from_manifest(manifest, lang, problems)

@@ -123,7 +123,7 @@ def find_sources(inputs: Sequence[Path], tags: Sequence[str] = (), corpus: Path 
             sources = list(_in_folder(given, tags, corpus))
         elif not given.exists():
             raise UsageError(f"{given}: no such file or folder.")
-        elif given.suffix.lower() in EXTENSIONS:  # `corpus build news/*` names the transcripts too
+        elif not _is_media(given):  # `corpus build news/*` names the transcripts and thumbnails too
             continue
         else:
             if given.parent not in siblings:
@@ -148,14 +148,17 @@ def numbered(name: str, taken: Container[str]) -> str:
 
 def name_sources(sources: Sequence[Source], known: Mapping[str, Recording]) -> list[Source]:
     """Name each source. A known file keeps its name even if it was moved, and no other takes a name in use."""
-    by_place = {(r.source, channel): r.name for r in known.values() for channel in ("", r.choice.channel)}
+    read_last = sorted(known.values(), key=lambda recording: bool(recording.sha256))
+    by_place = {(r.source, channel): r.name for r in read_last for channel in ("", r.choice.channel)}
     by_size: dict[int, list[Recording]] = defaultdict(list)
     for recording in known.values():
         by_size[recording.size].append(recording)
     taken, named = set(known), list[Source]()
     claimed = {by_place[place] for source in sources if (place := (place_of(source.media), source.channel)) in by_place}
     for source in sources:
-        name = by_place.get((place_of(source.media), source.channel)) or _moved(source, by_size, claimed)
+        name = by_place.get((place_of(source.media), source.channel))
+        if name is None or not known[name].sha256:  # in its place, there has been nothing that could be read
+            name = _moved(source, by_size, claimed) or name
         if name is None:
             is_twin = any(
                 other.name == source.name and other.media.parent == source.media.parent for other in named[-3:]

@@ -23,6 +23,11 @@ _DTYPES = {float: "float64", bool: "bool"}
 MOST_VALUES = 12  # a metadata field with more distinct values is left to its table
 
 
+_CITING = re.compile(
+    r"\\[a-zA-Z]+(?=\{)|\\[^\w\\]|\\[a-zA-Z]{1,2}\b(?!\\)|\b10\.\d{4,}/\S+"
+)  # LaTeX and DOIs are no paths
+
+
 class About(Struct, frozen=True):
     """What only the user knows, from corpus.toml in the corpus's folder."""
 
@@ -49,9 +54,14 @@ def read_about(corpus: Path, lang: str) -> About:
     }
     if unknown := fields.keys() - set(About.__struct_fields__):
         raise CorpusError(f"{path}: {min(unknown)} is not a field. They are {', '.join(About.__struct_fields__)}.")
-    for name in (name for name in ("name", "sources", "address", "description") if is_private(fields.get(name, ""))):
+    for name in (name for name, text in fields.items() if is_private(_CITING.sub(" ", text))):
         raise CorpusError(f"{path}: {name} holds a path or a local address, which the card would show. Reword it.")
     return About(**default | {name: value for name, value in fields.items() if value})
+
+
+def plain_name(name: str) -> str:
+    """Return a corpus's name in letters that any file system and format takes."""
+    return re.sub(r"[^\w.-]+", "_", name, flags=re.ASCII).strip("_.") or "corpus"
 
 
 def _table(header: Sequence[object], rows: Sequence[Sequence[object]]) -> str:
@@ -91,7 +101,8 @@ _SPLIT_RULES = {
 _METHOD = """\
 Made with broadcast-corpus. Transcripts were normalised, pronounced by rule and aligned to the audio by {model}.
 A segment was accepted when a verifier heard each of its words, or when a person checked it; imported text was
-trusted unless it clearly did not fit. Noise marks and unnamed speakers are model-labelled."""
+trusted unless it clearly did not fit. Doubtful segments that the makers accepted without listening, if any, are
+only in train. Noise marks and unnamed speakers are model-labelled."""
 _FILES = """\
 - `train.jsonl`, `dev.jsonl`, `test.jsonl`: a segment a line, described by `schemas/segment.schema.json`. Times are
   seconds in the source recording; subtract the segment's `start` for its clip. `text` is what is said, with noise
@@ -232,7 +243,7 @@ def croissant(info: Info, about: About, hashes: Mapping[str, str]) -> dict[str, 
         "@context": context,
         "@type": "sc:Dataset",
         "conformsTo": "http://mlcommons.org/croissant/1.0",
-        "name": re.sub(r"[^\w.-]+", "_", info.name, flags=re.ASCII).strip("_") or "corpus",
+        "name": plain_name(info.name),
         "description": about.description or f"A speech corpus in the language {info.language}.",
         "version": info.version,
         "datePublished": info.date,

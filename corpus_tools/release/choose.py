@@ -81,6 +81,8 @@ def scheme_for(store: Store, options: ReleaseOptions, last: SplitScheme | None) 
         column, _, name = key.partition(":")
         if not store.segments.has(column, name):
             raise UsageError(f"The corpus has no {column} {name}. `corpus segments {store.folder}` shows what it has.")
+    if by == "file" and not options.split_file and (not last or options.resplit):
+        raise UsageError("--split file: give the table of splits with --split-file.")
     if by in OWN_COLUMNS:
         raise UsageError(f"--split {by}: not a field to group by. For a table of splits, use --split-file.")
     if not all(0 <= size < 1e9 for size in options.sizes.values()):
@@ -89,7 +91,9 @@ def scheme_for(store: Store, options: ReleaseOptions, last: SplitScheme | None) 
         raise UsageError("The shares of train, dev and test come to more than 1.")
     if last is None or options.resplit:
         return SplitScheme(by or "speaker", options.sizes, given, options.allow_shared_text)
-    differs = (by or last.by) != last.by or (options.sizes or last.sizes) != last.sizes
+    sizes, cap = {**last.sizes, **options.sizes}, last.sizes.get("train")
+    is_raised = cap is not None and sizes["train"] > cap  # which moves no segment
+    differs = (by or last.by) != last.by or sizes != {**last.sizes, **({"train": sizes["train"]} if is_raised else {})}
     speakers = {key[8:]: split for key, split in last.given.items() if key.startswith("speaker:")}
     named = {f"speaker:{present(name)}": split for name, split in speakers.items()}
     if differs or (by != "file" and any(named.get(key) != split for key, split in given.items())):
@@ -98,7 +102,7 @@ def scheme_for(store: Store, options: ReleaseOptions, last: SplitScheme | None) 
             "Leave the split options out; or pass --resplit to draw them again, as a new major version."
         )
     allowed = options.allow_shared_text or last.allow_shared_text
-    return replace(last, given=given if by == "file" else last.given, allow_shared_text=allowed)
+    return replace(last, sizes=sizes, given=given if by == "file" else last.given, allow_shared_text=allowed)
 
 
 def require_consistent(store: Store, scheme: SplitScheme, earlier: Mapping[str, Split], path: Path) -> None:
@@ -159,11 +163,13 @@ def choose(
         speaker = segment.speaker or ""
         fields = metadata(segment) | {"speaker": speaker, "recording": segment.recording, "random": "", "file": ""}
         if scheme.by not in fields:
+            others = ", or choose speaker, recording or random" * (not earlier)
             raise UsageError(
-                f"--split {scheme.by}: {segment.recording} has no such field. Choose speaker, recording or random."
+                f"--split {scheme.by}: {segment.recording} has no such field. Give it with --metadata{others}."
             )
         words, is_checked = " ".join(spoken_words(segment.text)), bool(segment.checked)
-        limits = None if is_checked else TRAINING_ONLY.get(segment.origin), is_checked, fields[scheme.by]
+        training_only = TRAINING_ONLY.get(segment.origin) or TRAINING_ONLY.get(segment.reason)
+        limits = None if is_checked else training_only, is_checked, fields[scheme.by]
         item = SplitItem(segment.id, segment.recording, speaker, segment.duration, words, *limits)
         (items if selection.admits(segment, fields) else filtered).append(item)
         airings[item.id] = airing_of(store.folder, overrulings.recordings[segment.recording], segment, runs_of)

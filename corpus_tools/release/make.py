@@ -17,11 +17,11 @@ from corpus_tools.editing.names import nameless, public_ids
 from corpus_tools.inputs.metadata import add_metadata
 from corpus_tools.query import metadata_lookup
 from corpus_tools.release import files
-from corpus_tools.release.card import About, card, croissant, read_about, second_opinion
+from corpus_tools.release.card import About, card, croissant, plain_name, second_opinion
 from corpus_tools.release.changes import changelog, compare, lexicon_of, next_version, parse_version, summary
 from corpus_tools.release.choose import ReleaseOptions
-from corpus_tools.release.plan import draw, prepare_voices, warnings_of
-from corpus_tools.release.privacy import Hidden, hidden_names, is_private, private_fields, public_fields
+from corpus_tools.release.plan import draw, prepare_voices, public_description, warnings_of
+from corpus_tools.release.privacy import Hidden, is_private, public_fields
 from corpus_tools.store.database import Store
 from corpus_tools.store.facts import HELD_GROUPS, PUBLIC_IDS
 from corpus_tools.store.recordings import Recording, clip_of, shared_fields
@@ -135,7 +135,7 @@ def _entry(
     """Return the history's entry for a release: the last again if nothing has changed, or else the next version."""
     past = store.releases.entries(options.lexicon_only)
     if past and past[-1].digest == digest and options.version in (None, past[-1].version):
-        return past[-1]
+        return replace(past[-1], scheme=scheme, selection=selection)  # a filter that drops nothing yet still holds
     changes = compare(store.releases.last_snapshot(options.lexicon_only), snapshot)
     version, lines = options.version or "1.0.0", ["First release."]
     if past:
@@ -185,7 +185,8 @@ def _recognisers(store: Store) -> list[str]:
 
 
 def _audit(store: Store) -> Audit | None:
-    return audit if (audit := store.audit.result()) and audit.checked else None
+    """Return the audit's result. What is still to be checked is no part of it, and makes no new version."""
+    return replace(audit, waiting=0) if (audit := store.audit.result()) and audit.checked else None
 
 
 def _notes(store: Store) -> list[str]:
@@ -201,7 +202,7 @@ def _write_description(
     entry: ReleaseEntry,
     metadata: Mapping[str, list[dict[str, str]]],
 ) -> None:
-    past = [old for old in store.releases.entries(entry.is_lexicon) if old != entry]
+    past = [old for old in store.releases.entries(entry.is_lexicon) if old.version != entry.version]
     model = _MODELS.get(model_kind(store.settings.acoustic_model), _ON_WHISPER)
     texts = {INFO: files.as_json(info), "CHANGELOG.md": changelog([*past, entry])}
     texts["README.md"] = card(info, about, model, metadata, _notes(store), entry.scores)
@@ -239,10 +240,7 @@ def release(
     with Store(corpus) as store, store.locked(progress.stage):
         if options.metadata:
             add_metadata(store, options.metadata)
-        hidden = None if options.speaker_names else hidden_names(store)
-        for name, what in private_fields(store, hidden).items():
-            progress.say(f"The field {name} is left out where it holds {what}.")
-        about = read_about(store.folder, store.settings.lang)
+        about, hidden = public_description(store, options, progress)
         prepare_voices(store, progress)
         for leftover in unfinished_beside(target):
             remove(leftover)
@@ -267,7 +265,7 @@ def release(
                 entry = _entry(
                     store, options, target, snapshot, digest, scheme, selection, reasons, digest_of_test_split(folder)
                 )
-                is_new = entry not in store.releases.entries(options.lexicon_only)
+                is_new = all(old.version != entry.version for old in store.releases.entries(options.lexicon_only))
             info = Info(
                 name=about.name,
                 version=entry.version,
@@ -289,10 +287,12 @@ def release(
             with store.transaction():  # before the folder appears: a kill in between leaves a version to write again
                 store.facts[PUBLIC_IDS] |= {name: one for name, one in ids.items() if name != one}
                 if is_new:
-                    store.releases.add(entry, snapshot, options.resplit)
+                    store.releases.add(entry, snapshot, options.resplit and not options.lexicon_only)
+                else:
+                    store.releases.amend_last(entry)
                 if not options.lexicon_only:
                     store.facts[HELD_GROUPS] = frozen
         listed_in = None if options.lexicon_only else _list_held_out(store.folder, held_out)
     if archive:
-        files.write_archive(target, archive, f"{about.name if about.name.isidentifier() else 'corpus'}-{info.version}")
+        files.write_archive(target, archive, f"{plain_name(about.name)}-{info.version}")
     return Released(info, is_new, entry.changelog, held_out, archive, listed_in, warnings)

@@ -9,10 +9,12 @@ from msgspec.structs import replace
 
 from corpus_tools.editing.voices import add_missing_voices
 from corpus_tools.inputs.metadata import add_metadata
-from corpus_tools.query import metadata_lookup
+from corpus_tools.query import by_present_names, metadata_lookup
 from corpus_tools.release import splits as rules
+from corpus_tools.release.card import About, read_about
 from corpus_tools.release.changes import next_version, parse_version
 from corpus_tools.release.choose import FILTERED, ReleaseOptions, choose, require_consistent, scheme_for
+from corpus_tools.release.privacy import Hidden, hidden_names, private_fields
 from corpus_tools.release.voices import needs_voices
 from corpus_tools.store.database import Store
 from corpus_tools.store.releases import SplitScheme
@@ -26,9 +28,10 @@ from schemas.selection import Selection, is_chosen_by_machine
 MOST_NAMED = 3  # recordings in a warning
 _LICENCE_FIELDS = ("licence", "license", "licencja", "lisans")
 _CHECK = "accept it in `corpus review`"
+_RESPLIT = "pass --resplit with your split options, which makes a major version"
 REMEDIES = {
-    rules.LATER_SPEECH: "pass --resplit, which makes a major version",
-    rules.OTHER_SIDE: "pass --resplit, which makes a major version",
+    rules.LATER_SPEECH: _RESPLIT,
+    rules.OTHER_SIDE: _RESPLIT,
     rules.SHARED_TEXT: "pass --allow-shared-text, for a closed task",
     rules.BEYOND_COUNT: "raise --train-size",
     rules.SAME_VOICE: "name the speakers who are different people, with `corpus speakers --name`",
@@ -68,10 +71,18 @@ def prepare_voices(store: Store, progress: Progress) -> None:
         add_missing_voices(store, (r.name for r in store.recordings.all().values() if r.seconds), progress)
 
 
+def public_description(store: Store, options: ReleaseOptions, progress: Progress) -> tuple[About, Hidden]:
+    """Return what the card says of the corpus, and the names to hide. Say which fields are left out as private."""
+    hidden = None if options.speaker_names else hidden_names(store)
+    for name, what in private_fields(store, hidden).items():
+        progress.say(f"The field {name} is left out where it holds {what}.")
+    return read_about(store.folder, store.settings.lang), hidden
+
+
 def draw(store: Store, options: ReleaseOptions) -> tuple[SplitScheme, Selection, rules.Assignment]:
     """Return the way of splitting and the filters that hold for a release, and the split of each segment."""
     past = store.releases.entries(options.lexicon_only)
-    selection = options.selection or (past[-1].selection if past else Selection())
+    selection = by_present_names(store, options.selection or (past[-1].selection if past else Selection()))
     if options.lexicon_only:
         return SplitScheme("file"), selection, choose(store, SplitScheme("file"), selection, {}, ())
     scheme = scheme_for(store, options, past[-1].scheme if past else None)
@@ -114,6 +125,7 @@ def plan_release(corpus: StrPath, options: ReleaseOptions | None = None, progres
         with store.trial():
             if options.metadata:
                 add_metadata(store, options.metadata)
+            public_description(store, options, progress)
             splits, held_out, _ = draw(store, options)[2]
             warnings = warnings_of(store, splits)
         for segment in store.segments.select("accepted"):

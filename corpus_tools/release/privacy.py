@@ -24,6 +24,10 @@ _NAME_FIELD = re.compile(
 )
 _CONTACT_FIELD = re.compile(r"(.*[\W_])?(e-?mail|e-?posta|phone[ _]?(number|no)|telephone[ _]?number|pesel|kimlik)\b.*")
 _CONTACT = re.compile(r"[\w.+-]@[\w-]+\.\w|\+\d\d(?:[ ()-]{0,2}\d){8,}")  # an e-mail address or a telephone number
+_PHONE_FIELD = re.compile(
+    r"(.*[\W_])?(phone|telephone|tel|telefon\w*|mobile|cell|gsm|cep|kom[oó]rk\w+|kontakt|contact)\b.*"
+)
+PHONE_DIGITS = 7  # at the least; `telephone=yes` tells of the sound
 SHORTEST_NAME = 3  # letters; a shorter label, such as F, may be any field's value
 SHORTEST_STEM, LONGEST_ENDING = 5, 4  # letters, for a surname that is inflected
 Hidden = frozenset[str] | None  # the surnames that a release must not show, or None if it shows names
@@ -76,10 +80,11 @@ def _secret_in(field: str, value: str, hidden: Hidden) -> str | None:
     """Say what a field would give away, if anything."""
     if is_private(field) or is_private(value):
         return "a path or a local address"
+    is_number = _PHONE_FIELD.fullmatch(folded(field)) and sum(map(str.isdecimal, value)) >= PHONE_DIGITS
+    if is_number or _CONTACT_FIELD.fullmatch(folded(field)) or _CONTACT.search(value):
+        return "a way to reach someone"
     if hidden is None:
         return None
-    if _CONTACT_FIELD.fullmatch(folded(field)) or _CONTACT.search(value):
-        return "a way to reach someone"
     stems = (
         word[:end]
         for word in _words(value)
@@ -89,7 +94,7 @@ def _secret_in(field: str, value: str, hidden: Hidden) -> str | None:
 
 
 def public_fields(fields: Mapping[str, str], hidden: Hidden = None) -> dict[str, str]:
-    """Return the fields that hold no path, and that do not give away who speaks if names are `hidden`."""
+    """Return the fields that hold no path or contact details, nor any of the names that are `hidden`."""
     return {name: value for name, value in fields.items() if not _secret_in(name, value, hidden)}
 
 

@@ -14,12 +14,12 @@ from annotation.audio.media import decode
 from corpus_tools.inputs.sources import find_sources
 from corpus_tools.release import files
 from corpus_tools.release.card import missing_section
-from corpus_tools.release.verify import verify
+from corpus_tools.release.verify import EXTRA, verify
 from g2p.language import get_language
 from schemas.arguments import StrPath, checked
 from schemas.clock import samples
 from schemas.errors import CorpusError
-from schemas.files import atomic_write, sha256_of
+from schemas.files import atomic_write, file_names, sha256_of
 from schemas.outputs import require_new
 from schemas.progress import SILENT, Progress
 from schemas.records import AudioChoice
@@ -75,17 +75,19 @@ def _to_the_sample(
             starts[segment.id], offset, misses = at, at - first, 0
 
 
-def _choices(release: Release, digest: str) -> dict[AudioChoice, set[str]]:
-    """Return the recordings that were made of a file, by the sound that was taken of it; or else the usual sound."""
-    found = defaultdict[AudioChoice, set[str]](set)
-    for row in (row for row in release.rows("recordings") if row.get("sha256") == digest):
+def _choices(release: Release) -> dict[str, dict[AudioChoice, set[str]]]:
+    """Return the recordings that were made of each source, by its hash and then by the sound that was taken of it."""
+    found = dict[str, dict[AudioChoice, set[str]]]()
+    for row in release.rows("recordings"):
         track, channel, service = (row.get(f"audio_{name}", "") for name in AudioChoice.__struct_fields__)
-        found[AudioChoice(int(track) if track.isdecimal() else 0, channel, service)].add(row["recording"])
-    return found or {AudioChoice(): set()}
+        choice = AudioChoice(int(track) if track.isdecimal() else 0, channel, service)
+        found.setdefault(row.get("sha256", ""), {}).setdefault(choice, set()).add(row["recording"])
+    return found
 
 
 def _restore_from(
     media: Path,
+    digest: str,
     choice: AudioChoice,
     names: Container[str],
     release: Release,
@@ -98,11 +100,11 @@ def _restore_from(
 
     Take them off `missing`, and return how many are not exact."""
     audio = decode(media, get_language(release.info.language).tags, choice)
-    own = [segment for wanted in missing.values() for segment in wanted if segment.recording in names]
+    own = [segment for segment in missing.get(digest, ()) if segment.recording in names]
     starts = {segment.id: samples(segment.start) for segment in own}
+    sought = [own] if own else list(missing.values())  # another version may have decoded the very file otherwise
     if not own or not all(_is_at(audio, starts[segment.id], segment, prints) for segment in own):
         copy = changes_throughout(envelope(audio))
-        sought = [own] if own else missing.values()  # another version may have decoded the very file otherwise
         starts |= {name: at for wanted in sought for name, at in _starts_in(copy, wanted, prints).items()}
 
     def cut(segment: Utterance) -> Audio:
@@ -110,7 +112,7 @@ def _restore_from(
         clip = audio[starts[segment.id] :][:length]
         return clip if segment.recording in names else np.pad(clip, (0, length - len(clip)))
 
-    segments = [segment for wanted in missing.values() for segment in wanted if segment.id in starts]
+    segments = [segment for wanted in sought for segment in wanted if segment.id in starts]
     _to_the_sample(audio, starts, segments, prints)
     for name in {segment.source_sha256 for segment in segments}:
         missing[name] = [segment for segment in missing[name] if segment.id not in starts]
@@ -149,23 +151,28 @@ def restore(
     require_new(target, "a release")
     if release.info.content != "annotations":
         raise CorpusError(f"{source}: there is no audio to restore. This is for releases made with --no-audio.")
-    if faults := verify(source):
+    faults = verify(source)
+    extras = [fault.removesuffix(EXTRA) for fault in faults if fault.endswith(EXTRA)]  # such as .DS_Store
+    if faults := [fault for fault in faults if not fault.endswith(EXTRA)]:
         raise CorpusError(f"{source}: damaged ({faults[0]}). Get an undamaged copy.")
     prints = {found.id: found for found in release.fingerprints()}
     missing: dict[str, list[Utterance]] = defaultdict(list)
     for segment in release:
         missing[segment.source_sha256].append(segment)
-    copies = sorted(
-        (found.media for found in find_sources([Path(media)])), key=lambda path: sha256_of(path) not in missing
-    )
+    digests = {found.media: sha256_of(found.media) for found in find_sources([Path(media)])}
+    copies, choices = sorted(digests, key=lambda path: digests[path] not in missing), _choices(release)
     progress.stage("Finding the clips", len(copies))
     hashes, inexact = dict[str, str](), 0
     with atomic_write(target) as folder:
-        shutil.copytree(release.folder, folder, copy_function=shutil.copyfile)
+        for name in set(file_names(release.folder)).difference(extras):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(release.folder / name, folder / name)
         for path in copies:
             try:
-                for choice, names in _choices(release, sha256_of(path)).items() if missing else ():
-                    inexact += _restore_from(path, choice, names, release, missing, prints, folder, hashes)
+                for choice, names in choices.get(digests[path], {AudioChoice(): set()}).items() if missing else ():
+                    inexact += _restore_from(
+                        path, digests[path], choice, names, release, missing, prints, folder, hashes
+                    )
             except CorpusError as error:
                 progress.say(str(error))
             progress.advance()

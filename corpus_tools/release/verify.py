@@ -17,6 +17,7 @@ from schemas.files import file_names
 from schemas.marks import is_broken, spoken_words
 from schemas.release import CHECKSUM_LINE, CHECKSUMS, INFO, SPLITS, Release, Utterance, is_inside
 
+EXTRA = ": extra; it is not part of the release"
 CHUNK = 200  # files that a thread takes at once
 
 
@@ -44,7 +45,7 @@ def _file_faults(folder: Path, lengths: dict[str, int | None]) -> Iterator[str]:
             yield f"{CHECKSUMS}, line {number}: changed; it is not a checksum and a name"
     present = [name for name in file_names(folder) if name != CHECKSUMS]
     yield from (f"{name}: missing" for name in sorted(listed.keys() - set(present)))
-    yield from (f"{name}: extra; it is not part of the release" for name in present if name not in listed)
+    yield from (f"{name}{EXTRA}" for name in present if name not in listed)
     names = [name for name in present if name in listed and (folder / name).is_file()]
     yield from (f"{name}: missing; it is not a file" for name in sorted(listed.keys() & set(present) - set(names)))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -78,7 +79,8 @@ def _content_faults(release: Release, lengths: Mapping[str, int | None], reporte
         if info.split_by not in ("random", "file"):
             is_built_in = info.split_by in ("speaker", "recording")
             group = getattr(segment, info.split_by) if is_built_in else release.metadata(segment).get(info.split_by, "")
-            places[info.split_by, group].add(segment.split)
+            if group:  # a private value is not shown
+                places[info.split_by, group].add(segment.split)
         if not info.shared_text_allowed:
             places["text", " ".join(words)].add("test" if segment.split == "test" else "train or dev")
     inexact = Counter[str]()

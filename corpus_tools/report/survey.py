@@ -1,6 +1,7 @@
 """What the report says, gathered in one pass over the segments."""
 
 import heapq
+import re
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
@@ -26,6 +27,7 @@ from schemas.scores import Score, digest_of_test_split, read_scores
 SAMPLES = 4  # of each class
 RESOLUTION = 2000  # steps of a timeline
 AnySegment = Segment | Utterance
+_FOLDERS = re.compile(r"(?:\b[A-Za-z]:)?[^:]*[/\\]")  # all that comes before a file's name in a message
 
 
 @dataclass
@@ -104,7 +106,7 @@ def of_corpus(folder: Path, progress: Progress) -> ReportData:
             survey.shares.append((kinds.get(name, name), ": ".join(filter(None, (name, reason))), count, seconds))
         for recording in (recording for recording in recordings.values() if recording.seconds):
             survey.timelines[recording.name].seconds = recording.seconds
-        survey.problems = [r.problem.replace(r.source, r.name) for r in recordings.values() if r.problem]
+        survey.problems = [f"{r.name}: {_FOLDERS.sub('', r.problem)}" for r in recordings.values() if r.problem]
         survey.audit = audit if audit and audit.checked else None
         survey.scores = [
             score

@@ -18,9 +18,8 @@ from schemas.arguments import StrPath, checked
 from schemas.clock import RATE, clock
 from schemas.errors import CorpusError
 from schemas.marks import MEANINGS
-from schemas.outputs import replace_text, require_replaceable
+from schemas.outputs import is_release, replace_text, require_replaceable
 from schemas.progress import SILENT, Progress
-from schemas.release import INFO
 from schemas.scores import score_table
 
 HERE = Path(__file__).parent
@@ -98,7 +97,7 @@ def report(source: StrPath, output: StrPath, with_audio: bool = True, progress: 
     """Write an HTML report on a corpus or a release. It replaces only an earlier report that is unchanged."""
     source, output = Path(source), Path(output)
     require_replaceable(output, kind="report")
-    if not ((source / DATABASE).is_file() or (source / INFO).is_file()):
+    if not ((source / DATABASE).is_file() or is_release(source)):
         raise CorpusError(f"{source}: neither a corpus nor a release.")
     survey = (of_corpus if (source / DATABASE).is_file() else of_release)(source, progress)
     replace_text(output, page_of(survey, with_audio), "report")

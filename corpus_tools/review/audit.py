@@ -24,7 +24,8 @@ def draw(store: Store, size: int, afresh: bool, check: Check) -> None:
             raise UsageError(f"{store.folder}: nothing is accepted yet, so there is nothing to audit.")
         if old and not afresh and accepted > MOST_GROWTH * old.population:
             raise UsageError(
-                f"The corpus has grown from {old.population:,} segments to {accepted:,}. Start a new audit."
+                f"The corpus has grown from {old.population:,} segments to {accepted:,}. "
+                "Start a new audit with `corpus audit --new`, or with G on the page."
             )
         if afresh or not old:
             store.audit.put([])

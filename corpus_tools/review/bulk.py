@@ -6,9 +6,9 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from corpus_tools.editing.actions import Conflict, acting, listed_version, require_present, signature
+from corpus_tools.editing.actions import Conflict, acting, listed_speaker, listed_version, require_present, signature
 from corpus_tools.editing.realign import Realigner
-from corpus_tools.editing.status import VERDICTS, held_for_review
+from corpus_tools.editing.status import UNHEARD, VERDICTS, held_for_review, with_verdict
 from corpus_tools.review.edits import Accept, Edit, Reject, Speaker, outcome_of
 from corpus_tools.store.database import Store
 from schemas.arguments import StrPath, checked
@@ -38,7 +38,7 @@ def _unheard(store: Store, old: Segment, new: Segment, check: Check) -> Segment:
     is_reworded = spoken_words(old.text) != spoken_words(new.text)
     origin: Origin = ("repaired" if old.text else "draft") if is_reworded else old.origin
     confidence = old.confidence if not is_reworded else 0.0
-    new = replace(new, checked=None, edited=check, origin=origin, confidence=confidence, reason="accepted unheard")
+    new = replace(new, checked=None, edited=check, origin=origin, confidence=confidence, reason=UNHEARD)
     return held_for_review(new, store.recordings.require(old.recording).reserved)
 
 
@@ -86,7 +86,7 @@ def decide_all(
 
 
 def _cells(segment: Segment) -> dict[str, str]:
-    return {"text": segment.text, "status": segment.status, "speaker": segment.speaker or ""}
+    return {"text": segment.text, "status": segment.status}
 
 
 def _asked_for(row: Row) -> dict[str, str]:
@@ -94,23 +94,24 @@ def _asked_for(row: Row) -> dict[str, str]:
     cells = {name: " ".join(row.cells[name].split()) for name in ("text", "status", "speaker") if row.cells.get(name)}
     cells |= {"text": row.cells["correction"]} if row.cells.get("correction") else {}
     if (said := cells.get("status", "").lower()) and said not in _STATUSES:
-        raise CorpusError(f"“{said}” is not a status. Write accepted, rejected or suggestion.")
+        raise CorpusError(f"“{said}” is not a status. Write accepted, rejected, review or suggestion.")
     return cells | ({"status": _STATUSES[said]} if said else {})
 
 
-def _edits_in(row: Row, old: Segment, history: Sequence[Segment], confirmed: bool) -> Iterator[Edit]:
+def _edits_in(
+    row: Row, old: Segment, history: Sequence[Segment], confirmed: bool
+) -> Iterator[Edit | Literal["review"]]:
     """Yield what a row asks for. One that says what the segment was when it was listed asks for nothing.
 
     The row's `version` tells when that was. Without one, it may have been any time.
     """
-    cells, version, states = _asked_for(row), row.cells.get("version"), [old, *history]
-    listed = [_cells(state) for state in states if not version or listed_version(state) == version]
-    if "speaker" in cells and cells["speaker"] in {state.speaker for state in states}:
-        del cells["speaker"]
+    cells, version, states = _asked_for(row), row.cells.get("version", ""), [old, *history]
+    listed = [_cells(state) for state in states if not version or version.startswith(listed_version(state))]
+    if (speaker := cells.pop("speaker", old.speaker)) and speaker != old.speaker:
+        was_listed = version.endswith(listed_speaker(speaker)) if version else speaker in {s.speaker for s in states}
+        yield from () if was_listed else [Speaker(speaker)]
     if any(cells.items() <= state.items() for state in listed):
         return
-    if "speaker" in cells:
-        yield Speaker(cells["speaker"])
     text, status = cells.get("text", old.text), cells.get("status")
     is_retyped = all(text != state["text"] for state in listed)
     if status == "suggestion":
@@ -121,6 +122,8 @@ def _edits_in(row: Row, old: Segment, history: Sequence[Segment], confirmed: boo
         yield Reject()
     elif is_retyped or status == "accepted" != old.status:
         yield Accept(text if is_retyped else None, exact="#" in text or bool(version), confirmed=confirmed)
+    elif status == "review" != old.status:
+        yield "review"
 
 
 def corrections_in(
@@ -141,9 +144,12 @@ def corrections_in(
             new = old
             for edit in _edits_in(row, old, history.get(name, []), confirmed):
                 require_present(old)
-                (new,) = outcome_of(store, new, edit, check, realign)[1]
+                if edit == "review":
+                    new = with_verdict(new, "review", check)
+                else:
+                    (new,) = outcome_of(store, new, edit, check, realign)[1]
             if replace(new, checked=old.checked, edited=old.edited) != old:  # or the row was applied before
-                if row.cells.get("version") not in (None, "", listed_version(old)):
+                if (version := row.cells.get("version")) and not version.startswith(listed_version(old)):
                     raise Conflict(
                         "the segment has been changed since the table was made. List it again, and redo the edit."
                     )

@@ -1,6 +1,7 @@
 """Opening a corpus, which is one SQLite file and a FLAC file for each recording."""
 
 import os
+import re
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -49,7 +50,8 @@ class Store:
         # Without a write-ahead log nobody is writing, and SQLite must be told so, or it would try to make one.
         mode = "" if not self.is_read_only else "?mode=ro" if (folder / f"{DATABASE}-wal").exists() else "?immutable=1"
         with self._explained():
-            address = (folder / DATABASE).resolve().as_uri() + mode
+            # SQLite takes no host in an address, so a Windows share becomes part of the path.
+            address = re.sub(r"^file://(?!/)", "file:////", (folder / DATABASE).resolve().as_uri()) + mode
             self._db = db = sqlite3.connect(address, PATIENCE, isolation_level=None, factory=Connection, uri=True)
             if (version := db.value("PRAGMA user_version")) > FORMAT:
                 raise CorpusError(f"{folder}: made by a newer broadcast-corpus (format {version}). Upgrade to open it.")

@@ -120,9 +120,12 @@ class Recordings(Table):
         for table in ("segments", "decisions", "exported", "embeddings"):
             self._db.execute(f"DELETE FROM {table} WHERE recording = ?", (recording.name,))
 
-    def drop_unused_audio(self, recording: Recording) -> None:
-        if not any(other.audio == recording.audio and not other.removed for other in self.all().values()):
-            audio_path(self._folder, recording).unlink(missing_ok=True)
+    def drop_unused_audio(self, recordings: Sequence[Recording]) -> None:
+        """Delete the audio of these recordings, unless one that is stored has it too."""
+        used = {other.audio for other in self.all().values() if not other.removed} if recordings else ()
+        for recording in recordings:
+            if recording.audio not in used:
+                audio_path(self._folder, recording).unlink(missing_ok=True)
 
     def problems(self) -> list[str]:
         return self._db.column("SELECT problem FROM recordings WHERE problem NOT NULL ORDER BY name")

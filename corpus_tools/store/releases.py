@@ -82,6 +82,10 @@ class Releases(Table):
             self._db.execute("DELETE FROM splits")
         self.set_splits({name: mark.split for name, mark in snapshot.segments.items()})
 
+    def amend_last(self, entry: ReleaseEntry) -> None:
+        number = max(self._numbered(entry.is_lexicon))
+        self._db.execute("UPDATE releases SET body = ? WHERE number = ?", (msgspec.json.encode(entry), number))
+
     def splits(self) -> dict[str, Split]:
         """Return the split of every segment that was ever released, by its id."""
         return dict(self._db.execute("SELECT id, split FROM splits"))

@@ -1,6 +1,6 @@
 """The voice of each speaker and segment in each recording, and giving a speaker another name."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
@@ -17,11 +17,11 @@ class Renaming(Struct, frozen=True):
 
 
 class Voices(Table):
-    def all(self, size: int) -> list[tuple[str, bytes]]:
-        """Return the speaker and the bytes of each voice that has this size, in the order in which they were added."""
-        return self._db.execute(
-            "SELECT speaker, mean FROM voices WHERE length(mean) = ? ORDER BY rowid", (size,)
-        ).fetchall()
+    def all(self, size: int, speakers: Sequence[str] = ()) -> list[tuple[str, bytes]]:
+        """Return the speaker and bytes of each voice of this size, the oldest first; of some `speakers`, or of all."""
+        among = f"AND speaker IN ({', '.join('?' * len(speakers))})" * bool(speakers)
+        query = f"SELECT speaker, mean FROM voices WHERE length(mean) = ? {among} ORDER BY rowid"
+        return self._db.execute(query, (size, *speakers)).fetchall()
 
     def outdated(self, size: int) -> list[str]:
         """Return the recordings that have audio, and voices of another size, which an earlier version has made."""
@@ -52,11 +52,13 @@ class Voices(Table):
     def add(self, recording: str, speaker: str, voice: bytes, weight: float) -> None:
         self._db.execute("INSERT INTO voices VALUES (?, ?, ?, ?)", (recording, speaker, voice, weight))
 
-    def clear(self, recording: str) -> bool:
-        """Delete a recording's voices, and return whether it had any. Removed speakers' stay, to know them by."""
+    def clear(self, recording: str) -> list[str]:
+        """Delete a recording's voices, and return whose they were. Removed speakers' stay, to know them by."""
         removed = Facts(self._db, self._folder)[REMOVED_SPEAKERS]
-        query = f"DELETE FROM voices WHERE recording = ? AND speaker NOT IN ({', '.join('?' * len(removed))})"
-        return bool(self._db.execute(query, (recording, *removed)).rowcount)
+        rows = f"FROM voices WHERE recording = ? AND speaker NOT IN ({', '.join('?' * len(removed))})"
+        speakers = self._db.column(f"SELECT DISTINCT speaker {rows}", recording, *removed)
+        self._db.execute(f"DELETE {rows}", (recording, *removed))
+        return speakers
 
     def names(self) -> list[str]:
         return self._db.column("SELECT speaker FROM voices UNION SELECT speaker FROM segments WHERE speaker NOT NULL")

@@ -69,7 +69,11 @@ class LexiconFile:
 
 def _separator(lines: Sequence[str]) -> str | None:
     """Return what parts the columns of a lexicon, or None where only spaces part a word from its phones."""
-    return next((sign for sign in "\t;,|" if sum(sign in line for line in lines) > len(lines) / 2), None)
+
+    def parts_columns(sign: str, line: str) -> bool:
+        return sign in line and (sign == "\t" or len(line.partition(sign)[0].split()) < 3)  # or it parts two variants
+
+    return next((sign for sign in "\t;,|" if sum(parts_columns(sign, line) for line in lines) > len(lines) / 2), None)
 
 
 def _variants(cells: Sequence[str]) -> list[str]:
@@ -128,8 +132,9 @@ def parse_lexicon(text: str, layout: Layout | None = None) -> LexiconFile:
     first = next((number for number, line in used if separator and separator in line.strip(separator)), 1)
     if 2 < first <= TITLE_LINES and not lines[first - 2].strip("\t;,| "):  # a title, with an empty line below it
         used = [(number, line) for number, line in used if number >= first]
+    gaps = len(stated) - 1 if stated[-1:] == ["phones"] else 1  # so many spaces part columns, and the others phones
     rows = [
-        (number, split_line(line, separator) if separator and separator in line else line.split(None, 1))
+        (number, split_line(line, separator) if separator and separator in line else line.split(None, gaps))
         for number, line in used
     ]
     entries: list[Entry] = []

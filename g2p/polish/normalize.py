@@ -55,7 +55,7 @@ VOWELS = "aąeęioóuy"
 WHOLE = rf"(?:[1-9]\d{{0,2}}(?:{SPACE}\d{{3}}(?!\d)){{1,4}}|[1-9]\d{{0,2}}(?:\.\d{{3}}(?!\d)){{1,4}}|\d+)"
 NUMBER = rf"{WHOLE}(?:,\d+(?!,\d)|\.\d+(?!\.?\d))?"
 AMOUNTS = rf"(?P<first>{NUMBER})(?:{DASH}(?P<second>{NUMBER}))?"
-SIGN = r"(?:(?<![^\s(])(?P<sign>(?:^|(?<=[\w,] ))-|[−+]))?"
+SIGN = r"(?:(?<![^\s(])(?P<sign>(?:^|(?<=[\w,:] ))-|[−+]))?"
 UNIT = "|".join(map(re.escape, sorted(UNITS, key=len, reverse=True)))
 CLOCK = r"(?:[01]?\d|2[0-4])[.:][0-5]\d"
 COMPOUNDED = (
@@ -245,11 +245,12 @@ def _time(match: Match) -> Reading | None:
     for guess in agreement.hour(context.before):
         parts = []
         for clock in re.split(DASH, match[0]):
-            hour, minutes = re.split("[.:]", clock)
+            hour, minutes, *seconds = re.split("[.:]", clock)
             said = _say(int(hour), guess) if int(hour) else "zero"
             short = said if minutes == "00" else f"{said} {cardinal(int(minutes))}"
             exact = f"{said} {figure(minutes)}"
             parts.append([short, exact] if minutes == "00" else [exact, short])
+            parts += [[figure(second)] for second in seconds]
         rows.append(combine(*parts))
     return Reading(_interleave(rows))
 
@@ -446,6 +447,12 @@ def _address(match: Match) -> Reading:
     return Reading(address_choices(match[0].lower(), SIGNS, part))
 
 
+def _per_unit(match: Match) -> Reading:
+    """Read the end of a price or a rate, as in `5 zł/kg`."""
+    unit = decline(*UNITS[match["unit"]], "acc", False)
+    return Reading([f"za {unit}", f"na {unit}", unit])
+
+
 def _sign(match: Match) -> Reading:
     if match[0] in SIGNS:
         return Reading(SIGNS[match[0]])
@@ -469,7 +476,7 @@ FORMS: list[WrittenForm] = [
     (rf"(?P<unit>[$€£]){SPACE}?{AMOUNTS}{SCALE}?", _measure),
     (rf"{SIGN}{AMOUNTS}{SCALE}?{SPACE}?(?!(?:pkt|m\.) ?\d)(?P<unit>{UNIT}){WORD_END}", _measure),
     (rf"{SIGN}{AMOUNTS}{SCALE}(?P<unit>)", _measure),
-    (rf"{CLOCK}(?:{DASH}{CLOCK})?(?![.,:]?\d)", _time),
+    (rf"{CLOCK}(?::[0-5]\d)?(?:{DASH}{CLOCK})?(?![.,:]?\d)", _time),
     (r"(\d{1,3}) ?: ?(\d{1,3})(?!\d)", _score),
     (r"(\d{1,9})/(\d{1,9})(?![\d/])", _fraction),
     (rf"(\d{{1,3}}){DASH}(?i:proc)\.", _percent_adjective),
@@ -478,6 +485,7 @@ FORMS: list[WrittenForm] = [
     rf"(?:{LOWER}{{1,3}}-)?{LETTER}+)"), _compound),
     (rf"\d{{1,4}}\.(?:{DASH}\d{{1,4}}\.)?(?![\d.])", _dotted),
     (rf"{SIGN}{AMOUNTS}", _number),
+    (rf"(?<=[\w$€£]/)(?P<unit>k?m[²³2]|kg|km|l|ha){WORD_END}", _per_unit),
     (rf"(?P<numeral>{ROMAN}){DASH}(?P<tail>(?:wieczn|leci|letn){LOWER}+)", _roman_compound),
     (rf"{ROMAN}(?:(?:{DASH}|/){ROMAN})?{WORD_END}", _roman),
     (rf"(?:{LETTER}{{1,2}}\. ?){{1,2}}{LETTER}{{1,2}}\.", _abbreviation),
@@ -486,7 +494,7 @@ FORMS: list[WrittenForm] = [
     (rf"{LETTER}+{WORD_END}", _abbreviation),
     ((rf"(?P<letters>(?:[A-ZŁŚŻ]\.){{2,8}}|[A-ZŁŚŻ]\.(?= [A-ZŁŚŻ])|{LETTER}+)(?:-"
     rf"(?P<ending>{LOWER}{{1,4}}){WORD_END})?"), _acronym),
-    (rf"[%$€£&+=@§°×½¼¾]|(?:zł|km|kg|cm|mm|mln|mld){WORD_END}|[kMG]Wh{WORD_END}|tys\.|proc\.", _sign),
+    (rf"[%$€£&+=@§°×½¼¾]|(?:zł|km|kg|cm|mm|mln|mld|k?m[²³]){WORD_END}|[kMG]Wh{WORD_END}|tys\.|proc\.", _sign),
 ]  # fmt: skip
 
 tokenise = Tokeniser(str.lower, FORMS, special=[*ABBREVIATIONS, *UNITS, *SCALES])

@@ -49,7 +49,7 @@ _NOT_NATIVE = re.compile("^I(?![hklmprstz][^ei]*$)[a-z]").search  # a word with 
 _UNSAYABLE = re.compile(f"[^{VOWELS}]{{3}}$").search  # the dictionary has some acronyms as words
 SMALL_CHANGE = {"lira": "kuruş", "dolar": "sent", "avro": "sent", "sterlin": "peni"}
 
-WHOLE = r"(?:[1-9]\d{0,2}(?:\.\d{3})+(?!\d)|\d+)"
+WHOLE = rf"(?:[1-9]\d{{0,2}}(?:(?:\.\d{{3}})+|(?:{SPACE}\d{{3}}){{1,4}})(?!\d)|\d+)"
 NUMBER = rf"{WHOLE}(?:,\d+(?!,\d)|\.\d{{1,2}}(?!\.?\d))?"
 SCALE = rf"(?P<scale>{SPACE}(?:bin|milyon|milyar|trilyon){WORD_END})?"
 SUFFIX = rf"(?:{APOSTROPHE}(?P<suffix>{LETTER}+))?"
@@ -74,10 +74,12 @@ def _after_letters(words: str, suffix: str) -> str:
 
 def _amount(written: str) -> list[str]:
     if re.fullmatch(WHOLE, written):
-        return [figure(written.replace(".", ""))]
+        groups = written.split()  # they may also be numbers of their own, unless one starts with a zero
+        may_be_apart = len(groups) > 1 and not any(group.startswith("0") for group in groups)
+        return [figure(re.sub(r"\D", "", written)), *([" ".join(map(figure, groups))] if may_be_apart else [])]
     mark = "," if "," in written else "."
     digits, _, decimals = written.rpartition(mark)
-    whole, names = figure(digits.replace(".", "")), ["virgül"] if mark == "," else ["nokta", "virgül"]
+    whole, names = figure(re.sub(r"\D", "", digits)), ["virgül"] if mark == "," else ["nokta", "virgül"]
     half = ["yarım" if digits == "0" else f"{whole} buçuk"] if decimals == "5" else []
     tenths = f"{whole} onda {figure(decimals)}" if len(decimals) == 1 else f"{whole} {names[0]} {one_by_one(decimals)}"
     return [f"{whole} {names[0]} {figure(decimals)}", *half, f"{whole} {names[-1]} {figure(decimals)}", tenths]
@@ -299,8 +301,8 @@ FORMS: list[Form] = [
     (rf'({LETTER}+)["”»](?!dedi|diy[eo])([a-zçğıöşü]+)', lambda match: Reading([lower(match[1]) + match[2]])),
     (rf"(?P<top>\d+)/(?P<bottom>\d+)(?![\d/]){SUFFIX}", _fraction),
     (rf"(?P<digits>\d{{1,6}}(?:{DASH}\d{{1,6}})?)\.(?![\d.]){SUFFIX}", _ordinal),
-    (rf"(?:(?<![^\s(])(?P<sign>(?<=[\w,] )[-−]|\(?[−+]))?{AMOUNTS}(?:{APOSTROPHE}?(?P<suffix>(?<={APOSTROPHE}){LETTER}+"
-     r"|(?!x\d)[a-zçğıöşü]+))?", _number),
+    (rf"(?:(?<![^\s(])(?P<sign>(?<=[\w,:] )[-−]|\(?[−+]))?{AMOUNTS}"
+     rf"(?:{APOSTROPHE}?(?P<suffix>(?<={APOSTROPHE}){LETTER}+|(?!x\d)[a-zçğıöşü]+))?", _number),
     (rf"(?P<numeral>{ROMAN})(?:(?P<dot>\.)|{WORD_END}){SUFFIX}", _roman),
     (rf"(?P<short>{LETTER}{{1,5}}\.{LETTER}{{1,2}}\.?){WORD_END}{SUFFIX}", _abbreviation),
     (rf"(?P<short>{LETTER}+\.){SUFFIX}", _abbreviation),

@@ -15,6 +15,7 @@ from annotation.audio.media import decode
 from annotation.networks.device import Device
 from annotation.networks.hub import PARAKEET, WHISPER_BASE, WHISPER_TURBO
 from annotation.networks.int8 import Int8Linear, has_int8
+from annotation.networks.layers import attend
 from annotation.recognisers.catalogue import default_recogniser, find_recogniser, load_recogniser
 from annotation.recognisers.parakeet import transducer_score
 from g2p.language import get_language
@@ -126,3 +127,10 @@ def test_a_model_that_cannot_serve_is_refused_with_the_cause(tmp_path, monkeypat
     monkeypatch.setattr("annotation.recognisers.catalogue.sha256_of", lambda _: "0" * 64)
     with pytest.raises(ModelError, match="is damaged"):
         load_recogniser(WHISPER_BASE, POLISH, FLOAT)
+
+
+@pytest.mark.parametrize("length", [8, 800])  # the longer takes torch's fused attention, as a GPU does
+def test_attention_takes_a_mask_of_half_precision(length):
+    query = torch.randn(2, length, 4)
+    future = torch.full((2, length, length), -torch.inf, dtype=torch.bfloat16).triu(1)
+    assert torch.allclose(attend(query, query, query, future)[0], query[:, 0].flatten(), atol=1e-5)

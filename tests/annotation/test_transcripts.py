@@ -5,6 +5,7 @@ from hypothesis import given, strategies as st
 
 from annotation.tagging.events import with_marks
 from annotation.transcripts.readers import read_transcript
+from annotation.transcripts.tiers import Interval, cues_of
 from annotation.transcripts.writers import convert
 from schemas.errors import CorpusError
 from schemas.records import Event, Word
@@ -344,3 +345,33 @@ _ODD_TIMINGS = ["00:00:01,000 --> 00:00:02,000", "00.00.03,000 --> 00.00.04,000"
 )
 def test_no_cue_is_lost_or_repeated(tmp_path, text, words):
     assert " ".join(cue for cue, _ in said(text, tmp_path, "a.srt")) == words
+
+
+@pytest.mark.parametrize(
+    ("cue", "expected"),
+    [
+        ("♪ Sto lat, sto lat\n♪ niech żyje nam", ["#music# #music#"]),
+        ("Tekst by się przydał.", ["Tekst by się przydał."]),
+        ("Korekta - tak mówią ekonomiści.", ["Korekta - tak mówią ekonomiści."]),
+        ("Napisy by kasia123", []),
+        ("-Ile to kosztuje?\n-50 złotych.", ["Ile to kosztuje?", "50 złotych."]),
+        ("Jutro będzie\n-5 stopni.", ["Jutro będzie -5 stopni."]),
+    ],
+)
+def test_lyrics_credits_and_dashes_are_told_from_what_looks_like_them(tmp_path, cue, expected):
+    assert [text for text, _ in said(srt(cue, "Koniec."), tmp_path)] == [*expected, "Koniec."]
+
+
+def test_a_textgrid_keeps_the_text_of_cues_that_share_their_time(tmp_path):
+    nested = "3\n00:00:02,200 --> 00:00:02,500\nNaprawdę?\n"
+    (tmp_path / "a.srt").write_text(srt("- Ile masz lat?\n- Dwadzieścia.", "Tak.") + nested, encoding="utf-8")
+    grid = convert(tmp_path / "a.srt", "textgrid", "pl", labels=True)
+    assert "Ile masz lat? Dwadzieścia." in grid and "Tak. Naprawdę?" in grid
+
+
+@pytest.mark.parametrize("titles", [("text 1", "text 2"), ("transcription@A", "transcription@B")])
+def test_a_second_persons_tier_is_kept_where_it_overlaps_the_first(titles):
+    first, second = [Interval(0, 9, "długa opowieść")], [Interval(2, 3, "aha"), Interval(5, 6, "no tak")]
+    assert [cue.text for cue in cues_of(dict(zip(titles, (first, second), strict=True)))] == [
+        "długa opowieść", "aha", "no tak",
+    ]  # fmt: skip

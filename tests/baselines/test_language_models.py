@@ -8,12 +8,14 @@ from hypothesis import given, settings, strategies as st
 from baselines import scoring, word_errors
 from baselines.lm import subwords
 from baselines.lm.arpa import read_model, write_arpa
-from baselines.lm.estimate import SMOOTHINGS, estimate
+from baselines.lm.estimate import estimate
 from baselines.lm.model import follow
 from baselines.lm.text import sentences_of
 from g2p.language import get_language
 from schemas.errors import CorpusError
 from tests import needs
+
+SMOOTHINGS = ("kneser-ney", "katz")
 
 
 def text(seed, count, size=30):
@@ -142,3 +144,7 @@ def test_an_arpa_file_whose_orders_are_out_of_turn_is_refused(cli, tmp_path):
     (tmp_path / "a.arpa").write_text("\\data\\\n\\1-grams:\n-1 a\n\\1-grams:\n-1 b\n\\end\\\n")
     result = cli("lm", "perplexity", tmp_path / "a.arpa", tmp_path / "a.arpa", "--lang", "pl", status=1)
     assert "line 4: the 2-grams should come next" in result.stderr
+
+
+def test_training_text_gets_its_diacritics_back():
+    assert list(sentences_of("bugun cok yoruldu", get_language("tr"))) == [["bugün", "çok", "yoruldu"]]

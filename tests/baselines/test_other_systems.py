@@ -1,18 +1,23 @@
 """Scoring other tools' files and pretrained recognisers."""
 
 import gzip
+import itertools
 import json
 import random
 import shutil
 import subprocess
+from unittest import mock
 
 import pytest
+from hypothesis import given, strategies as st
+from rapidfuzz.distance import Levenshtein
 
 from annotation.networks.hub import PARAKEET
 from baselines import scoring
 from baselines.lm.arpa import read_model
 from corpus_tools import Corpus, CorpusError, Model, Release, paired, score
 from corpus_tools.release.files import write_checksums
+from g2p import readings
 from schemas.marks import spoken_words
 from schemas.tables import parse_own_table
 from tests import needs
@@ -158,3 +163,19 @@ def test_a_head_learns_on_a_large_recognisers_encoder_and_times_its_words(releas
     assert words[-1][0] == said.words[-1].text and words[-1][1] == pytest.approx(
         said.words[-1].start - said.start, abs=0.25
     )
+
+
+@pytest.mark.parametrize(
+    ("reference", "hypothesis", "lang"),
+    [("jutro plus pięć stopni", "jutro +5 stopni", "pl"), ("tak nie to jest", "Tak,nie to—jest", None)],
+)
+def test_a_plus_sign_and_punctuation_without_spaces_cost_no_error(tmp_path, reference, hypothesis, lang):
+    assert score(*saved(tmp_path, ref=f"u1 {reference}", hyp=f"u1 {hypothesis}"), lang=lang)[-1].wer == 0
+
+
+@given(st.lists(st.lists(st.text("abc", max_size=2), min_size=1, max_size=2), max_size=8), st.text("abc", max_size=9))
+def test_the_closest_readings_are_found_also_across_blocks(tokens, words):
+    with mock.patch.object(readings, "BLOCK", 3):
+        chosen = "".join(ways[at] for ways, at in zip(tokens, readings.closest(tokens, words), strict=True))
+    best = min(Levenshtein.distance("".join(way), words) for way in itertools.product(*tokens))
+    assert Levenshtein.distance(chosen, words) == best

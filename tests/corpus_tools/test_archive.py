@@ -12,6 +12,8 @@ import subprocess
 import sys
 import threading
 import time
+import unicodedata
+from concurrent.futures import CancelledError
 from pathlib import Path
 from unittest import mock
 
@@ -165,10 +167,11 @@ def test_a_build_in_several_processes_names_a_killed_one_and_goes_on_to_the_same
 def test_the_limit_of_a_container_or_a_batch_job_bounds_the_free_memory(tmp_path, membership, file):
     (tmp_path / "cgroup").write_text(membership + "\n")
     (tmp_path / file).parent.mkdir(parents=True)
+    (tmp_path / file).with_name("memory.stat").write_text("file 500\nanon 300\n")
     (tmp_path / file).write_text("max\n")
     assert free_memory(tmp_path, tmp_path / "cgroup") > 10**7
     (tmp_path / file).write_text("1000\n")
-    assert free_memory(tmp_path, tmp_path / "cgroup") == 1000
+    assert free_memory(tmp_path, tmp_path / "cgroup") == 700
 
 
 def test_a_decoder_serves_the_next_build_in_that_builds_folder(tmp_path, monkeypatch):
@@ -177,6 +180,71 @@ def test_a_decoder_serves_the_next_build_in_that_builds_folder(tmp_path, monkeyp
     monkeypatch.chdir(tmp_path)
     with workers.Workers(1) as second:
         assert (second.isolated(tmp_path, os.getpid), second.isolated(tmp_path, Path.cwd)) == (process, tmp_path)
+
+
+def test_a_process_that_grows_by_a_model_is_not_restarted():
+    with workers.Workers(1) as own:
+        process = own.new_process(id)
+        first = process.submit(os.getpid).result()
+        process.submit(exec, "import sys, time; sys.model = b'x' * 400_000_000; time.sleep(1.1)").result()
+        assert process.submit(os.getpid).result() == first
+
+
+def test_a_build_that_is_stopped_leaves_no_dead_decoder_and_starts_no_other(tmp_path):
+    with pytest.raises(KeyboardInterrupt), workers.Workers(1) as stopped:
+        running = stopped.decoders.submit(stopped.isolated, tmp_path, time.sleep, 60)
+        time.sleep(0.2)
+        raise KeyboardInterrupt
+    assert isinstance(running.exception(30), CancelledError)
+    with workers.Workers(1) as own:
+        assert own.isolated(tmp_path, abs, -2) == 2
+
+
+@pytest.fixture
+def monday(empty, programmes, tmp_path):
+    """A built recording, whose file has since been replaced by another copy. The first copy lies outside the input."""
+    programmes.write(path := tmp_path / "in/monday.wav", programmes.sentences[:3])
+    empty.build(path.parent)
+    path.rename(tmp_path / "first.wav")
+    programmes.write(path, programmes.sentences[:3], lead=0.7)
+    return path
+
+
+def test_a_decision_made_while_a_new_copy_is_built_is_kept(empty, monday, monkeypatch):
+    first, real = empty.segments()[0], processor.build_recording
+
+    def beside_a_person(*arguments):
+        monkeypatch.setattr(processor, "build_recording", real)
+        empty.decide(first.id, "rejected")
+        return real(*arguments)
+
+    monkeypatch.setattr(processor, "build_recording", beside_a_person)
+    assert "reviewed or released during this build" in empty.build(monday.parent).problems[0]
+    assert empty.build(monday.parent).built == 1
+    assert [s.id for s in empty.segments("rejected")] == [first.id] and len(empty.recordings()) == 2
+
+
+def test_a_replaced_copy_that_comes_under_another_name_keeps_its_audio(empty, monday, tmp_path):
+    (tmp_path / "first.wav").rename(monday.with_stem("monday_old"))
+    shutil.copy(monday.with_suffix(".txt"), monday.with_name("monday_old.txt"))
+    assert empty.build(monday.parent).built == 2
+    assert len(list(Path(empty.folder, "audio").iterdir())) == 2
+
+
+def test_a_file_that_is_unreadable_for_a_while_is_not_built_twice(empty, monday, tmp_path):
+    monday.write_bytes(b"half copied")
+    text = monday.with_suffix(".txt").rename(tmp_path / "first.txt")
+    assert "is kept" in empty.build(monday.parent).problems[0]
+    (tmp_path / "first.wav").replace(monday), text.rename(monday.with_suffix(".txt"))
+    monday.with_suffix(".jpg").write_bytes(b"a thumbnail")
+    assert empty.build(sorted(monday.parent.iterdir())).problems == []
+    assert [row.recording for row in empty.recordings()] == ["monday"]
+
+
+def test_a_manifest_from_a_mac_finds_its_files_and_a_bad_row_is_no_recording(empty, programmes, tmp_path):
+    programmes.write(tmp_path / (name := unicodedata.normalize("NFD", "żółw.wav")), programmes.sentences[:1])
+    (table := tmp_path / "a.tsv").write_text(f"audio\ttext\n{name}\tdobry wieczór\ngone.wav\ttak\n", encoding="utf-8")
+    assert empty.import_utterances(table).built == 1 and empty.import_utterances(table).unchanged == 1
 
 
 def test_a_decision_made_while_the_recording_is_built_again_is_kept(built, monkeypatch):

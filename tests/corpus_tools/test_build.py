@@ -9,6 +9,7 @@ import soundfile
 
 from annotation.audio.arrays import to_float
 from annotation.audio.media import decode
+from corpus_tools.build import processor
 from corpus_tools.demo import BULLETINS
 from recipes.demo import speak
 from tests import needs
@@ -333,3 +334,12 @@ def test_word_boundaries_on_real_speech_are_within_the_target(cli, tmp_path):
         "score_boundaries", folder / "truth.json", saved(cli("segments", tmp_path, "--status", "all", "--json").stdout)
     ).lines[-1]
     assert found["mean_ms"] <= 22 and found["found"] > 0.95
+
+
+def test_a_faint_clip_with_no_words_does_not_stop_an_import(cli, tmp_path, monkeypatch):
+    soundfile.write(tmp_path / "a.wav", decode(BULLETINS / "pl/bulletin.opus")[16000 * 4 : 16000 * 8], 16000)
+    (tmp_path / "a.tsv").write_text("audio\ttext\na.wav\t#spk#\n", encoding="utf-8")
+    real = processor.encode
+    monkeypatch.setattr(processor, "encode", lambda audio, speech, *rest: real(audio, 0.4 * speech, *rest))
+    cli("import", tmp_path / "a.tsv", "--lang", "pl", "-o", tmp_path / "c", "--acoustic-model", "builtin")
+    assert [segment["cause"] for segment in listing(cli, tmp_path / "c")] == ["no-text"]

@@ -96,6 +96,21 @@ def test_a_table_of_an_earlier_state_overrules_nothing_and_a_fresh_one_can_rever
     table.write_text(listed.replace("review", "ok"))
     assert "changed since" in corpus.apply(table)[1][0] and corpus.segments("rejected")
     table.write_text(cli("segments", corpus.folder, "--status", "all").stdout.replace("\trejected\t", "\treview\t"))
-    assert corpus.apply(table) == ([], [])
-    table.write_text(table.read_text().replace("\treview\t", "\taccepted\t"))
+    assert corpus.apply(table)[1] == [] and corpus.segments("review")
+    table.write_text(cli("segments", corpus.folder, "--status", "all").stdout.replace("\treview\t", "\taccepted\t"))
     assert corpus.apply(table)[1] == [] and corpus.segments()[0].checked
+
+
+def test_a_table_can_give_a_segment_back_to_its_speaker_or_to_review_and_outlasts_a_renaming(cli, tmp_path):
+    add_recording(folder := tmp_path / "news", "day", ["Ewa", "Ewa"])
+
+    def apply(listed, old, new):
+        (tmp_path / "a.tsv").write_text(listed.replace(f"\t{old}\t", f"\t{new}\t", 1), encoding="utf-8")
+        cli("apply", folder, tmp_path / "a.tsv")
+        return [(segment.speaker, segment.status) for segment in Corpus(folder).segments("all")]
+
+    assert apply(cli("segments", folder).stdout, "Ewa", "Anna")[0] == ("Anna", "accepted")
+    assert apply(cli("segments", folder).stdout, "Anna", "Ewa")[0] == ("Ewa", "accepted")
+    listed = cli("segments", folder).stdout
+    Corpus(folder).name_speaker("Ewa", "Zofia")
+    assert apply(listed, "accepted", "review") == [("Zofia", "review"), ("Zofia", "accepted")]

@@ -2,11 +2,11 @@
 
 import pytest
 
-from benchmarks.browser import opened, press, served
+from benchmarks.browser import opened, press
 from corpus_tools import Accept, Corpus, CorpusError, Merge, MisfitError, Move
 from schemas.marks import spoken_words
 from schemas.records import Event, Quality
-from tests.corpus_tools.pages import DOUBT, change, find, stored
+from tests.corpus_tools.pages import DOUBT, change, find, served_here, stored
 from tests.made_up import add_recording
 
 
@@ -38,7 +38,7 @@ def click_twice(page, text, pause):
 
 def test_a_double_click_decides_one_segment(browser, tmp_path):
     add_recording(tmp_path, "news", ["A"] * 4, **DOUBT)
-    with served(tmp_path) as address:
+    with served_here(tmp_path) as address:
         page = opened(browser, address)
         button(page, "accept").dblclick()
         press(page)
@@ -48,7 +48,7 @@ def test_a_double_click_decides_one_segment(browser, tmp_path):
 
 def test_a_key_that_is_pressed_twice_or_too_soon_changes_no_unseen_segment(browser, tmp_path):
     add_recording(tmp_path, "news", ["A"] * 4, **DOUBT)
-    with served(tmp_path) as address:
+    with served_here(tmp_path) as address:
         page = opened(browser, address)
         page.evaluate("""async () => {
             for (const key of "aamx") {
@@ -63,7 +63,7 @@ def test_a_key_that_is_pressed_twice_or_too_soon_changes_no_unseen_segment(brows
 def test_choices_outlast_a_mark_and_a_draft_outlasts_a_merge(browser, tmp_path):
     add_recording(tmp_path, "news", ["A"] * 2, ["ala ma kota", "on śpi"], **DOUBT)
     first = change(tmp_path, 0, suggestion="ola ma psa")
-    with served(tmp_path) as address:
+    with served_here(tmp_path) as address:
         press(page := opened(browser, address), "r", "y", "3")
         assert stored(tmp_path, page).id == first.id and page.inner_text("#text").split() == [
             "#fil#",
@@ -80,7 +80,7 @@ def test_choices_outlast_a_mark_and_a_draft_outlasts_a_merge(browser, tmp_path):
 
 def test_a_second_click_on_align_and_accept_does_nothing_else(browser, built):
     corpus = Corpus(built / "corpus")
-    with served(corpus.folder) as address:
+    with served_here(corpus.folder) as address:
         find(page := opened(browser, address), "piekarze")
         press(page, "e", "End")
         page.keyboard.type(".")
@@ -94,7 +94,7 @@ def test_a_second_click_on_align_and_accept_does_nothing_else(browser, built):
 def test_verdicts_count_in_the_audit_wherever_they_are_given_and_a_slip_can_be_put_right(browser, tmp_path):
     add_recording(tmp_path, "news", ["A"] * 8)
     (corpus := Corpus(tmp_path)).audit()
-    with served(tmp_path) as address:
+    with served_here(tmp_path) as address:
         find(page := opened(browser, address), "")
         press(page, *"aaaaax")
         assert (corpus.audit().checked, corpus.audit().wrong) == (6, 1)
@@ -117,7 +117,7 @@ def test_a_corrected_segment_stays_wrong_in_the_audit(built):
 def test_text_typed_for_a_segment_that_another_tab_merges_gets_the_other_half(browser, built, edited):
     corpus = Corpus(built / "corpus")
     pair = corpus.segments()[2:4]
-    with served(corpus.folder) as address:
+    with served_here(corpus.folder) as address:
         first, second = opened(browser, address), opened(browser, address)
         find(second, pair[edited].id)
         press(second, "e", "End")
@@ -168,7 +168,7 @@ def test_marks_typed_into_a_moved_segment_without_text_stay_and_an_unknown_one_i
 
 def test_typing_outlasts_listening_moving_an_edge_a_filter_another_segment_and_a_reload(browser, tmp_path):
     add_recording(tmp_path, "news", ["A", "A"], **DOUBT)
-    with served(tmp_path) as address:
+    with served_here(tmp_path) as address:
         press(page := opened(browser, address), "e", "Control+a")
         old = stored(tmp_path, page)
         page.keyboard.type("raz")
@@ -203,7 +203,7 @@ def test_undo_keeps_to_its_tab_gives_typed_text_back_and_can_be_redone(browser, 
     corpus = Corpus(built / "corpus")
     earlier, old = corpus.segments()[:2]
     corpus.decide(earlier.id, "rejected", who="reviewer")
-    with served(corpus.folder) as address:
+    with served_here(corpus.folder) as address:
         find(page := opened(browser, address), old.id)
         press(page, "e", "End")
         page.keyboard.type(" tak")
@@ -219,7 +219,7 @@ def test_undo_keeps_to_its_tab_gives_typed_text_back_and_can_be_redone(browser, 
 
 def test_the_words_box_keeps_every_letter(browser, tmp_path):
     add_recording(tmp_path, "news", ["A"], ["konstytucja"])
-    with served(tmp_path) as address:
+    with served_here(tmp_path) as address:
         press(page := opened(browser, address), "w")
         page.keyboard.type("Konstytucja", delay=210)
         page.get_by_text("1 segment ·").wait_for()
@@ -229,7 +229,7 @@ def test_the_words_box_keeps_every_letter(browser, tmp_path):
 def test_search_minds_neither_case_nor_diacritics_and_puts_whole_words_first(browser, tmp_path):
     texts = ["miesięcy pięć", "sięga po to", "on sie myli", "to się da", "ingiliz üç"]
     add_recording(tmp_path, "news", ["Anna Lis", "Anna Lis", "Łucja", "Anna", "Anna"], texts, **DOUBT)
-    with served(tmp_path) as address:
+    with served_here(tmp_path) as address:
         page = opened(browser, address)
 
         def found(field, typed):
@@ -252,7 +252,7 @@ def test_a_low_window_shows_the_text_and_its_changes_which_keys_take_or_refuse(b
     words = spoken_words(said.text)
     subtitle, suggestion = ["pies", *words[1:]], [*words[:-1], "kot"]
     change(corpus.folder, at, text=" ".join(subtitle), suggestion=" ".join(suggestion), **DOUBT)
-    with served(corpus.folder) as address:
+    with served_here(corpus.folder) as address:
         find(page := opened(browser, address, 600), said.id)
         press(page, "v")
         bottom = page.locator("#message").bounding_box()["y"]
@@ -266,7 +266,7 @@ def test_a_low_window_shows_the_text_and_its_changes_which_keys_take_or_refuse(b
 
 def test_marks_have_buttons_a_click_clears_one_and_no_message_shows_an_id(browser, tmp_path):
     add_recording(tmp_path, "news", ["A"], ["ala ma kota"], **DOUBT)
-    with served(tmp_path) as address:
+    with served_here(tmp_path) as address:
         press(page := opened(browser, address), "ArrowRight")
         button(page, "filled pause").click()
         press(page)
@@ -281,7 +281,7 @@ def test_repairs_are_listed_with_their_changes_and_counted_on_their_own(browser,
     add_recording(tmp_path, "news", ["A"] * 3, ["ala ma dwa koty", "ola ma psa", "nic"])
     for at, written in enumerate(["Ala ma 2.", "Ola miała psa."]):
         change(tmp_path, at, origin="repaired", written=written)
-    with served(tmp_path) as address:
+    with served_here(tmp_path) as address:
         press(page := opened(browser, address), "R")
         assert page.locator("#rows li").count() == 2 and page.inner_text("#notes ins") == "koty"
         press(page, "a", "x")

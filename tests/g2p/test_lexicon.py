@@ -5,7 +5,7 @@ from hypothesis import given, strategies as st
 
 from g2p.language import get_language
 from g2p.lexicon.check import Usage, check_lexicon, fix_lexicon
-from g2p.lexicon.formats import WRITERS, Entry, parse_lexicon, read_lexicon
+from g2p.lexicon.formats import WRITERS, Entry, Layout, parse_lexicon, read_lexicon
 from schemas.tables import parse_own_table
 from schemas.text import read_text
 from tests import needs
@@ -176,3 +176,12 @@ def test_a_lexicon_from_a_corpus_has_the_shares_that_were_heard_and_passes_its_o
         cli("lexicon", "check", tmp_path / "lexicon.tsv", "--lang", "pl", "--corpus", built_once / "corpus").stdout
         == ""
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "columns"),
+    [("kot k o t, k o d\n", ()), ("5 kot k o t, k o d\n", ("count", "word", "phones")), ("kot,k o t,k o d\n", ())],
+)
+def test_spaces_may_part_the_columns_and_commas_the_variants(text, columns):
+    entries = parse_lexicon(text, Layout(columns)).entries
+    assert [(entry.word, entry.phones.strip()) for entry in entries] == [("kot", "k o t"), ("kot", "k o d")]

@@ -176,3 +176,24 @@ def test_an_ambiguous_code_page_can_be_stated(cli, tmp_path):
     assert "not known" in cli("convert", path, "--encoding", "nonsense", status=2).stderr
     with text_encoding("cp1253"):
         assert convert(saved(tmp_path, "żółw"), "txt") == "żółw\n"
+
+
+@pytest.mark.parametrize(
+    ("lang", "written", "said"),
+    [
+        ("tr", "10 000 kişi", "on bin kişi"),
+        ("tr", "2 500 TL", "iki bin beş yüz lira"),
+        ("tr", "Hava: -5 derece", "hava eksi beş derece"),
+        ("pl", "Temperatura: -5 stopni", "temperatura minus pięć stopni"),
+        ("pl", "o godz. 12:30:15", "o godzinie dwunastej trzydzieści piętnaście"),
+        ("pl", "Kosztuje 5 zł/kg", "kosztuje pięć złotych za kilogram"),
+        ("pl", "cena za m³", "cena za metr sześcienny"),
+        ("en", "$5bn and £2m", "five billion dollars and two million pounds"),
+    ],
+)
+def test_grouped_digits_signs_seconds_and_rates_are_read(lang, written, said):
+    assert normalize(written, lang) == said
+
+
+def test_an_abbreviation_is_pronounced_as_it_is_read_in_any_case():
+    assert {variants[0] for variants in pronounce("dr Dr DR", "pl").values()} == {"d o k t o r"}
