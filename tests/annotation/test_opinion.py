@@ -1,6 +1,7 @@
 """The parts of the second opinion that need no recogniser."""
 
 from itertools import pairwise
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,9 +10,10 @@ from hypothesis import given, strategies as st
 from annotation.alignment.text import prepare_text
 from annotation.confidence.classifiers import VERIFIER, load_classifiers, log_odds
 from annotation.confidence.features import WordFeatures
-from annotation.opinion.compare import ChoiceFeatures
+from annotation.opinion.compare import ChoiceFeatures, Comparison, Reading
 from annotation.opinion.differences import Spelled, paired
-from annotation.opinion.excerpts import excerpts_of
+from annotation.opinion.excerpts import Excerpt, excerpts_of
+from annotation.opinion.recognise import parted_at_skip
 from annotation.segmentation.spelling import Spelling
 from annotation.transcripts.cues import Cue, Transcript
 from g2p.identify import is_foreign, likely_language, sample_of
@@ -108,3 +110,19 @@ def test_another_language_is_told_from_a_text_that_has_only_lost_its_diacritics(
     assert is_foreign(sample_of([polish]), get_language("tr")) and likely_language(sample_of([polish])) == "pl"
     assert not is_foreign(sample_of([turkish]), get_language("tr"))
     assert not is_foreign(sample_of(["Dzień dobry."]), get_language("tr"))
+
+
+@pytest.mark.parametrize(
+    ("recognised", "heard", "parts"),
+    [(0, range(15), [1, 2]), (4, range(15), []), (0, range(8), [])],
+    ids=["skipped", "reworded", "not said"],
+)
+def test_an_excerpt_is_asked_again_in_two_only_where_heard_words_were_skipped(recognised, heard, parts):
+    """Three sentences of five words, of which the recogniser has so many for the second, and all of the others."""
+    excerpt, written = Excerpt([Span(0, 50), Span(50, 100), Span(100, 150)]), [Reading(None, 0, at) for at in range(15)]
+    pairs = [
+        SimpleNamespace(written=Span(5 * at, 5 * at + 5), recognised=Span(0, count), agrees=at != 1)
+        for at, count in enumerate([5, recognised, 5])
+    ]
+    found = parted_at_skip(Comparison(excerpt, written, [], [], [], pairs, {}), {at: 10 * at + 5 for at in heard})
+    assert [len(part.spans) for part in found] == parts
