@@ -48,8 +48,7 @@ def remove_recording(corpus: StrPath, name: str, who: str | None = None) -> None
                 store.recordings.erase(copy)
                 action.set_field(copy, "removed", True)
             _reject_what_is_removed(action)
-        for copy in copies:
-            store.recordings.drop_unused_audio([copy])
+        store.recordings.drop_unused_audio(copies)
         store.purge()
 
 

@@ -16,7 +16,7 @@ class Audit(Struct, frozen=True):
     @property
     def sentence(self) -> str:
         return (
-            f"A person listened to {self.checked:,} segments drawn at random from the {self.population:,} that were "
-            f"accepted on {self.date}, and found {self.wrong:,} wrong: {self.rate:.1f}% (95% Wilson interval "
-            f"{self.low:.1f} to {self.high:.1f}%)."
+            f"A person listened to {self.checked:,} segment{'s' * (self.checked != 1)} drawn at random from the "
+            f"{self.population:,} that were accepted on {self.date}, and found {self.wrong:,} wrong: "
+            f"{self.rate:.1f}% (95% Wilson interval {self.low:.1f} to {self.high:.1f}%)."
         )

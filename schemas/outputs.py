@@ -21,7 +21,13 @@ LONGEST_NAME = 255  # bytes, on the usual file systems
 
 
 def is_release(folder: str | os.PathLike[str]) -> bool:
-    return all(os.path.isfile(Path(folder, name)) for name in ("release.json", "SHA256SUMS"))  # noqa: PTH113
+    """Return whether a folder that is given to be read is meant as a release."""
+    return os.path.isfile(Path(folder, "release.json"))  # noqa: PTH113
+
+
+def is_whole_release(folder: Path) -> bool:
+    """Return whether a folder that is merely met is a release, and not one of the user's with such a file."""
+    return is_release(folder) and os.path.isfile(folder / "SHA256SUMS")  # noqa: PTH113
 
 
 def require_place(path: Path) -> None:
@@ -32,7 +38,7 @@ def require_place(path: Path) -> None:
     for folder in (whole, *whole.parents):
         if os.path.islink(folder):  # noqa: PTH114
             raise CorpusError(f"{path}: its links lead in a circle. Name another place.")
-        if is_release(folder):
+        if is_whole_release(folder):
             where = "already exists, and is" if folder == whole else "lies in"
             raise CorpusError(f"{path}: {where} a release, which is never overwritten. Name a new place outside it.")
     nearest = whole if os.path.isdir(whole) else next(filter(os.path.lexists, whole.parents))  # noqa: PTH112

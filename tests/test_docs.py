@@ -103,14 +103,13 @@ def _lay_out_what_the_guides_name():
     Path("clips/manifest.tsv").write_text("audio\ttext\n../commands/tak/m1_1.wav\ttak\n")
 
 
-def _run_line(words, guide):
+def _run_line(words):
     """Run a command of a guide, and return what it prints. Defaults are made quicker."""
     offline = {"acoustic_model": "builtin"}
     quick = dict.fromkeys(("build", "import", "tag"), offline) | {"words": {"train": offline, "sweep": offline}}
     piped, words = (words[1], words[3:]) if words[0] == "echo" else (None, words)
     words, saved_as = (words[:-2], words[-1]) if ">" in words else (words, None)
     own = {"sweep": {"epochs": 1}, "train": {"epochs": 1} if "lstm" in words else {}}
-    own |= {"release": {"split": "random"}} if guide != "paper" else {}
     result = CliRunner().invoke(corpus, words[1:], input=piped, default_map=quick | own, catch_exceptions=False)
     assert (words[0], result.exit_code) == ("corpus", 0), f"{words}\n{result.output}"
     if saved_as:
@@ -128,7 +127,7 @@ def _run_guide(guide, prepare=lambda words: words):
     blocks = re.findall(r"```sh\n(.*?)```(?:\n```text\n(.*?)\n)?", page, re.DOTALL)
     assert blocks
     for commands, shown in blocks:
-        printed = [_run_line(prepare(shlex.split(line, comments=True)), guide) for line in commands.splitlines()]
+        printed = [_run_line(prepare(shlex.split(line, comments=True))) for line in commands.splitlines()]
         assert _without_figures(shown) in _without_figures("".join(printed))
 
 

@@ -22,7 +22,7 @@ _HTML = re.compile(rf"</?(?:{_INLINE_TAGS}|({_BLOCK_TAGS}))(?:\s[^<>]{{0,500}})?
 _HIGHLIGHT = re.compile(r"\w[^<>\n]{0,3}(?:<[^<>]{1,60}>){1,3}[^<>\w\n]{0,3}\w")  # markup between two words of a line
 _LYRIC = re.compile(r"[♪♫][^♪♫]*(?:(?<!\n)[♪♫]|[♪♫](?!.*\w))|[♪♫].*|^# [^#]*#?$")
 _DASH = re.compile(r"^(?:[-–—‐]+(?!\d)|>>+)\s*")
-_DASH_AT_DIGIT = re.compile(r"^-(?=\d)", re.MULTILINE)  # a minus, unless another line of the cue has a dash
+_DASH_AT_DIGIT = re.compile(r"(?:^|(?<=[.!?…]\n))-(?=\d)")  # a minus, unless another line of the cue has a dash
 _FINISHED = re.compile(r"""[.!?…]["'”’»)]*(?: #\w+#)*$""")
 _CREDITED = (
     r"napisy\w*|tłumaczeni[ae]|korekta|synchro\w*|tekst(?: polski)?|poprawki|opracowanie|çeviri|çevirmen|"
@@ -30,7 +30,7 @@ _CREDITED = (
 )
 _CREDIT = re.compile(
     rf"^\W*(movie info:|subedit b|www\.\S+ -|altyazı \w\.\w\.|napisy (przygotowa|wykona|opracowa|pobran|stworzon)|"
-    rf"({_CREDITED})(\W+(\w+ )?({_CREDITED})){{0,3}} ?(:|(by\b| - )(?!.*[.!?…,]$))|"
+    rf"({_CREDITED})(\W+(\w+ )?({_CREDITED})){{0,3}} ?(:|(by\b| - )(?!.*\w{{4}}[.!?…,]$))|"
     r".*(opensubtitles|napiprojekt|napisy24|amara\.org))",
     re.IGNORECASE,
 )

@@ -59,7 +59,6 @@ class Engine:
     ) -> None:
         self.store, self.prefetcher, self.workers, self.progress = store, prefetcher, prefetcher.workers, progress
         self.setup, self.withdrawals, self.allow_shorter = setup_of(store, device), Withdrawals(store), allow_shorter
-        self.superseded: list[Recording] = []  # their audio goes at the end, since a later job may have the same
         self.processor: RecordingProcessor | DelegatingProcessor
         if isinstance(self.workers, Cluster):
             self.processor = RemoteProcessor(self.setup, self.workers, progress)
@@ -149,24 +148,20 @@ class Engine:
         add_missing_voices(self.store, self.store.voices.outdated(VOICE_BYTES), self.progress)
         linker, tasks = SpeakerLinker(self.store), map(self._task, self.prefetcher.ahead_of(jobs))
         self.progress.stage(f"Building {len(jobs)} recording{'s' * (len(jobs) != 1)}", len(jobs))
-        try:
-            for task, outcome in in_order(self.workers.recordings, self._work, tasks, self.workers.width):
-                job, result = task[0], self._stored(task, outcome, linker)
-                if isinstance(result, RemovedCopy):
-                    self.withdrawals.discard(*result)
-                    self.progress.say(f"{job.source.media}: passed over, as a copy of the removed {result.original}.")
-                    continue
-                problem = result if isinstance(result, str) else result.recording.problem
-                yield problem and problem + " What was built before is kept." * job.has_result
-        finally:
-            self.store.recordings.drop_unused_audio(self.superseded)
+        for task, outcome in in_order(self.workers.recordings, self._work, tasks, self.workers.width):
+            job, result = task[0], self._stored(task, outcome, linker)
+            if isinstance(result, RemovedCopy):
+                self.withdrawals.discard(*result)
+                self.progress.say(f"{job.source.media}: passed over, as a copy of the removed {result.original}.")
+                continue
+            problem = result if isinstance(result, str) else result.recording.problem
+            yield problem and problem + " What was built before is kept." * job.has_result
 
     def _stored(self, task: Task, result: Outcome, linker: SpeakerLinker) -> Outcome:
         """Commit a result, and return what came of it. It is computed again if a person has decided on it meanwhile."""
         while not isinstance(result, RemovedCopy):
             job, pinned, _ = task
             if isinstance(result, BuiltRecording) and (loss := self._loss(job, result, pinned)):
-                self.superseded.append(result.recording)
                 result = loss
             if self._commit(job, result, pinned, linker):
                 break
@@ -214,6 +209,4 @@ class Engine:
             recognisers = tuple(dict.fromkeys([*earlier, *result.recording.recognisers]))
             store.recordings.put(replace(result.recording, reserved=reserved, recognisers=recognisers), job.cues)
             store.segments.put(name, segments)
-        if current and current.sha256 and current.audio != result.recording.audio:
-            self.superseded.append(current)
         return True

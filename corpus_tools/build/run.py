@@ -193,6 +193,7 @@ def _run(
         except (ModelError, UsageError):
             store.facts[SETTINGS] = previous or settings
             raise
+        store.recordings.drop_unused_audio()  # only now, since a later job may have what an earlier one replaced
         if options.metadata:
             add_metadata(store, Path(options.metadata))
     return BuildOutcome(built, unchanged, problems)

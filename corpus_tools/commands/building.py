@@ -89,7 +89,8 @@ def _conclude(outcome: "BuildOutcome", corpus: Path) -> None:
     is_flag=False,
     flag_value="auto",
     metavar="[off]",
-    help="Let the recogniser write a text, called a draft, for speech that has no transcript.",
+    help="Let the recogniser write a text, called a draft, for speech that has no transcript. "
+    "The corpus remembers it until --draft off.",
 )
 @click.option(
     "--accept-drafts/--no-accept-drafts",

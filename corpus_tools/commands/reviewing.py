@@ -130,7 +130,8 @@ def apply(corpus: Path, files: tuple[Path, ...], dry_run: bool, confirmed: bool,
     """Store the corrections that you made in Praat, ELAN or a spreadsheet.
 
     A TextGrid or EAF, or a folder of them, comes from `corpus export` and keeps its name. A table has the column id,
-    and text, status or speaker, as `corpus segments` writes it. Only what was edited is changed.
+    and text, status or speaker, as `corpus segments` writes it. A status is accepted, rejected, review or suggestion.
+    Leave the version column as it is. Only what was edited is changed.
 
     \b
     corpus export news --format textgrid --with-review -o grids

@@ -31,7 +31,7 @@ by = click.option(
 service = click.option(
     "--service",
     metavar="NUMBER|NAME",
-    help="The TV channel to use, if a transport stream holds several. Default, or auto: the one in the language.",
+    help="The TV station to use, if a transport stream holds several. Default, or auto: the one in the language.",
 )
 abbreviations = click.option(
     "--abbreviations", type=FILE, help="A table of your own abbreviations, each with how it is read aloud."

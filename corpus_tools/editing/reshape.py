@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from corpus_tools.editing.status import in_review
+from corpus_tools.editing.status import ACCEPTED_UNHEARD, in_review
 from g2p.casing import is_written_out, with_case
 from g2p.definition import Language
 from schemas.errors import UsageError
@@ -132,7 +132,8 @@ def cut_part(pool: Sequence[Segment], like: Segment, start: float, end: float) -
     is_sound = not is_cut and gained <= UNHEARD and len({segment.speaker for segment in near}) == 1
     if is_sound and all(segment.status == "accepted" for segment in (*near, like)):
         checked = like.checked if all(segment.checked for segment in near) else None
-        return replace(new, checked=checked)
+        is_unheard = any(segment.reason == ACCEPTED_UNHEARD for segment in near)
+        return replace(new, checked=checked, reason=ACCEPTED_UNHEARD if is_unheard else new.reason)
     if spoken_words(new.text) == spoken_words(like.text) and like.status == "review":
         return new
     doubt = next(

@@ -10,13 +10,15 @@ VERDICTS: dict[str, Status] = {
     **dict.fromkeys(("rejected", "reject", "x"), "rejected"),
     "review": "review",
 }
-UNHEARD = "accepted unheard"  # the reason of a segment that a filter has accepted
+ACCEPTED_UNHEARD = "accepted unheard"  # the reason of a segment that a filter has accepted
 SPEAKER_REMOVED = "its speaker was removed"
 
 
 def with_verdict(segment: Segment, status: Status, check: Check) -> Segment:
-    if status != "accepted":
-        return replace(segment, status=status, cause="person", reason=f"{status} by a person", checked=check)
+    if status == "review":  # which is no verdict on it
+        return replace(in_review(segment), reason="a person sent it back to review", edited=check)
+    if status == "rejected":
+        return replace(segment, status=status, cause="person", reason="rejected by a person", checked=check)
     words = tuple(replace(word, heard=None) for word in segment.words)
     segment = replace(segment, status=status, cause="", reason="checked by a person", checked=check)
     return replace(segment, suggestion=None, confidence=1.0, words=words)

@@ -12,10 +12,10 @@ from pathlib import Path
 from annotation.transcripts.cues import Cue
 from annotation.transcripts.readers import EXTENSIONS
 from corpus_tools.store.database import DATABASE
-from corpus_tools.store.recordings import ManifestRow, Recording
+from corpus_tools.store.recordings import STORED_AUDIO, ManifestRow, Recording
 from schemas.errors import UsageError
 from schemas.files import sha256_of
-from schemas.outputs import DERIVED, is_release
+from schemas.outputs import DERIVED, is_whole_release
 
 # FFmpeg reads too many kinds of file to list, so anything is tried that is not known to be something else.
 NOT_MEDIA = frozenset(
@@ -23,7 +23,6 @@ NOT_MEDIA = frozenset(
     .nfo .jpg .jpeg .png .gif .webp .bmp .zip .gz .7z .rar .part .ytdl .tmp .bak .description .cue .ctm .rttm .dict .lnk
     .url .py .sh .sha256 .md5 .lock .db-wal .db-shm""".split()  # noqa: SIM905
 )
-_STORED = re.compile(r"[0-9a-f]{32}(-\d+-\w*)?\.flac")  # the names of a corpus's own audio
 
 
 @dataclass(frozen=True)
@@ -98,7 +97,7 @@ def _in_folder(root: Path, tags: Sequence[str], corpus: Path | None) -> Iterator
     for place, folders, names in os.walk(root, followlinks=True, onerror=closed.append):
         folder = Path(place)
         is_other_corpus = DATABASE in names and folder.resolve() not in open_corpora
-        is_output = is_release(folder) or (DERIVED in names and folder != root)
+        is_output = is_whole_release(folder) or (DERIVED in names and folder != root)
         if is_other_corpus or is_output or folder.resolve() in seen:
             folders.clear()  # the last of these is a link in a circle
             continue
@@ -107,7 +106,7 @@ def _in_folder(root: Path, tags: Sequence[str], corpus: Path | None) -> Iterator
         files = [file for file in _visible(folder, names) if file.is_file() or not file.exists()]  # or a broken link
         transcripts, is_store = _paired(files, tags), folder != root and (folder.parent / DATABASE).is_file()
         for file in filter(_is_media, files):
-            if (file.suffix or file in transcripts) and not (is_store and _STORED.fullmatch(file.name)):
+            if (file.suffix or file in transcripts) and not (is_store and STORED_AUDIO.fullmatch(file.name)):
                 name = printable(file.relative_to(root).with_suffix("").as_posix())
                 yield Source(name, file, transcripts.get(file))
     for error in closed:  # reading these says what is wrong

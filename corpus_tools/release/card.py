@@ -23,9 +23,8 @@ _DTYPES = {float: "float64", bool: "bool"}
 MOST_VALUES = 12  # a metadata field with more distinct values is left to its table
 
 
-_CITING = re.compile(
-    r"\\[a-zA-Z]+(?=\{)|\\[^\w\\]|\\[a-zA-Z]{1,2}\b(?!\\)|\b10\.\d{4,}/\S+"
-)  # LaTeX and DOIs are no paths
+# In a citation, neither LaTeX nor a DOI or handle is a path. One that starts with a drive or a share still is.
+_CITING = re.compile(r"(?<!\b[A-Za-z]:)(?<!\\)\\(?!\\[\w.-]+\\)\\?|\b(?:10\.\d{4,}/|hdl:)\S+")
 
 
 class About(Struct, frozen=True):
@@ -54,7 +53,8 @@ def read_about(corpus: Path, lang: str) -> About:
     }
     if unknown := fields.keys() - set(About.__struct_fields__):
         raise CorpusError(f"{path}: {min(unknown)} is not a field. They are {', '.join(About.__struct_fields__)}.")
-    for name in (name for name, text in fields.items() if is_private(_CITING.sub(" ", text))):
+    plain = fields | {name: _CITING.sub(" ", fields.get(name, "")) for name in ("citation", "authors")}
+    for name in (name for name, text in plain.items() if is_private(text)):
         raise CorpusError(f"{path}: {name} holds a path or a local address, which the card would show. Reword it.")
     return About(**default | {name: value for name, value in fields.items() if value})
 

@@ -8,7 +8,7 @@ from annotation.audio.airings import runs_of
 from corpus_tools.editing.airings import Airing, Overrulings, airing_of, repeated
 from corpus_tools.editing.names import speaker_finder
 from corpus_tools.query import metadata_lookup
-from corpus_tools.release.splits import REPEATED, SAME_VOICE, TRAINING_ONLY, Assignment, SplitItem, assign
+from corpus_tools.release.splits import HELD_SPLITS, REPEATED, SAME_VOICE, TRAINING_ONLY, Assignment, SplitItem, assign
 from corpus_tools.release.voices import SpeakerVoices, needs_voices
 from corpus_tools.store.database import Store
 from corpus_tools.store.facts import ALIASES, HELD_GROUPS
@@ -91,9 +91,8 @@ def scheme_for(store: Store, options: ReleaseOptions, last: SplitScheme | None) 
         raise UsageError("The shares of train, dev and test come to more than 1.")
     if last is None or options.resplit:
         return SplitScheme(by or "speaker", options.sizes, given, options.allow_shared_text)
-    sizes, cap = {**last.sizes, **options.sizes}, last.sizes.get("train")
-    is_raised = cap is not None and sizes["train"] > cap  # which moves no segment
-    differs = (by or last.by) != last.by or sizes != {**last.sizes, **({"train": sizes["train"]} if is_raised else {})}
+    sizes = {**last.sizes, **options.sizes}  # another cap on train moves no segment
+    differs = (by or last.by) != last.by or any(sizes.get(split) != last.sizes.get(split) for split in HELD_SPLITS)
     speakers = {key[8:]: split for key, split in last.given.items() if key.startswith("speaker:")}
     named = {f"speaker:{present(name)}": split for name, split in speakers.items()}
     if differs or (by != "file" and any(named.get(key) != split for key, split in given.items())):

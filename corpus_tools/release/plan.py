@@ -14,7 +14,7 @@ from corpus_tools.release import splits as rules
 from corpus_tools.release.card import About, read_about
 from corpus_tools.release.changes import next_version, parse_version
 from corpus_tools.release.choose import FILTERED, ReleaseOptions, choose, require_consistent, scheme_for
-from corpus_tools.release.privacy import Hidden, hidden_names, private_fields
+from corpus_tools.release.privacy import Hidden, hidden_names, private_fields, public_fields
 from corpus_tools.release.voices import needs_voices
 from corpus_tools.store.database import Store
 from corpus_tools.store.releases import SplitScheme
@@ -97,7 +97,8 @@ def warnings_of(store: Store, splits: Mapping[str, Split]) -> list[str]:
     metadata, unchecked, unlicensed = metadata_lookup(store, Selection()), 0, dict[str, None]()
     for segment in (segment for segment in store.segments.select("accepted") if segment.id in splits):
         unchecked += splits[segment.id] == "test" and is_chosen_by_machine(segment)
-        if not any(map(metadata(segment).get, _LICENCE_FIELDS)):
+        stated = {name: value for name, value in metadata(segment).items() if value and name in _LICENCE_FIELDS}
+        if not public_fields(stated):
             unlicensed[segment.recording] = None
     names = ", ".join(list(unlicensed)[:MOST_NAMED]) + " and others" * (len(unlicensed) > MOST_NAMED)
     warnings = {

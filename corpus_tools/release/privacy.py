@@ -22,10 +22,10 @@ _NAME_FIELD = re.compile(
     r"((first|last|full|real|given|family|sur|speaker|person|user)[ _-]?)?name|ad|adi|isim|"
     r"(.*[\W_])?(imi[eę]|nazwisko|soyad\w*|soyisim)([\W_].*)?"
 )
-_CONTACT_FIELD = re.compile(r"(.*[\W_])?(e-?mail|e-?posta|phone[ _]?(number|no)|telephone[ _]?number|pesel|kimlik)\b.*")
+_CONTACT_FIELD = re.compile(r"(.*[\W_])?(e-?mail|e-?posta|(tele)?phone[ _]?(number|no)|pesel|kimlik)([\W\d_].*)?")
 _CONTACT = re.compile(r"[\w.+-]@[\w-]+\.\w|\+\d\d(?:[ ()-]{0,2}\d){8,}")  # an e-mail address or a telephone number
 _PHONE_FIELD = re.compile(
-    r"(.*[\W_])?(phone|telephone|tel|telefon\w*|mobile|cell|gsm|cep|kom[oó]rk\w+|kontakt|contact)\b.*"
+    r"(.*[\W_])?(phone|telephone|tel|telefon\w*|mobile|cell|gsm|cep|kom[oó]rk\w+|kontakt|contact)([\W\d_].*)?"
 )
 PHONE_DIGITS = 7  # at the least; `telephone=yes` tells of the sound
 SHORTEST_NAME = 3  # letters; a shorter label, such as F, may be any field's value

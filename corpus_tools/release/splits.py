@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from corpus_tools.editing.status import UNHEARD
+from corpus_tools.editing.status import ACCEPTED_UNHEARD
 from corpus_tools.release.voices import SpeakerVoices
 from corpus_tools.store.releases import SplitScheme
 from schemas.errors import UsageError
@@ -22,7 +22,7 @@ BEYOND_COUNT = "beyond the size asked for"
 TRAINING_ONLY = {
     "draft": "a machine's draft is for training only",
     "repaired": "a machine's repair is for training only",
-    UNHEARD: "a doubt that was accepted without listening is for training only",
+    ACCEPTED_UNHEARD: "a doubt that was accepted without listening is for training only",
 }
 SAME_VOICE = "it may be by a speaker of another split"
 REPEATED = "a repeated airing"

@@ -27,7 +27,6 @@ from schemas.scores import Score, digest_of_test_split, read_scores
 SAMPLES = 4  # of each class
 RESOLUTION = 2000  # steps of a timeline
 AnySegment = Segment | Utterance
-_FOLDERS = re.compile(r"(?:\b[A-Za-z]:)?[^:]*[/\\]")  # all that comes before a file's name in a message
 
 
 @dataclass
@@ -82,6 +81,11 @@ class ReportData:
             self.growth.append((self.growth[-1][0] + len(segment.words), len(self.tally.words), len(self.tally.across)))
 
 
+def _without_folders(message: str, stem: str) -> str:
+    """Take out of a message the way to each file whose name starts with `stem`."""
+    return re.sub(rf"(?:^|(?<=: ))(?:(?!: ).)*[/\\](?={re.escape(stem)})", "", message, flags=re.IGNORECASE)
+
+
 def _counted(segments: Iterable[AnySegment], total: int, progress: Progress) -> Iterable[AnySegment]:
     progress.stage("Counting", total, quiet=True)
     for segment in segments:
@@ -106,7 +110,9 @@ def of_corpus(folder: Path, progress: Progress) -> ReportData:
             survey.shares.append((kinds.get(name, name), ": ".join(filter(None, (name, reason))), count, seconds))
         for recording in (recording for recording in recordings.values() if recording.seconds):
             survey.timelines[recording.name].seconds = recording.seconds
-        survey.problems = [f"{r.name}: {_FOLDERS.sub('', r.problem)}" for r in recordings.values() if r.problem]
+        survey.problems = [
+            _without_folders(r.problem, Path(r.source or r.name).stem) for r in recordings.values() if r.problem
+        ]
         survey.audit = audit if audit and audit.checked else None
         survey.scores = [
             score

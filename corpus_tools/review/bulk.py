@@ -1,6 +1,7 @@
 """Deciding on many segments as one action: by a list, by a filter, or from a table of corrections."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Literal
 
@@ -8,9 +9,10 @@ from msgspec.structs import replace
 
 from corpus_tools.editing.actions import Conflict, acting, listed_speaker, listed_version, require_present, signature
 from corpus_tools.editing.realign import Realigner
-from corpus_tools.editing.status import UNHEARD, VERDICTS, held_for_review, with_verdict
+from corpus_tools.editing.status import ACCEPTED_UNHEARD, VERDICTS, held_for_review, with_verdict
 from corpus_tools.review.edits import Accept, Edit, Reject, Speaker, outcome_of
 from corpus_tools.store.database import Store
+from corpus_tools.store.facts import ALIASES
 from schemas.arguments import StrPath, checked
 from schemas.errors import CorpusError, MisfitError, UsageError
 from schemas.marks import spoken_words
@@ -23,6 +25,7 @@ Pair = tuple[Segment, Segment]  # before and after
 TABLES = (".tsv", ".csv", ".txt", ".jsonl")
 _COLUMNS = {"id": ("segment", "segment_id"), "correction": ("corrected", "corrected_text"), "status": ("verdict",)}
 _STATUSES: dict[str, str] = {**VERDICTS, "review": "review", "suggestion": "suggestion", "s": "suggestion"}
+_STALE = "the segment has been changed since the table was made. List it again, and redo the edit."
 _YES = " If it is right, pass --yes."
 
 
@@ -38,7 +41,7 @@ def _unheard(store: Store, old: Segment, new: Segment, check: Check) -> Segment:
     is_reworded = spoken_words(old.text) != spoken_words(new.text)
     origin: Origin = ("repaired" if old.text else "draft") if is_reworded else old.origin
     confidence = old.confidence if not is_reworded else 0.0
-    new = replace(new, checked=None, edited=check, origin=origin, confidence=confidence, reason=UNHEARD)
+    new = replace(new, checked=None, edited=check, origin=origin, confidence=confidence, reason=ACCEPTED_UNHEARD)
     return held_for_review(new, store.recordings.require(old.recording).reserved)
 
 
@@ -98,18 +101,28 @@ def _asked_for(row: Row) -> dict[str, str]:
     return cells | ({"status": _STATUSES[said]} if said else {})
 
 
+def _speaker_edits(row: Row, old: Segment, history: Sequence[Segment], renamed: Mapping[str, str]) -> Iterator[Speaker]:
+    """Yield the change of speaker that a row asks for, unless its cell is as it was listed."""
+    name, version = _asked_for(row).get("speaker"), row.cells.get("version", "")
+    if not name or name == old.speaker or version.endswith(listed_speaker(name)):
+        return
+    same = [old.speaker, *(former for former, present in renamed.items() if present == old.speaker)]
+    if version and not version.endswith(tuple(map(listed_speaker, same))):
+        raise Conflict(_STALE)
+    if version or name not in {state.speaker for state in history}:
+        yield Speaker(name)
+
+
 def _edits_in(
     row: Row, old: Segment, history: Sequence[Segment], confirmed: bool
 ) -> Iterator[Edit | Literal["review"]]:
-    """Yield what a row asks for. One that says what the segment was when it was listed asks for nothing.
+    """Yield what a row's text and status ask for. A row that says what the segment was when listed asks for nothing.
 
     The row's `version` tells when that was. Without one, it may have been any time.
     """
-    cells, version, states = _asked_for(row), row.cells.get("version", ""), [old, *history]
-    listed = [_cells(state) for state in states if not version or version.startswith(listed_version(state))]
-    if (speaker := cells.pop("speaker", old.speaker)) and speaker != old.speaker:
-        was_listed = version.endswith(listed_speaker(speaker)) if version else speaker in {s.speaker for s in states}
-        yield from () if was_listed else [Speaker(speaker)]
+    cells, version = _asked_for(row), row.cells.get("version", "")
+    cells.pop("speaker", None)
+    listed = [_cells(state) for state in (old, *history) if not version or version.startswith(listed_version(state))]
     if any(cells.items() <= state.items() for state in listed):
         return
     text, status = cells.get("text", old.text), cells.get("status")
@@ -122,7 +135,7 @@ def _edits_in(
         yield Reject()
     elif is_retyped or status == "accepted" != old.status:
         yield Accept(text if is_retyped else None, exact="#" in text or bool(version), confirmed=confirmed)
-    elif status == "review" != old.status:
+    if status == "review" and all(state["status"] != "review" for state in listed):
         yield "review"
 
 
@@ -134,6 +147,7 @@ def corrections_in(
     if rows and not any(row.cells.keys() & {"text", "correction", "status", "speaker"} for row in rows):
         raise CorpusError(f"{path}: no column named text, status or speaker. Add one beside id.")
     history, seen = store.log.earlier_states({row.cells.get("id", "") for row in rows}), dict[str, Row]()
+    renamed = store.facts[ALIASES]
     for row in rows:
         try:
             if not (old := store.segments.get(name := row.cells.get("id", ""))):
@@ -141,8 +155,8 @@ def corrections_in(
             if seen.setdefault(name, row).cells != row.cells:
                 pairs.pop(name, None)
                 raise CorpusError(f"an earlier row says something else of {name}. Keep one of them.")
-            new = old
-            for edit in _edits_in(row, old, history.get(name, []), confirmed):
+            new, earlier = old, history.get(name, [])
+            for edit in chain(_speaker_edits(row, old, earlier, renamed), _edits_in(row, old, earlier, confirmed)):
                 require_present(old)
                 if edit == "review":
                     new = with_verdict(new, "review", check)
@@ -150,9 +164,7 @@ def corrections_in(
                     (new,) = outcome_of(store, new, edit, check, realign)[1]
             if replace(new, checked=old.checked, edited=old.edited) != old:  # or the row was applied before
                 if (version := row.cells.get("version")) and not version.startswith(listed_version(old)):
-                    raise Conflict(
-                        "the segment has been changed since the table was made. List it again, and redo the edit."
-                    )
+                    raise Conflict(_STALE)
                 pairs[name] = old, new
         except CorpusError as error:
             message = str(error).removeprefix(f"{row.place}: ")

@@ -1,5 +1,6 @@
 """The recordings of a corpus: their records, their transcripts and their stored audio."""
 
+import re
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,6 +18,8 @@ from schemas.records import AudioChoice
 
 if TYPE_CHECKING:
     from annotation.audio.arrays import Audio
+
+STORED_AUDIO = re.compile(r"[0-9a-f]{32}(-\d+-\w*)?\.flac")  # the names of a corpus's own audio
 
 
 class ManifestRow(NamedTuple):
@@ -120,12 +123,13 @@ class Recordings(Table):
         for table in ("segments", "decisions", "exported", "embeddings"):
             self._db.execute(f"DELETE FROM {table} WHERE recording = ?", (recording.name,))
 
-    def drop_unused_audio(self, recordings: Sequence[Recording]) -> None:
-        """Delete the audio of these recordings, unless one that is stored has it too."""
-        used = {other.audio for other in self.all().values() if not other.removed} if recordings else ()
-        for recording in recordings:
-            if recording.audio not in used:
-                audio_path(self._folder, recording).unlink(missing_ok=True)
+    def drop_unused_audio(self, among: Sequence[Recording] | None = None) -> None:
+        """Delete stored audio that no recording has. Only a finished build may do that without naming `among` which."""
+        used = {recording.audio for recording in self.all().values() if not recording.removed}
+        stored = (path for path in (self._folder / "audio").glob("*.flac") if STORED_AUDIO.fullmatch(path.name))
+        for path in list(stored) if among is None else [audio_path(self._folder, one) for one in among]:
+            if path.name not in used:
+                path.unlink(missing_ok=True)
 
     def problems(self) -> list[str]:
         return self._db.column("SELECT problem FROM recordings WHERE problem NOT NULL ORDER BY name")

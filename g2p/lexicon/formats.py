@@ -71,7 +71,8 @@ def _separator(lines: Sequence[str]) -> str | None:
     """Return what parts the columns of a lexicon, or None where only spaces part a word from its phones."""
 
     def parts_columns(sign: str, line: str) -> bool:
-        return sign in line and (sign == "\t" or len(line.partition(sign)[0].split()) < 3)  # or it parts two variants
+        first, *others = (len(cell.split()) for cell in line.split(sign))
+        return bool(others) and (sign == "\t" or first < 3 or others[0] < 2)  # or it parts two variants
 
     return next((sign for sign in "\t;,|" if sum(parts_columns(sign, line) for line in lines) > len(lines) / 2), None)
 

@@ -49,7 +49,7 @@ _NOT_NATIVE = re.compile("^I(?![hklmprstz][^ei]*$)[a-z]").search  # a word with 
 _UNSAYABLE = re.compile(f"[^{VOWELS}]{{3}}$").search  # the dictionary has some acronyms as words
 SMALL_CHANGE = {"lira": "kuruş", "dolar": "sent", "avro": "sent", "sterlin": "peni"}
 
-WHOLE = rf"(?:[1-9]\d{{0,2}}(?:(?:\.\d{{3}})+|(?:{SPACE}\d{{3}}){{1,4}})(?!\d)|\d+)"
+WHOLE = rf"(?:[1-9]\d{{0,2}}(?:(?:\.\d{{3}})+|(?:{SPACE}(?![1-9]\d\d\. [a-zçğıöşü])\d{{3}}){{1,4}})(?!\d)|\d+)"
 NUMBER = rf"{WHOLE}(?:,\d+(?!,\d)|\.\d{{1,2}}(?!\.?\d))?"
 SCALE = rf"(?P<scale>{SPACE}(?:bin|milyon|milyar|trilyon){WORD_END})?"
 SUFFIX = rf"(?:{APOSTROPHE}(?P<suffix>{LETTER}+))?"

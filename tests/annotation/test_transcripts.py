@@ -355,7 +355,8 @@ def test_no_cue_is_lost_or_repeated(tmp_path, text, words):
         ("Korekta - tak mówią ekonomiści.", ["Korekta - tak mówią ekonomiści."]),
         ("Napisy by kasia123", []),
         ("-Ile to kosztuje?\n-50 złotych.", ["Ile to kosztuje?", "50 złotych."]),
-        ("Jutro będzie\n-5 stopni.", ["Jutro będzie -5 stopni."]),
+        ("Tłumaczenie - Jan K.", []),
+        ("- Jutro będzie\n-5 stopni.", ["Jutro będzie -5 stopni."]),
     ],
 )
 def test_lyrics_credits_and_dashes_are_told_from_what_looks_like_them(tmp_path, cue, expected):

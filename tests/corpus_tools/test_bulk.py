@@ -109,8 +109,12 @@ def test_a_table_can_give_a_segment_back_to_its_speaker_or_to_review_and_outlast
         cli("apply", folder, tmp_path / "a.tsv")
         return [(segment.speaker, segment.status) for segment in Corpus(folder).segments("all")]
 
-    assert apply(cli("segments", folder).stdout, "Ewa", "Anna")[0] == ("Anna", "accepted")
+    stale = cli("segments", folder).stdout
+    assert apply(stale, "Ewa", "Anna")[0] == ("Anna", "accepted")
+    (tmp_path / "b.tsv").write_text(stale.replace("\tEwa\t", "\tJan\t", 1), encoding="utf-8")
+    assert "changed since" in cli("apply", folder, tmp_path / "b.tsv", status=1).stderr
     assert apply(cli("segments", folder).stdout, "Anna", "Ewa")[0] == ("Ewa", "accepted")
     listed = cli("segments", folder).stdout
     Corpus(folder).name_speaker("Ewa", "Zofia")
     assert apply(listed, "accepted", "review") == [("Zofia", "review"), ("Zofia", "accepted")]
+    assert not Corpus(folder).segments("review")[0].checked

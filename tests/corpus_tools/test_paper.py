@@ -75,7 +75,7 @@ def test_a_releases_report_has_each_recordings_true_yield_and_the_audit(news, tm
     news.decide(news.segments()[0].id)
     news.release(tmp_path / "r", **SPLIT).report(tmp_path / "r.html", with_audio=False)
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
-    assert "<td>75%</td>" in page and "A person listened to 1 segments" in page
+    assert "<td>75%</td>" in page and "A person listened to 1 segment drawn" in page
 
 
 def test_a_restore_can_leave_out_a_source_that_has_vanished(cli, empty, programmes, tmp_path):

@@ -5,7 +5,7 @@ import zipfile
 import pytest
 from msgspec.structs import replace
 
-from corpus_tools import Corpus, CorpusError, Release
+from corpus_tools import Corpus, CorpusError, Merge, Release
 from corpus_tools.store.database import Store
 from tests.corpus_tools.pages import DOUBT, change
 from tests.made_up import add_recording
@@ -41,12 +41,13 @@ def test_a_filter_holds_even_if_it_dropped_nothing_when_it_was_given(cli, news, 
     assert unsure.id not in splits(news.release(tmp_path / "3"))
 
 
-def test_the_training_set_can_be_let_grow_but_not_shrink(news, tmp_path):
-    first = news.release(tmp_path / "1", split="random", sizes={"train": 10, "test": 4, "dev": 4})
-    second = news.release(tmp_path / "2", sizes={"train": 20})
-    assert splits(first).items() < splits(second).items() and second.info.splits["train"].segments == 20
+def test_the_cap_on_the_training_set_can_be_changed_and_drops_nothing_that_was_released(news, tmp_path):
+    first = news.release(tmp_path / "first", split="random", sizes={"train": 10, "test": 4, "dev": 4})
+    for cap, expected in ((5, 10), (0.5, 16), (0, 24)):
+        later = news.release(tmp_path / str(cap), sizes={"train": cap})
+        assert splits(first).items() <= splits(later).items() and later.info.splits["train"].segments == expected
     with pytest.raises(CorpusError, match="--resplit"):
-        news.release(tmp_path / "3", sizes={"train": 5})
+        news.release(tmp_path / "last", sizes={"test": 5})
 
 
 def test_a_doubt_that_a_filter_accepted_is_for_training_only(cli, news, tmp_path):
@@ -58,17 +59,17 @@ def test_a_doubt_that_a_filter_accepted_is_for_training_only(cli, news, tmp_path
 
 @pytest.mark.parametrize("speaker_names", [False, True])
 def test_no_way_to_reach_a_speaker_is_released(news, tmp_path, speaker_names):
-    table = metadata(tmp_path, "speaker\temail\ttelefon\ttelephone\nguest1\ta@example.org\t601 234 567\tyes\n")
+    table = metadata(tmp_path, "speaker\temail\tcep_no\ttelephone\nguest1\ta@example.org\t601 234 567\tyes\n")
     release = news.release(tmp_path / "1", split="random", metadata=table, speaker_names=speaker_names)
-    assert {"email", "telefon", "telephone"} & release.rows("speakers")[0].keys() == {"telephone"}
+    assert {"email", "cep_no", "telephone"} & release.rows("speakers")[0].keys() == {"telephone"}
 
 
 def test_a_citation_may_have_latex_and_a_doi_but_no_path_and_a_dry_run_says_so(cli, news, tmp_path):
-    citation = r"author={T{\"u}fek{\c c}i}, note={doi:10.18653/v1/2020.x}, url={\url{https://example.org}}"
+    citation = r"author={T{\"u}fek{\c c}i}, note={\LaTeX\\ doi:10.18653/v1/2020.x}, url={\url{https://example.org}}"
     (about := tmp_path / "news/corpus.toml").write_text(f"name = 'evening-news'\ncitation = '{citation}'")
     news.release(tmp_path / "1", split="random", archive=True)
     assert zipfile.ZipFile(tmp_path / "1.zip").namelist()[0].startswith("evening-news-1.0.0/")
-    for path in ("/home/anna/Zotero/a.pdf", r"C:\Users\anna\a.pdf"):
+    for path in ("/home/anna/Zotero/a.pdf", r"D:\TV", r"\\nas\tv"):
         about.write_text(f"citation = '{citation}, file={{{path}}}'")
         assert "citation holds a path" in cli("release", news.folder, "--dry-run", status=1).stderr
 
@@ -101,3 +102,9 @@ def test_restore_passes_over_files_that_a_file_manager_added(cli, built, tmp_pat
     (built / "1/.DS_Store").touch()
     cli("restore", built / "1", "--media", built / "input", "-o", built / "2")
     assert Release(built / "2").verify() == [] and not (built / "2/.DS_Store").exists()
+
+
+def test_a_merge_keeps_that_a_part_was_accepted_unheard(news):
+    first, second = news.segments()[0], change(news.folder, 1, **DOUBT)
+    news.decide_all([second.id], heard=False)
+    assert news.edit(first.id, Merge())[0].reason == "accepted unheard"

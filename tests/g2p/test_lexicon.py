@@ -180,7 +180,12 @@ def test_a_lexicon_from_a_corpus_has_the_shares_that_were_heard_and_passes_its_o
 
 @pytest.mark.parametrize(
     ("text", "columns"),
-    [("kot k o t, k o d\n", ()), ("5 kot k o t, k o d\n", ("count", "word", "phones")), ("kot,k o t,k o d\n", ())],
+    [
+        ("kot k o t, k o d\n", ()),
+        ("5 kot k o t, k o d\n", ("count", "word", "phones")),
+        ("kot,k o t,k o d\n", ()),
+        ("k o t;kot\nk o d;kot\n", ("phones", "word")),
+    ],
 )
 def test_spaces_may_part_the_columns_and_commas_the_variants(text, columns):
     entries = parse_lexicon(text, Layout(columns)).entries

@@ -183,6 +183,7 @@ def test_an_ambiguous_code_page_can_be_stated(cli, tmp_path):
     [
         ("tr", "10 000 kişi", "on bin kişi"),
         ("tr", "2 500 TL", "iki bin beş yüz lira"),
+        ("tr", "Kanal 7 250. bölüm", "kanal yedi iki yüz ellinci bölüm"),
         ("tr", "Hava: -5 derece", "hava eksi beş derece"),
         ("pl", "Temperatura: -5 stopni", "temperatura minus pięć stopni"),
         ("pl", "o godz. 12:30:15", "o godzinie dwunastej trzydzieści piętnaście"),
