@@ -10,11 +10,13 @@ from benchmarks.harness import DATA, Json, corpus, run, scratch, table
 from benchmarks.peer import converted_whisper
 from benchmarks.programmes import LANGUAGES, NO_RECOGNISER, SEEDS, Built, built, mixed, percent, pooled, score, truth_of
 
+MORE_TURKISH_SEEDS = range(106, 111)  # since a Turkish programme is a fifth as long
 BANDS = (0, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 1.01)
 
 
 def edited(lang: str, *options: str) -> list[Built]:
-    return [built(mixed(lang, seed, style="edited"), lang, *options) for seed in SEEDS]
+    seeds = [*SEEDS, *MORE_TURKISH_SEEDS] if lang == "tr" else SEEDS
+    return [built(mixed(lang, seed, style="edited"), lang, *options) for seed in seeds]
 
 
 def _suggested(build: Built) -> list[Json]:

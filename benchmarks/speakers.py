@@ -4,9 +4,10 @@ import random
 import time
 from collections import Counter, defaultdict
 from pathlib import Path
+from typing import Any
+from unittest import mock
 
 import numpy as np
-from msgspec.structs import replace
 from scipy import signal
 
 from annotation.audio.arrays import Floats, to_audio, to_float
@@ -99,26 +100,31 @@ def leaks() -> None:
 
 
 def cost() -> None:
-    """Time the speakers' part of a default Polish build on one core, beside the whole on all of them."""
-    from annotation.acoustics.encoding import encode
-    from annotation.acoustics.model import load_model
-    from annotation.acoustics.vad import silero
-    from annotation.networks.device import all_cores, choose_device
-    from annotation.tagging.speakers import with_speakers
+    """Time the embedding, grouping and linking of voices in a default Polish build, beside all its processor time."""
+    from annotation.tagging import speakers
+    from corpus_tools.build.linking import SpeakerLinker
 
-    build = built(folder := mixed("pl", SEEDS[0], style="edited"), "pl")
-    audio, segments = decode(folder / "input/programme01.ts"), Corpus(build.corpus).segments("all")
-    with all_cores() as each:
-        encoded, began = (
-            encode(audio, silero(audio), load_model(None, choose_device(), int8=True), each),
-            time.perf_counter(),
-        )
-        with_speakers([replace(segment, speaker=None) for segment in segments], encoded, "pl")
-    seconds = time.perf_counter() - began
+    seconds = list[float]()
+
+    def timed(owner: object, name: str) -> Any:
+        work = getattr(owner, name)
+
+        def call(*arguments: Any) -> Any:
+            began = time.thread_time()
+            result = work(*arguments)
+            seconds.append(time.thread_time() - began)
+            return result
+
+        return mock.patch.object(owner, name, call)
+
+    folder, began = mixed("pl", SEEDS[0], style="edited"), time.process_time()
+    with timed(speakers, "embed_voice"), timed(speakers, "cluster"), timed(SpeakerLinker, "link"):
+        Corpus(scratch()).build(folder / "input", lang="pl")
+    whole = time.process_time() - began
     table(
-        "The cost of speakers",
-        ["speakers, s", "build, s", "share"],
-        [[seconds, build.run.seconds, percent(seconds / build.run.seconds)]],
+        "The cost of speakers, in processor seconds",
+        ["speakers", "the build", "share"],
+        [[sum(seconds), whole, percent(sum(seconds) / whole)]],
     )
 
 

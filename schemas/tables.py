@@ -24,6 +24,10 @@ _LATEX = str.maketrans(
 _JSON, _NEXT_VALUE = json.JSONDecoder(), re.compile(r"[^\s,\[\]]")
 
 
+class NoHeaderError(CorpusError):
+    """A table has no header with the columns that are needed."""
+
+
 class Row(NamedTuple):
     place: str  # the file and line, for messages
     cells: dict[str, str]
@@ -131,7 +135,7 @@ def _separated_cells(
                     if any(cell.strip() for cell in cells) and cells != header:
                         found.append((number, list(zip(header, cells, strict=False))))
                 return found
-    raise CorpusError(f"{path}: no header with the columns {' and '.join(required)}. Add one as the first line.")
+    raise NoHeaderError(f"{path}: no header with the columns {' and '.join(required)}. Add one as the first line.")
 
 
 def _lines_of_record(lines: list[str], width: int) -> int:

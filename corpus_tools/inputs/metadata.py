@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import replace as changed
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from corpus_tools.inputs.sources import Source, printable
 from corpus_tools.store.database import Store
 from corpus_tools.store.facts import ALIASES, SPEAKER_METADATA
 from schemas.errors import CorpusError
-from schemas.tables import read_table
+from schemas.tables import NoHeaderError, Row, read_table
 from schemas.text import read_text
 
 _INFO_FIELDS = {
@@ -38,20 +39,17 @@ def with_info_json(source: Source) -> Source:
     return changed(source, metadata=tuple((name, value) for name, value in found.items() if value))
 
 
+def _read(path: Path, lang: str) -> list[Row]:
+    for key in ("recording", "speaker"):
+        with suppress(NoHeaderError):
+            return read_table(path, _COLUMNS, (key,), lang)
+    raise CorpusError(f"{path}: no header with a column named recording or speaker. Add one as the first line.")
+
+
 def add_metadata(store: Store, path: Path) -> None:
     """Store the fields of a table that has a `recording` or a `speaker` column, as one logged action."""
     lang = store.language.two_letters
-    try:
-        rows = read_table(path, _COLUMNS, ("recording",), lang)
-    except CorpusError as error:
-        if "no header" not in str(error):
-            raise
-        try:
-            rows = read_table(path, _COLUMNS, ("speaker",), lang)
-        except CorpusError:
-            raise CorpusError(
-                f"{path}: no header with a column named recording or speaker. Add one as the first line."
-            ) from None
+    rows = _read(path, lang)
     with store.transaction(durable=True):
         recordings, speakers, renamed = store.recordings.all(), store.facts.speaker_metadata(), store.facts[ALIASES]
         known, given = set(store.segments.speakers()), {name: dict(one.metadata) for name, one in recordings.items()}

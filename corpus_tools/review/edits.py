@@ -154,11 +154,11 @@ def outcome_of(store: Store, old: Segment, edit: Edit, check: Check, realign: Re
 
 
 def apply_edit(store: Store, old: Segment, edit: Edit, check: Check, realign: Realigner) -> Done:
-    """Carry out an edit. A verdict counts in the audit wherever it is given, and so do edges that had to be moved."""
+    """Carry out an edit. A verdict counts in the audit wherever it is given, and so does a mended edge."""
     before, after = outcome_of(store, old, edit, check, realign)
     with acting(store, type(edit).__name__.lower(), check) as action:
         action.change(before, after)
-        is_mended = isinstance(edit, Move) and old.status == "accepted" != after[0].status
+        is_mended = isinstance(edit, Move | Merge) and old.status == "accepted" != after[0].status
         if is_mended or isinstance(edit, Accept | Reject):
             action.judge(old, after[0])
     return Done(action.number, before, after)

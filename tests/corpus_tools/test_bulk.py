@@ -3,7 +3,7 @@
 import pytest
 from hypothesis import given, strategies as st
 
-from corpus_tools import Corpus
+from corpus_tools import Corpus, Merge
 from corpus_tools.review.changes import changes_between
 from schemas.marks import spoken_words
 from tests.corpus_tools.pages import DOUBT, change
@@ -118,3 +118,11 @@ def test_a_table_can_give_a_segment_back_to_its_speaker_or_to_review_and_outlast
     Corpus(folder).name_speaker("Ewa", "Zofia")
     assert apply(listed, "accepted", "review") == [("Zofia", "review"), ("Zofia", "accepted")]
     assert not Corpus(folder).segments("review")[0].checked
+
+
+def test_a_sampled_segment_that_has_to_be_merged_with_a_doubt_counts_as_wrong(tmp_path):
+    add_recording(tmp_path, "day", ["Ewa", "Ewa"])
+    change(tmp_path, 0, **DOUBT)
+    (corpus := Corpus(tmp_path)).audit()
+    corpus.edit(corpus.segments()[0].id, Merge(backward=True))
+    assert (corpus.audit().checked, corpus.audit().wrong) == (1, 1)
