@@ -17,7 +17,7 @@ def compiled(**options: Any) -> Callable[[Function], Function]:
     def decorate(function: Function) -> Any:
         # numba names its cache files by this, and crashes on an earlier version's if a type in them has been renamed.
         # It also overlooks changes in the compiled functions of other files that this one calls.
-        called = [value.__qualname__ for value in function.__globals__.values() if is_jitted(value)]
+        called = [value.py_func.__qualname__ for value in function.__globals__.values() if is_jitted(value)]
         source = Path(function.__code__.co_filename).read_bytes() + "".join(called).encode()
         function.__qualname__ += f"_{zlib.crc32(source):x}"
         try:

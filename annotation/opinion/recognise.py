@@ -59,7 +59,7 @@ def wanted_frames(
     return [(one.frames, one.words.start < trial or not _is_settled(one, alignment)) for one in sentences]
 
 
-def parted_at_skip(found: Comparison, heard_at: Mapping[int, int]) -> list[Excerpt]:
+def parted_at_skip(found: Comparison, heard_at: Mapping[int | None, int]) -> list[Excerpt]:
     """Return an excerpt in two if the recogniser has passed over some of it, as Whisper can among many voices.
 
     `heard_at` has the frame of each slot that the phone head hears. The second part starts with what was passed over.
@@ -90,7 +90,7 @@ def recognise_and_compare(
     """Recognise excerpts and compare them with the transcript, whose words have these error probabilities."""
     named, audio, _, each = opinion
     recogniser = named.recogniser
-    heard_at = {
+    heard_at: dict[int | None, int] = {
         word.slot: word.middle for word, error in zip(alignment.aligned, error_probs, strict=True) if error < DOUBTFUL
     }
 

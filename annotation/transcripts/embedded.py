@@ -23,7 +23,7 @@ def _decoded(programme: Programme, choose: Chooser) -> Iterator[tuple[float, flo
     for media, stream, _ in programme.streams(choose):
         for packet in media.demux(stream) if isinstance(stream, SubtitleStream) else ():
             with suppress(av.FFmpegError):
-                if packet.size and (subtitle := stream.codec_context.decode2(packet)) is not None:  # type: ignore[attr-defined]
+                if packet.size and (subtitle := stream.codec_context.decode2(packet)) is not None:  # type: ignore[union-attr]
                     start, length = (
                         float((time or 0) * (packet.time_base or 0)) for time in (packet.pts, packet.duration)
                     )

@@ -449,7 +449,8 @@ def _address(match: Match) -> Reading:
 
 def _per_unit(match: Match) -> Reading:
     """Read the end of a price or a rate, as in `5 zł/kg`."""
-    unit = decline(*UNITS[match["unit"]], "acc", False)
+    noun, gender = UNITS[match["unit"]]
+    unit = decline(noun, gender, "acc", False)
     return Reading([f"za {unit}", f"na {unit}", unit])
 
 
