@@ -27,5 +27,5 @@ $(VENV)/.product: pyproject.toml Makefile
 	touch $@
 
 $(VENV)/.dev: $(VENV)/.product
-	$(BIN)/pip install --quiet $(TORCH) --editable '.[dev]'
+	$(BIN)/pip install --quiet --no-compile $(TORCH) --editable '.[dev]'
 	touch $@

@@ -6,27 +6,34 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from baselines import scoring
-from baselines.systems import (
-    EvalOptions as EvalOptions,
-    ScoredSegment,
-    SystemOutput,
-    is_own,
-    run_system,
-    training_vocabulary,
-)
+from baselines.systems import ScoredSegment, SystemOutput, is_own, run_system, training_vocabulary
 from baselines.word_errors import WordFigures, WordRates, by_speaker, word_rates
-from schemas.arguments import StrPath, checked
+from schemas.arguments import DeviceName, StrPath, checked
 from schemas.errors import CorpusError, UsageError
 from schemas.outputs import free_name, replace_text
 from schemas.progress import SILENT, Progress
-from schemas.release import Release
+from schemas.release import Release, Split
 from schemas.scores import Score, add_score, digest_of_test_split
 from schemas.selection import NO_GROUP, groups_of, is_chosen_by_machine
 from schemas.tables import format_table
 
 _FAMILY = re.compile("whisper|parakeet", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class EvalOptions:
+    """The settings of an evaluation."""
+
+    split: Literal[Split, "all"] = "test"  # `all` is for a release of other recordings
+    by: Sequence[str] = ()
+    against: Path | None = None
+    lm: Path | None = None  # an ARPA file or a word list; an HMM has its own otherwise
+    rescore: Path | None = None
+    device: DeviceName | None = None
+    cache: Path | None = None  # of features, which a sweep's trials share
 
 
 Options = EvalOptions  # its name in version 0.1

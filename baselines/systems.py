@@ -3,9 +3,8 @@
 import tempfile
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -29,30 +28,19 @@ from baselines.sentence_files import Wording, by_recording, read_sentences
 from baselines.training_audio import seen_in_training
 from baselines.word_errors import closest_words, comparable
 from g2p.language import get_language, two_letters
-from schemas.arguments import DeviceName
 from schemas.clock import FRAME, Span
 from schemas.errors import CorpusError, UsageError
 from schemas.files import sha256_of
 from schemas.progress import Progress
-from schemas.release import Release, Split, Utterance
+from schemas.release import Release, Utterance
+
+if TYPE_CHECKING:
+    from baselines.evaluate import EvalOptions
 
 _NOT_NOTED = ("layers", "units", "labels", "context", "encoder")  # the title has these
 TUNING_SEGMENTS = 200  # of dev, by which the language model's weight and the word penalty are chosen
 UNKNOWN_MODEL = "unknown"  # what a file of hypotheses rests on
 ELSEWHERE = "other data"  # what a model that is not ours was trained on
-
-
-@dataclass(frozen=True)
-class EvalOptions:
-    """The settings of an evaluation."""
-
-    split: Literal[Split, "all"] = "test"  # `all` is for a release of other recordings
-    by: Sequence[str] = ()
-    against: Path | None = None
-    lm: Path | None = None  # an ARPA file or a word list; an HMM has its own otherwise
-    rescore: Path | None = None
-    device: DeviceName | None = None
-    cache: Path | None = None  # of features, which a sweep's trials share
 
 
 class ScoredSegment(NamedTuple):
@@ -86,7 +74,7 @@ def _said(segment: Utterance, lang: str) -> list[str]:
     return comparable(segment.text.split(), two_letters(lang))
 
 
-def _label_results(model: Path, release: Release, options: EvalOptions, progress: Progress) -> list[ScoredSegment]:
+def _label_results(model: Path, release: Release, options: "EvalOptions", progress: Progress) -> list[ScoredSegment]:
     recogniser = neural.load_ctc_model(model, choose_device(options.device))
     settings = recogniser.description.options
     with tempfile.TemporaryDirectory() as scratch:
@@ -141,7 +129,7 @@ def _word_results(
     return [result._replace(cost=costs[result.segment.id]) for result in results]
 
 
-def _run_name(description: hmm.HmmInfo | neural.NetworkInfo, options: EvalOptions) -> str:
+def _run_name(description: hmm.HmmInfo | neural.NetworkInfo, options: "EvalOptions") -> str:
     """Name a run for the card: its title, and each other setting that is not the default."""
     given, notes = description.options, []
     usual = TrainOptions(given.model).completed() if isinstance(given, TrainOptions) else hmm.HmmOptions()
@@ -153,7 +141,7 @@ def _run_name(description: hmm.HmmInfo | neural.NetworkInfo, options: EvalOption
 
 
 def _own(
-    model: Path, release: Release, segments: Sequence[Utterance], options: EvalOptions, progress: Progress
+    model: Path, release: Release, segments: Sequence[Utterance], options: "EvalOptions", progress: Progress
 ) -> SystemOutput:
     description = description_of(model)
     if get_language(description.language).tags != get_language(release.info.language).tags:
@@ -196,7 +184,7 @@ def _written_results(release: Release, segments: Sequence[Utterance], texts: Ite
 
 
 def _pretrained(
-    source: str, release: Release, segments: Sequence[Utterance], options: EvalOptions, progress: Progress
+    source: str, release: Release, segments: Sequence[Utterance], options: "EvalOptions", progress: Progress
 ) -> SystemOutput:
     language = get_language(release.info.language)
     if size := missing_megabytes(source):
@@ -238,7 +226,7 @@ def _from_file(path: Path, release: Release, segments: Sequence[Utterance]) -> S
     return SystemOutput(f"{path.name}, {sha256_of(path)[:8]}", "not stated", results, UNKNOWN_MODEL, note=note)
 
 
-def run_system(model: Path, release: Release, options: EvalOptions, progress: Progress) -> SystemOutput:
+def run_system(model: Path, release: Release, options: "EvalOptions", progress: Progress) -> SystemOutput:
     """Recognise a release's segments with a model's folder, a file of hypotheses, or the name of a pretrained model."""
     if not (segments := list(filter(is_trainable, release))):
         raise CorpusError(f"{release.folder}: that split has no segments to score.")
