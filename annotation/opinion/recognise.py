@@ -64,9 +64,9 @@ def parted_at_skip(found: Comparison, heard_at: Mapping[int | None, int]) -> lis
 
     `heard_at` has the frame of each slot that the phone head hears. The second part starts with what was passed over.
     """
-    spans = found.excerpt.spans
-    for agrees, pairs in groupby(found.pairs, lambda pair: pair.agrees):
-        run = [] if agrees or len(spans) < 2 else list(pairs)
+    if len(spans := found.excerpt.spans) < 2:
+        return []
+    for run in (list(pairs) for agrees, pairs in groupby(found.pairs, lambda pair: pair.agrees) if not agrees):
         sources = (word.source for pair in run for word in found.written[pair.written.slice])
         missed = [heard_at[source] for source in sources if source in heard_at]
         if len(missed) >= max(FEWEST_SKIPPED, 2 * sum(pair.recognised.length for pair in run)):

@@ -33,11 +33,9 @@ def process_count(cores: int, jobs: Sequence[Job], prefetcher: Prefetcher, devic
     sizes, seconds = [job.recording.size for job in jobs], prefetcher.seconds(jobs).result()
     hours = seconds / 3600 * max(sizes) / max(sum(sizes), 1)  # of the longest
     each = BYTES_EACH + BYTES_FOR_RECOGNISER * any(job.recording.recognisers for job in jobs) + BYTES_AN_HOUR * hours
-    free = (
-        min(free_memory(), torch.cuda.mem_get_info()[0])
-        if choose_device(device).place.type == "cuda"
-        else free_memory()
-    )
+    free = free_memory()
+    if choose_device(device).place.type == "cuda":
+        free = min(free, torch.cuda.mem_get_info()[0])
     return max(1, int(min(-(-cores // CORES_EACH), len(jobs), seconds / LEAST_SECONDS, free / each - 1)))
 
 

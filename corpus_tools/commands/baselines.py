@@ -47,7 +47,7 @@ _TRAINING = [
         "--augment/--no-augment", default=None, help="Vary the tempo and voice of the training speech. Default: yes."
     ),
     click.option("--patience", type=COUNT, help="Stop after so many epochs with no gain on dev. Default: 10."),
-    click.option("--seed", type=click.IntRange(0), help="The seed of all random choices. Default: 0."),
+    terminal.seed,
     click.option(
         "--encoder",
         "--acoustic-model",

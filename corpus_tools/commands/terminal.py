@@ -49,6 +49,7 @@ metadata = click.option(
     type=FILE,
     help="A table with a recording or speaker column. Its other columns, such as channel or licence, are stored.",
 )
+seed = click.option("--seed", type=click.IntRange(0), help="The seed of all random choices. Default: 0.")
 jobs = click.option("--jobs", type=click.IntRange(1), help="How many processor cores to use. Default: all.")
 scheduler = click.option(
     "--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address. Its workers must see your files."

@@ -49,7 +49,7 @@ _EXPERIMENT = [
         default=None,
         help="Vary the pace, voice and noise of the clips that a network learns from. Default: yes.",
     ),
-    click.option("--seed", type=click.IntRange(0), help="The seed of all random choices. Default: 0."),
+    terminal.seed,
     terminal.acoustic_model,
     terminal.device,
 ]

@@ -24,7 +24,7 @@ Verdict = Literal["accepted", "rejected", "suggestion"]
 Pair = tuple[Segment, Segment]  # before and after
 TABLES = (".tsv", ".csv", ".txt", ".jsonl")
 _COLUMNS = {"id": ("segment", "segment_id"), "correction": ("corrected", "corrected_text"), "status": ("verdict",)}
-_STATUSES: dict[str, str] = {**VERDICTS, "review": "review", "suggestion": "suggestion", "s": "suggestion"}
+_STATUSES: dict[str, str] = {**VERDICTS, "suggestion": "suggestion", "s": "suggestion"}
 _STALE = "the segment has been changed since the table was made. List it again, and redo the edit."
 _YES = " If it is right, pass --yes."
 
@@ -93,8 +93,8 @@ def _cells(segment: Segment) -> dict[str, str]:
 
 
 def _asked_for(row: Row) -> dict[str, str]:
-    """Return a row's text, status and speaker, where it has them."""
-    cells = {name: " ".join(row.cells[name].split()) for name in ("text", "status", "speaker") if row.cells.get(name)}
+    """Return a row's text and status, where it has them."""
+    cells = {name: " ".join(row.cells[name].split()) for name in ("text", "status") if row.cells.get(name)}
     cells |= {"text": row.cells["correction"]} if row.cells.get("correction") else {}
     if (said := cells.get("status", "").lower()) and said not in _STATUSES:
         raise CorpusError(f"“{said}” is not a status. Write accepted, rejected, review or suggestion.")
@@ -103,7 +103,7 @@ def _asked_for(row: Row) -> dict[str, str]:
 
 def _speaker_edits(row: Row, old: Segment, history: Sequence[Segment], renamed: Mapping[str, str]) -> Iterator[Speaker]:
     """Yield the change of speaker that a row asks for, unless its cell is as it was listed."""
-    name, version = _asked_for(row).get("speaker"), row.cells.get("version", "")
+    name, version = " ".join(row.cells.get("speaker", "").split()), row.cells.get("version", "")
     if not name or name == old.speaker or version.endswith(listed_speaker(name)):
         return
     same = [old.speaker, *(former for former, present in renamed.items() if present == old.speaker)]
@@ -121,7 +121,6 @@ def _edits_in(
     The row's `version` tells when that was. Without one, it may have been any time.
     """
     cells, version = _asked_for(row), row.cells.get("version", "")
-    cells.pop("speaker", None)
     listed = [_cells(state) for state in (old, *history) if not version or version.startswith(listed_version(state))]
     if any(cells.items() <= state.items() for state in listed):
         return
